@@ -25,9 +25,18 @@ obtain() {
   build --quiet && "$built/examples/obtain" "$@"
 }
 
+# Debian packages the library apart from its headers, and programs such as Doxygen bring only the
+# library. The build takes the newest one that it finds, so each must have them.
+has_whole_libclang() {
+  local library
+  for library in /usr/lib/llvm-*/lib/libclang-[0-9]*.so*; do
+    compgen -G "${library%/*}/clang/*/include/stdbool.h" >/dev/null && [[ -e $library ]] || return 1
+  done
+}
+
 # pg_query cannot be built without libclang. On macOS it comes with the C compiler.
 find_libclang() {
-  if [[ -n ${LIBCLANG_PATH:-} || $(uname) == Darwin ]] || compgen -G '/usr/lib/llvm-*/lib/libclang-[0-9]*.so*' >/dev/null; then
+  if [[ -n ${LIBCLANG_PATH:-} || $(uname) == Darwin ]] || has_whole_libclang; then
     return
   fi
   build
