@@ -1,6 +1,5 @@
 //! `pgwright demo` and `serve --demo`.
 
-use std::env;
 use std::io::{ErrorKind, Read};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
@@ -102,13 +101,7 @@ fn the_demo_says_what_it_cannot_use() {
 fn the_download_survives_an_interruption_and_a_race() {
     // Not a `Home`: the user who runs PostgreSQL for root must be able to enter it.
     let cache = tempfile::Builder::new().prefix("cache with spaces").tempdir_in("/tmp").unwrap();
-    let start = || {
-        let network = env::vars().filter(|(name, _)| {
-            name.starts_with("SSL_CERT") || name.to_lowercase().ends_with("_proxy")
-        });
-        let demo = pgwright(&["demo"]).env("PGWRIGHT_CACHE", cache.path());
-        network.fold(demo, |demo, (name, value)| demo.env(&name, value)).spawn()
-    };
+    let start = || pgwright(&["demo"]).env("PGWRIGHT_CACHE", cache.path()).online().spawn();
     let mut interrupted = start();
     let announced = interrupted.wait_for_stderr("from conda-forge into");
     let prefix = PathBuf::from(announced.split_once(" into ").unwrap().1);

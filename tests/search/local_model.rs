@@ -1,6 +1,6 @@
 //! The model that runs in process, against the vectors of sentence-transformers.
 
-use std::{env, fs};
+use std::fs;
 
 use super::assert_close;
 use crate::support::*;
@@ -10,18 +10,6 @@ const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const REFERENCE: &str = include_str!("../fixtures/embeddings/reference.json");
 const TABLE: &str =
     "CREATE EXTENSION vector; CREATE TABLE texts (id serial PRIMARY KEY, body text, v vector)";
-
-/// Lets the binary reach the model hub as this machine does.
-fn with_network(command: Pgwright) -> Pgwright {
-    let is_needed = |name: &str| {
-        name.starts_with("SSL_CERT_")
-            || name.to_lowercase().ends_with("_proxy")
-            || name == "HF_ENDPOINT"
-    };
-    env::vars()
-        .filter(|(name, _)| is_needed(name))
-        .fold(command, |command, (name, value)| command.env(&name, value))
-}
 
 fn embed(home: &Home, db: &Database, model: &str) -> Pgwright {
     let command =
@@ -48,7 +36,7 @@ fn vectors_match_the_reference_from_the_hub_the_cache_and_a_folder() {
             assert_close(stored, expected, 1e-4);
         }
     };
-    matches(with_network(embed(&home, &db, MODEL)), &reference["as_published"]);
+    matches(embed(&home, &db, MODEL).online(), &reference["as_published"]);
 
     // The cached copy becomes a folder with another pooling and length, and no normalisation.
     let cached = ".cache/huggingface/hub/models--sentence-transformers--all-MiniLM-L6-v2";
@@ -101,7 +89,7 @@ fn nothing_is_fetched_until_a_tool_needs_it_and_a_missing_model_is_explained() {
 #[ignore = "needs to download a model from Hugging Face"]
 fn the_demo_searches_by_meaning_with_no_key() {
     let demo = pgwright(&["demo", "--search"]).env("PGWRIGHT_PG_BIN", Server::postgres().bin());
-    let shown = with_network(demo).env("EMBEDDING_DIMENSIONS", "1536").run().success();
+    let shown = demo.online().env("EMBEDDING_DIMENSIONS", "1536").run().success();
     let (_, found) = shown.split_once("## Results for I want my money back").unwrap();
     let first_row = found.lines().filter(|line| line.starts_with('|')).nth(2).unwrap();
     assert_contains(first_row, "Returns and refunds");

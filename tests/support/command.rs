@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
-use super::{Client, Output, Process};
+use super::{Client, Output, Process, Server};
 
 /// The binary with these arguments, in a new [`Home`].
 pub fn pgwright(args: &[&str]) -> Pgwright {
@@ -52,7 +52,19 @@ impl Home {
 
     /// The binary with these arguments, in this folder.
     pub fn pgwright(&self, args: &[&str]) -> Pgwright {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pgwright"));
+        self.start(env!("CARGO_BIN_EXE_pgwright"), args)
+    }
+
+    /// A script for bash, in this folder. It finds the binary and PostgreSQL's programs by name.
+    pub fn shell(&self, script: &str) -> Pgwright {
+        let own = Path::new(env!("CARGO_BIN_EXE_pgwright")).parent().unwrap();
+        let folders = [own, Server::postgres().bin(), Path::new("/usr/bin"), Path::new("/bin")];
+        let run = self.start("bash", &["-e", "-o", "pipefail", "-c", script]);
+        run.env("PATH", env::join_paths(folders).unwrap())
+    }
+
+    fn start(&self, program: &str, args: &[&str]) -> Pgwright {
+        let mut command = Command::new(program);
         command.args(args).current_dir(self.root()).env_clear();
         command.env("PATH", "/usr/bin:/bin").env("HOME", self.root());
         command.env("XDG_CONFIG_HOME", self.path(".config"));
@@ -78,6 +90,16 @@ impl Pgwright {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    /// Lets it download as this machine does: through its proxy, and trusting its certificates.
+    pub fn online(mut self) -> Self {
+        self.command.envs(env::vars().filter(|(name, _)| {
+            name.starts_with("SSL_CERT_")
+                || name.to_lowercase().ends_with("_proxy")
+                || name == "HF_ENDPOINT"
+        }));
         self
     }
 
