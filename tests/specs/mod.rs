@@ -4,7 +4,6 @@ mod built_ins;
 mod commands;
 mod compiled;
 mod conformance;
-mod guides;
 mod injection;
 mod language;
 mod loading;
