@@ -12,6 +12,8 @@ mod limits;
 mod manual;
 mod operating;
 mod protocol;
+mod redirection;
+mod replaced;
 mod scale;
 mod sdks;
 mod search;

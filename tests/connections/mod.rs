@@ -1,6 +1,7 @@
 //! Reaching a database: connection strings, passwords, TLS, several hosts, and faults.
 
 mod certificates;
+mod config_keys;
 mod hosts;
 mod passwords;
 mod tls;
