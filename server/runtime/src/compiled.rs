@@ -10,28 +10,11 @@ pub use pgwright_codegen::model::{Arguments, Spec};
 use serde::Serialize;
 pub use {serde, serde_json};
 
-pub use crate::engine::{Call, Reach};
+use crate::engine::Reach;
+pub use crate::engine::{Call, Compiled, Hook, parse};
 use crate::render::{self, Setting};
 pub use crate::result::{FromCell, FromRow, Output, Row, Table};
 pub use crate::{Error, Result};
-
-/// Rust code that answers a tool's calls.
-pub type Hook = Arc<dyn for<'c> Fn(&'c Call) -> BoxFuture<'c, Result<Output>> + Send + Sync>;
-
-/// A spec that was checked when the program was built.
-#[derive(Clone)]
-pub struct Compiled {
-    pub name: &'static str,
-    pub toolsets: &'static [&'static str],
-    /// The checked model. It is read on first use, so that start-up costs nothing.
-    pub spec_json: &'static str,
-    pub hook: Option<Hook>,
-}
-
-/// Reads a [`Compiled::spec_json`].
-pub fn parse(spec_json: &str) -> Spec {
-    serde_json::from_str(spec_json).expect("the build wrote this JSON, and read it back")
-}
 
 /// A hook that hands each call to `hooks`.
 pub fn hook<H: Send + Sync + 'static>(

@@ -13,6 +13,7 @@ pub mod engine;
 mod error;
 mod expiring;
 pub mod gate;
+mod locking;
 pub mod mcp;
 pub mod render;
 pub mod result;

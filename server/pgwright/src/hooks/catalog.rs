@@ -3,7 +3,8 @@
 use pgwright_generated::{
     describe_tables, describe_view, get_function_definition, get_table_stats, list_user_permissions,
 };
-use pgwright_runtime::engine::{Call, Relation};
+use pgwright_runtime::database::Relation;
+use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::Output;
 use pgwright_runtime::sql::{Builder, Statement};
 use pgwright_runtime::{Code, Error, Result};

@@ -2,12 +2,12 @@
 
 use pgwright_generated::{fulltext_search, hybrid_search, resolve_mentions, vector_search};
 use pgwright_runtime::engine::Call;
-use pgwright_runtime::gate::Predicate;
 use pgwright_runtime::result::Output;
 use pgwright_runtime::search::{
     Filter, Fusion, Keywords, Lexical, MatchMode, Metric, QueryMode, Ranking, Request, Semantic,
     Target, search,
 };
+use pgwright_runtime::sql::Predicate;
 use pgwright_runtime::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,17 +1,21 @@
 //! One configured connection: its pool, what is known of its server, and its transactions.
 
 mod control;
+mod names;
 mod pool;
 mod profile;
 mod rate;
-pub(crate) mod suggest;
+mod suggest;
 mod transaction;
 mod types;
 mod write;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::any::Any;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
+pub(crate) use names::pick_column;
+pub use names::{Relation, RelationColumn, Schema};
 pub use pool::PoolUse;
 pub use profile::{Extension, Profile};
 use tokio_util::sync::CancellationToken;
@@ -20,6 +24,7 @@ pub use transaction::{Reading, Terms};
 pub use write::{Change, Writing};
 
 use crate::config::ConnectionSettings;
+use crate::locking::lock;
 use crate::result::Table;
 use crate::sql::Statement;
 use crate::{Code, Error, Result};
@@ -38,7 +43,8 @@ pub struct Database {
     inspecting: tokio::sync::Mutex<()>,
     types: types::Types,
     rate: rate::Window,
-    pub(crate) search: crate::search::Memory,
+    /// What search remembers of this database. Its type is search's own, which lies above this module.
+    pub(crate) search: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 #[derive(Default)]
@@ -81,7 +87,7 @@ impl Database {
             known: Mutex::default(),
             inspecting: tokio::sync::Mutex::default(),
             types: types::Types::default(),
-            search: crate::search::Memory::default(),
+            search: OnceLock::new(),
         })
     }
 
@@ -227,11 +233,6 @@ impl Database {
     fn known(&self) -> MutexGuard<'_, Known> {
         lock(&self.known)
     }
-}
-
-/// Locks state that is whole after every statement, so that a panic elsewhere cannot spoil it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The table of a batch's last statement.

@@ -2,6 +2,7 @@
 
 use super::transaction::Transaction;
 use super::{Database, Terms};
+use crate::gate::Exposure;
 use crate::sql::{Ident, Statement};
 use crate::{Code, Error, Result};
 
@@ -28,7 +29,7 @@ pub struct Profile {
     pub privileges: Vec<String>,
     pub extensions: Vec<Extension>,
     /// Whether some operator or cast is defined by a volatile function.
-    pub(crate) has_volatile_operators: bool,
+    has_volatile_operators: bool,
 }
 
 /// An installed extension.
@@ -43,6 +44,14 @@ impl Profile {
     /// Whether the role has any right beyond reading and what PostgreSQL gives to everyone.
     pub fn is_privileged(&self) -> bool {
         !self.privileges.is_empty()
+    }
+
+    /// What the gate must guard against.
+    pub(super) fn exposure(&self) -> Exposure {
+        Exposure {
+            is_privileged: self.is_privileged(),
+            has_volatile_operators: self.has_volatile_operators,
+        }
     }
 
     /// Whether the server is Apache Cloudberry, or the Greenplum that it descends from.

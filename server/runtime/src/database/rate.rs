@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use crate::locking::lock;
 use crate::{Code, Error, Result};
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -24,7 +25,7 @@ impl Window {
     }
 
     fn admit_at(&self, limit: u32, now: Instant) -> Result<()> {
-        let mut calls = super::lock(&self.calls);
+        let mut calls = lock(&self.calls);
         while calls.pop_front_if(|oldest| now - *oldest >= MINUTE).is_some() {}
         if let Some(oldest) = calls.front().filter(|_| calls.len() >= limit as usize) {
             let wait = (MINUTE - (now - *oldest)).as_secs() + 1;

@@ -21,7 +21,7 @@ const COLUMNS: &str = "SELECT DISTINCT n.nspname, a.attname, pg_catalog.quote_id
     JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped";
 
 /// A misspelt name, and the query for the names that it might have meant.
-pub(crate) struct Search {
+pub(super) struct Search {
     name: String,
     pub candidates: Statement,
     /// The advice when no name is near.

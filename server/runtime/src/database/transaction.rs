@@ -189,9 +189,10 @@ impl<'d> Transaction<'d> {
             .map_err(|error| (Stage::Later, None, error))?;
         let guards_from = batch.len();
         if let Some(profile) = &self.profile {
+            let (settings, exposure) = (&self.database.settings, profile.exposure());
             let guards = statements
                 .iter()
-                .flat_map(|statement| statement.checks.guards(&self.database.settings, profile));
+                .flat_map(|statement| gate::guards(&statement.checks, settings, exposure));
             batch.extend(
                 guards.map(|guard| Cow::Owned(if self.begun { guard.unprepared() } else { guard })),
             );

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::Result;
+use crate::locking::lock;
 use crate::result::{ColumnType, Scalar, Table};
 use crate::sql::{Bind, Statement};
 
@@ -32,7 +33,7 @@ impl Types {
             .iter_mut()
             .flat_map(|table| table.columns.iter_mut().chain(&mut table.parameters));
         for column in columns.filter(|column| column.ty == ColumnType::UNKNOWN) {
-            match super::lock(&self.0).get(&column.type_oid) {
+            match lock(&self.0).get(&column.type_oid) {
                 Some(known) => column.ty = known.clone(),
                 None => unknown.push(column.type_oid.to_string()),
             }
@@ -51,13 +52,13 @@ impl Types {
             };
             let array_delimiter = row.text(2).and_then(|delimiter| delimiter.bytes().next());
             let ty = ColumnType { name: row.get::<String>(1)?.into(), scalar, array_delimiter };
-            super::lock(&self.0).insert(row.get(0)?, ty);
+            lock(&self.0).insert(row.get(0)?, ty);
         }
         Ok(())
     }
 
     /// Lets renamed types be seen.
     pub fn forget(&self) {
-        super::lock(&self.0).clear();
+        lock(&self.0).clear();
     }
 }

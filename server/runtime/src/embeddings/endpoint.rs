@@ -15,7 +15,7 @@ use tokio::sync::OnceCell;
 
 use super::settings::EndpointSettings;
 use super::{EmbeddingError, Outcome, Vector, reply};
-use crate::database::lock;
+use crate::locking::lock;
 use crate::web;
 
 const REMEMBERED_REFUSALS: NonZeroUsize = NonZeroUsize::new(1_024).expect("not zero");

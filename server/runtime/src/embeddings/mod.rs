@@ -15,7 +15,7 @@ use std::sync::Mutex;
 use lru::LruCache;
 pub use pgvector::Vector;
 
-use crate::database::lock;
+use crate::locking::lock;
 use endpoint::Endpoint;
 pub use settings::EmbeddingOptions;
 use settings::{Settings, Source};
@@ -120,6 +120,11 @@ impl Embedder {
     fn configured(&self) -> Result<&Configured, EmbeddingError> {
         self.configured.as_ref().map_err(Clone::clone)
     }
+}
+
+/// The text form of `vector` and `halfvec`, which for finite numbers is also JSON's.
+pub(crate) fn vector_text(values: &[f32]) -> String {
+    serde_json::to_string(values).expect("numbers always serialize")
 }
 
 impl Configured {

@@ -8,7 +8,7 @@ use pgwright_codegen::model::{Access, Arguments, Format};
 use serde_json::Value;
 
 use super::{Call, Caller, Engine, Entry, Reach};
-use crate::database::lock;
+use crate::locking::lock;
 use crate::render::{self, Rendered, Setting};
 use crate::result::Output;
 use crate::{Error, Result, audit};

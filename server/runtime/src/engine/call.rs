@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use super::{Caller, Engine, Entry};
 use crate::config::{Limits, Permission};
-use crate::database::{Database, Terms, lock};
-use crate::gate::{self, Gated, Predicate};
+use crate::database::{Database, Terms};
+use crate::embeddings::vector_text;
+use crate::gate::{self, Gated};
+use crate::locking::lock;
 use crate::result::{Output, Table};
-use crate::search::vector_text;
-use crate::sql::{Bind, Statement};
+use crate::sql::{Bind, Predicate, Statement};
 use crate::{Error, Result};
 
 /// A call whose arguments have been checked.

@@ -3,10 +3,36 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use futures_util::future::BoxFuture;
 use pgwright_codegen::model::Spec;
 
-use crate::compiled::{Compiled, Hook};
+use super::Call;
+use crate::result::Output;
 use crate::{Code, Error, Result};
+
+/// The toolsets that are known whatever the specs say.
+pub(crate) const STANDING_TOOLSETS: [&str; 3] = ["all", "default", "none"];
+
+/// Rust code that answers a tool's calls.
+pub type Hook = Arc<dyn for<'c> Fn(&'c Call) -> BoxFuture<'c, Result<Output>> + Send + Sync>;
+
+/// A spec that was checked when the program was built.
+#[derive(Clone)]
+pub struct Compiled {
+    /// The spec's name.
+    pub name: &'static str,
+    /// The toolsets that it is in.
+    pub toolsets: &'static [&'static str],
+    /// The checked model. It is read on first use, so that start-up costs nothing.
+    pub spec_json: &'static str,
+    /// What answers its calls, if its SQL does not.
+    pub hook: Option<Hook>,
+}
+
+/// Reads a [`Compiled::spec_json`].
+pub fn parse(spec_json: &str) -> Spec {
+    serde_json::from_str(spec_json).expect("the build wrote this JSON, and read it back")
+}
 
 /// A tool, resource or prompt, compiled or loaded.
 pub struct Entry {
@@ -27,20 +53,15 @@ impl Entry {
 
     /// The checked spec.
     pub fn spec(&self) -> &Spec {
-        self.spec.get_or_init(|| crate::compiled::parse(self.spec_json))
+        self.spec.get_or_init(|| parse(self.spec_json))
     }
 }
 
 impl Catalogue {
-    /// The compiled specs of the named toolsets. `all` and `none` are always known.
-    pub fn of_toolsets(compiled: Vec<Compiled>, toolsets: &[String]) -> Result<Self> {
-        let known = || {
-            compiled
-                .iter()
-                .flat_map(|entry| entry.toolsets)
-                .chain(&["all", "default", "none"])
-                .copied()
-        };
+    /// The compiled specs of the named toolsets.
+    pub(super) fn of_toolsets(compiled: Vec<Compiled>, toolsets: &[String]) -> Result<Self> {
+        let known =
+            || compiled.iter().flat_map(|entry| entry.toolsets).chain(&STANDING_TOOLSETS).copied();
         if let Some(unknown) = toolsets.iter().find(|name| !known().any(|toolset| toolset == *name))
         {
             let names: std::collections::BTreeSet<_> = known().collect();
@@ -63,7 +84,7 @@ impl Catalogue {
     }
 
     /// This catalogue with specs that were loaded at run time.
-    pub fn with_loaded(&self, specs: Vec<Spec>) -> Result<Self> {
+    pub(super) fn with_loaded(&self, specs: Vec<Spec>) -> Result<Self> {
         let mut entries = self.0.clone();
         for spec in specs {
             let name = spec.name.clone();

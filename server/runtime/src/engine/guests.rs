@@ -13,8 +13,9 @@ use tokio_util::task::TaskTracker;
 use super::Caller;
 use crate::config::{ConnectionSettings, DbHosts, Defaults, Settings};
 use crate::connect::Target;
-use crate::database::{Database, lock};
+use crate::database::Database;
 use crate::expiring::Expiring;
+use crate::locking::lock;
 use crate::{Code, Error, Result, secret};
 
 const DEFAULT_POOLS: NonZeroUsize = NonZeroUsize::new(64).expect("not zero");

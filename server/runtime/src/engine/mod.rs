@@ -7,8 +7,8 @@ mod call;
 mod caller;
 mod catalogue;
 mod guests;
+mod loading;
 mod metrics;
-mod names;
 mod sections;
 mod slots;
 mod write;
@@ -21,23 +21,21 @@ use std::time::Duration;
 pub use answer::Reply;
 pub use call::Call;
 pub use caller::{Caller, McpSession};
-pub use catalogue::{Catalogue, Entry};
+pub(crate) use catalogue::STANDING_TOOLSETS;
+pub use catalogue::{Catalogue, Compiled, Entry, Hook, parse};
 pub use guests::{Guests, Login};
+use loading::Loading;
 use lru::LruCache;
-pub(crate) use names::pick_column;
-pub use names::{Relation, RelationColumn, Schema};
 use pgwright_codegen::model::{Access, Kind, Spec};
 pub use sections::Reach;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
 use crate::audit::AuditLog;
-use crate::compiled::Compiled;
 use crate::config::{Permission, Settings};
 use crate::database::Database;
 use crate::embeddings::Embedder;
 use crate::gate::Survey;
-use crate::specs::Loading;
 use crate::{Code, Error, Result};
 
 /// How many branches of specs' SQL keep their parse.

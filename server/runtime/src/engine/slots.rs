@@ -11,10 +11,9 @@ use pgwright_codegen::model::{
 use serde_json::Value;
 use tokio_postgres::types::Type as SqlType;
 
-use super::{Call, Relation, Schema};
-use crate::database::{Database, Profile};
-use crate::gate::Predicate;
-use crate::sql::{Bind, Builder, Ident, Placeholder, Statement};
+use super::Call;
+use crate::database::{Database, Profile, Relation, Schema};
+use crate::sql::{Bind, Builder, Ident, Placeholder, Predicate, Statement};
 use crate::{Error, Result};
 
 /// What an argument that is more than a value turned out to be. A list has one for each item.

@@ -1,10 +1,11 @@
 //! Holds DDL to the allowed kinds of object, and finds the names that it gives as plain strings.
 
 use super::statements::not_allowed;
-use super::survey::{Mention, Survey};
+use super::survey::Survey;
 use super::tree::Node;
 use crate::Result;
 use crate::config::Permission;
+use crate::sql::checks::Mention;
 
 /// Parts of `ALTER TABLE` that change who may do what, or switch off a safeguard.
 const GUARDED_ALTERATIONS: [&str; 6] = [

@@ -5,9 +5,8 @@
 
 use super::functions::{self, HARMLESS};
 use super::relations;
-use super::survey::{Form, Invocation, Mention};
 use crate::config::ConnectionSettings;
-use crate::database::Profile;
+use crate::sql::checks::{Checks, Form, Invocation, Mention};
 use crate::sql::{Bind, Statement};
 use crate::{Error, Reason};
 
@@ -47,67 +46,58 @@ const EVERYDAY: &[&str] = &[
     "timestamptz",
 ];
 
-/// What is still to be checked about a statement.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Checks {
-    pub invocations: Vec<Invocation>,
-    pub relations: Vec<Mention>,
+/// What makes a function call on a connection worth a guard.
+#[derive(Clone, Copy)]
+pub(crate) struct Exposure {
+    /// Whether the role could change anything.
+    pub is_privileged: bool,
+    /// Whether some operator or cast is defined by a volatile function.
+    pub has_volatile_operators: bool,
 }
 
-impl Checks {
-    pub fn extend(&mut self, other: &Self) {
-        self.invocations.extend_from_slice(&other.invocations);
-        self.relations.extend_from_slice(&other.relations);
+/// The guards to run before a statement. An ordinary lookup needs none.
+pub(crate) fn guards(
+    checks: &Checks,
+    settings: &ConnectionSettings,
+    exposure: Exposure,
+) -> Vec<Statement> {
+    let mut guards = Vec::new();
+    let policy = &settings.policy;
+    let schemas = || {
+        [policy.allowed.as_ref().map_or_else(Bind::null, Bind::array), Bind::array(&policy.denied)]
+    };
+    let (mut indirect, mut direct): (Vec<_>, Vec<_>) = checks
+        .invocations
+        .iter()
+        .partition(|call| matches!(call.form, Form::Operator | Form::Cast));
+    direct.retain(|call| call.denied || exposure.is_privileged || policy.is_set());
+    if !direct.is_empty() {
+        // Only the names in play are sent: the whole list would cost more than the check.
+        let harmless = HARMLESS.iter().filter(|name| direct.iter().any(|call| call.name == **name));
+        let allowed = Bind::array(&settings.allowed_functions);
+        let binds =
+            [json(&direct), Bind::array(harmless), allowed, Bind::boolean(exposure.is_privileged)];
+        guards.push(Statement::new(
+            include_str!("guard_functions.sql"),
+            binds.into_iter().chain(schemas()),
+        ));
     }
-
-    /// The guards to run before the statement. An ordinary lookup needs none.
-    pub fn guards(&self, settings: &ConnectionSettings, profile: &Profile) -> Vec<Statement> {
-        let mut guards = Vec::new();
-        let policy = &settings.policy;
-        let schemas = || {
-            [
-                policy.allowed.as_ref().map_or_else(Bind::null, Bind::array),
-                Bind::array(&policy.denied),
-            ]
-        };
-        let (mut indirect, mut direct): (Vec<_>, Vec<_>) = self
-            .invocations
-            .iter()
-            .partition(|call| matches!(call.form, Form::Operator | Form::Cast));
-        direct.retain(|call| call.denied || profile.is_privileged() || policy.is_set());
-        if !direct.is_empty() {
-            // Only the names in play are sent: the whole list would cost more than the check.
-            let harmless =
-                HARMLESS.iter().filter(|name| direct.iter().any(|call| call.name == **name));
-            let allowed = Bind::array(&settings.allowed_functions);
-            let binds = [
-                json(&direct),
-                Bind::array(harmless),
-                allowed,
-                Bind::boolean(profile.is_privileged()),
-            ];
-            guards.push(Statement::new(
-                include_str!("guard_functions.sql"),
-                binds.into_iter().chain(schemas()),
-            ));
-        }
-        indirect.retain(|call| {
-            profile.is_privileged() && (profile.has_volatile_operators || !is_everyday(call))
-        });
-        if !indirect.is_empty() {
-            let binds =
-                [json(&indirect), Bind::array(HARMLESS), Bind::array(&settings.allowed_functions)];
-            guards.push(Statement::new(include_str!("guard_operators.sql"), binds));
-        }
-        let unresolved =
-            |mention: &&Mention| mention.schema.is_none() && (policy.is_set() || mention.written);
-        let mentions: Vec<_> = self.relations.iter().filter(unresolved).collect();
-        if !mentions.is_empty() {
-            let binds = [json(&mentions)].into_iter().chain(schemas());
-            guards.push(Statement::new(include_str!("guard_relations.sql"), binds));
-        }
-        guards
+    indirect.retain(|call| {
+        exposure.is_privileged && (exposure.has_volatile_operators || !is_everyday(call))
+    });
+    if !indirect.is_empty() {
+        let binds =
+            [json(&indirect), Bind::array(HARMLESS), Bind::array(&settings.allowed_functions)];
+        guards.push(Statement::new(include_str!("guard_operators.sql"), binds));
     }
+    let unresolved =
+        |mention: &&Mention| mention.schema.is_none() && (policy.is_set() || mention.written);
+    let mentions: Vec<_> = checks.relations.iter().filter(unresolved).collect();
+    if !mentions.is_empty() {
+        let binds = [json(&mentions)].into_iter().chain(schemas());
+        guards.push(Statement::new(include_str!("guard_relations.sql"), binds));
+    }
+    guards
 }
 
 fn is_everyday(call: &Invocation) -> bool {

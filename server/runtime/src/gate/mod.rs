@@ -16,16 +16,17 @@ mod tree;
 
 use std::borrow::Cow;
 
-pub(crate) use guard::{Checks, refusal};
+pub(crate) use guard::{Exposure, guards, refusal};
 pub use relations::is_catalog;
 pub(crate) use relations::{check_nameable, check_visible};
 pub use statements::Command;
-use survey::{Bound, Form};
+use survey::Bound;
 pub use survey::{Survey, survey};
 pub use tokens::{Lexeme, significant, without_explain, words};
 
 use crate::config::{Limits, Permission, SchemaPolicy};
-use crate::sql::{Bind, Statement};
+use crate::sql::checks::{Checks, Form};
+use crate::sql::{Bind, Predicate, Statement};
 use crate::{Error, Reason, Result};
 
 /// The longest SQL that a caller may send.
@@ -38,13 +39,6 @@ pub struct Gated {
     command: Command,
     bound: Bound,
     parameters: usize,
-}
-
-/// A caller's expression that passed the gate.
-#[derive(Clone, Debug)]
-pub struct Predicate {
-    pub(crate) text: String,
-    pub(crate) checks: Checks,
 }
 
 /// Gates one statement. With `numbered`, each `?` in a value's place becomes a `$n` first.

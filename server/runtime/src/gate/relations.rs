@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use pg_query::protobuf::Token;
 
-use super::survey::Mention;
 use crate::config::SchemaPolicy;
+use crate::sql::checks::Mention;
 use crate::{Error, Reason, Result};
 
 /// Catalogs that hold credentials, or the raw data of other tables.

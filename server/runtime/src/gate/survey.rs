@@ -3,11 +3,10 @@
 //! Invariant: the walk visits every node. It recognises names and calls by their fields, not by
 //! their place, so no clause can hide one.
 
-use serde::Serialize;
-
 use super::statements::{self, Command};
 use super::tree::{self, Node};
 use crate::config::Permission;
+use crate::sql::checks::{Form, Invocation, Mention};
 use crate::{Error, Reason, Result};
 
 /// What one statement does, as far as its text tells.
@@ -36,45 +35,6 @@ pub(crate) enum Bound {
     AtMost(usize),
     #[default]
     Unknown,
-}
-
-/// A table or view, as the statement names it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Mention {
-    pub schema: Option<String>,
-    pub name: String,
-    /// Whether the statement changes it, or could make it changeable through a view.
-    pub written: bool,
-    #[serde(skip)]
-    pub offset: usize,
-    #[serde(skip)]
-    pub aliased: bool,
-}
-
-/// Syntax that calls a function, or may.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(crate) struct Invocation {
-    pub form: Form,
-    pub schema: Option<String>,
-    pub name: String,
-    pub arguments: usize,
-    /// What stands before the dot of a `RowField`.
-    #[serde(skip)]
-    pub qualifier: Option<String>,
-    /// Whether the name is on the deny list, so that it matters only if the call is real.
-    pub denied: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Form {
-    Call,
-    /// `value.name`, which calls `name(value)` when there is no such field.
-    Field,
-    /// The same, where the value is known to be a table's row.
-    RowField,
-    Operator,
-    Cast,
 }
 
 /// Reads one statement, and refuses it if it needs more than `permission`.

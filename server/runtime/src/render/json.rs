@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::array::{self, Part};
 use super::layout::{Cells, Layout, Page};
 use super::value;
+use crate::result::array::{self, Part};
 use crate::result::{Cell, ColumnType, Group, Output, Row, Scalar};
 
 /// The largest integer that every JSON reader holds exactly.

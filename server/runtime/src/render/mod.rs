@@ -2,7 +2,6 @@
 //!
 //! Invariant: a reply is valid in its format and within the byte limit, and says so when anything was cut.
 
-pub(crate) mod array;
 mod failure;
 mod geometry;
 mod json;

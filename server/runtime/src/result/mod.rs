@@ -1,5 +1,6 @@
 //! What a tool returns, before it is rendered: tables of PostgreSQL's own text.
 
+pub(crate) mod array;
 mod collect;
 mod output;
 mod table;

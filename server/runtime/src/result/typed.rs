@@ -1,8 +1,8 @@
 //! Reads PostgreSQL's text into Rust values, for hooks and typed rows.
 
 use super::Row;
+use super::array::{self, Part};
 use crate::Result;
-use crate::render::array::{self, Part};
 use crate::sql::Ident;
 
 /// A typed row, as generated from a spec's `columns`.

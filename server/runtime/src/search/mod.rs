@@ -23,6 +23,5 @@ pub use request::{
 };
 pub use run::search;
 pub use scope::{Filter, Operator};
-pub use semantic::{Metric, vector_text};
-pub(crate) use session::Memory;
+pub use semantic::Metric;
 pub use store::{Backfill, Chosen, Progress, Refusal, VectorWrite};

@@ -8,7 +8,7 @@ use crate::config::Limits;
 use crate::database::{Database, Terms};
 use crate::embeddings::Embedder;
 use crate::engine::Call;
-use crate::gate::Predicate;
+use crate::sql::Predicate;
 
 /// What a search or a vector write runs with.
 #[derive(Clone, Copy)]

@@ -5,8 +5,7 @@ use serde_json::Value;
 
 use super::compose::{Part, emit};
 use super::source::Source;
-use crate::gate::Predicate;
-use crate::sql::{Bind, Builder, Ident};
+use crate::sql::{Bind, Builder, Ident, Predicate};
 use crate::{Error, Result};
 
 /// One condition on a column. Its value is always a bind.

@@ -13,7 +13,8 @@ use lru::LruCache;
 use super::keyword::Lengths;
 use super::source::Source;
 use super::{Context, Target};
-use crate::database::{Profile, lock, only};
+use crate::database::{Database, Profile, only};
+use crate::locking::lock;
 use crate::result::Table;
 use crate::sql::{Ident, Statement};
 use crate::{Code, Error, Result};
@@ -23,13 +24,19 @@ const REMEMBERED_TABLES: NonZeroUsize = NonZeroUsize::new(64).expect("not zero")
 const LIFETIME: Duration = Duration::from_secs(30);
 
 /// What the searches on one connection remember: descriptions and statistics, never rows.
-pub(crate) struct Memory {
+pub(super) struct Memory {
     sources: Mutex<LruCache<Name, Arc<Described>>>,
-    pub(super) lengths: Lengths,
+    pub lengths: Lengths,
 }
 
-impl Default for Memory {
-    fn default() -> Self {
+impl Memory {
+    /// That of a database, made by its first search.
+    pub fn of(database: &Database) -> &Self {
+        let memory = database.search.get_or_init(|| Box::new(Self::new()));
+        memory.downcast_ref().expect("nothing else fills the slot")
+    }
+
+    fn new() -> Self {
         Self {
             sources: Mutex::new(LruCache::sparse(REMEMBERED_TABLES)),
             lengths: Lengths::default(),
@@ -73,13 +80,13 @@ impl<'c> Session<'c> {
         let source = Source { oid: found.oid, schema: found.schema, name: found.name, shape };
         let described =
             Arc::new(Described { source, fingerprint: fingerprint.to_owned(), at: Instant::now() });
-        lock(&database.search.sources).put(target.key(), Arc::clone(&described));
+        lock(&Memory::of(database).sources).put(target.key(), Arc::clone(&described));
         Ok(Self { context, profile: database.profile().await?, described, confirmed: true.into() })
     }
 
     /// The table as an earlier call found it. If the work then fails, ask [`Self::is_outdated`].
     pub async fn recall(context: Context<'c>, target: Target<'_>) -> Result<Option<Self>> {
-        let described = lock(&context.database.search.sources).get(&target.key()).cloned();
+        let described = lock(&Memory::of(context.database).sources).get(&target.key()).cloned();
         let Some(described) = described.filter(|described| described.at.elapsed() < LIFETIME)
         else {
             return Ok(None);

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::compose::{Part, emit};
-use crate::engine::pick_column;
+use crate::database::pick_column;
 use crate::sql::{Bind, Builder, Ident, Statement};
 use crate::{Error, Result};
 

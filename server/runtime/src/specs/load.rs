@@ -3,48 +3,15 @@
 //! Invariant: the engine takes all of the specs or none, so a broken edit leaves the last good ones.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
-use pgwright_codegen::model::Spec;
 use pgwright_codegen::{Analysed, Diagnostic, Diagnostics, Mistake, Origin, Source, suggest};
 
 use super::lint;
-use crate::compiled::Compiled;
-use crate::config::Settings;
-use crate::engine::Engine;
+use crate::engine::{Engine, STANDING_TOOLSETS};
 
 /// Start-up parses fewer branches than `spec check` does, though still every arm.
 const PARSED_BRANCHES: usize = 4;
-
-/// What an engine remembers about the specs that it loads.
-pub(crate) struct Loading {
-    /// The chosen toolsets that no compiled spec is in, and that the user's specs must therefore have.
-    own_toolsets: Vec<String>,
-    /// A hash of what was last read, good or not.
-    last_read: AtomicU64,
-}
-
-impl Loading {
-    /// Divides the chosen toolsets, and gives those that choose among the compiled specs.
-    pub fn new(settings: &Settings, compiled: &[Compiled]) -> (Self, Vec<String>) {
-        let is_compiled = |name: &String| {
-            settings.tools.is_empty()
-                || ["all", "default", "none"].contains(&name.as_str())
-                || compiled.iter().any(|entry| entry.toolsets.contains(&name.as_str()))
-        };
-        let (mut chosen, own_toolsets): (Vec<_>, _) =
-            settings.toolsets.iter().cloned().partition(is_compiled);
-        chosen.extend(settings.toolsets.is_empty().then(|| "default".to_owned()));
-        (Self { own_toolsets, last_read: AtomicU64::new(0) }, chosen)
-    }
-
-    /// Every spec is served, unless the operator named some of the user's toolsets.
-    fn serves(&self, spec: &Spec) -> bool {
-        self.own_toolsets.is_empty()
-            || spec.toolsets.is_empty()
-            || spec.toolsets.iter().any(|toolset| self.own_toolsets.contains(toolset))
-    }
-}
 
 /// Reads, checks and serves the specs that the settings name.
 pub fn load(engine: &Engine) -> Result<(), Diagnostics> {
@@ -79,7 +46,7 @@ pub(super) fn load_if_changed(
     let mut mistakes = mistakes.or(Diagnostics::default())?;
     for unknown in engine.loading.own_toolsets.iter().filter(|name| !toolsets.contains(name)) {
         let message = format!("there is no toolset `{unknown}`, built in or in these specs");
-        let known = toolsets.iter().map(String::as_str).chain(["all", "default", "none"]);
+        let known = toolsets.iter().map(String::as_str).chain(STANDING_TOOLSETS);
         mistakes.push(whole("unknown_toolset", message, suggest(unknown, known)));
     }
     let specs = mistakes.or(specs)?;

@@ -16,7 +16,6 @@ use pgwright_codegen::{Analysed, Diagnostics, Origin, Source};
 
 pub use lint::WRITE_IN_READ_TOOL;
 pub use live::check_live;
-pub(crate) use load::Loading;
 pub use load::{check_names, load};
 pub use watch::watch;
 

@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Bind, Ident, Statement};
-use crate::gate::Predicate;
+use super::{Bind, Ident, Predicate, Statement};
 
 /// A statement under construction.
 #[derive(Clone, Debug)]

@@ -5,11 +5,13 @@
 
 mod bind;
 mod builder;
+pub(crate) mod checks;
 mod ident;
 mod statement;
 
 pub use bind::Bind;
 pub use builder::{Builder, Placeholder};
+pub use checks::Predicate;
 pub use ident::Ident;
 pub use statement::Statement;
 pub(crate) use statement::{Budget, Wanted};

@@ -1,9 +1,9 @@
 //! One statement with its binds, and how much of its result to keep.
 
 use super::Bind;
+use super::checks::Checks;
 use crate::Error;
 use crate::config::Limits;
-use crate::gate::Checks;
 
 /// A statement that is ready to run.
 #[derive(Clone, Debug, Default)]

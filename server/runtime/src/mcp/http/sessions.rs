@@ -12,9 +12,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::refusal::Refusal;
 use crate::config::HttpOptions;
-use crate::database::lock;
 use crate::engine::{Caller, Login, McpSession};
 use crate::expiring::Expiring;
+use crate::locking::lock;
 
 /// Many clients leave without ending their session, so a full table gives up one that is this idle.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);

@@ -14,10 +14,10 @@ use super::bm25;
 use super::document::Document;
 use super::terms::{Term, any_of};
 use crate::Result;
-use crate::database::lock;
+use crate::locking::lock;
 use crate::search::compose::{emit, joined, part, statement};
 use crate::search::scope::Scope;
-use crate::search::session::{Session, several};
+use crate::search::session::{Memory, Session, several};
 use crate::sql::{Bind, Statement};
 
 /// A table of up to this many rows is always counted.
@@ -130,7 +130,7 @@ impl Corpus<'_> {
     pub async fn average_length(self, documents: f64) -> Result<f64> {
         let Self { session, document } = self;
         let (source, column) = (session.source(), &document.column.name);
-        let Lengths(remembered) = &session.context.database.search.lengths;
+        let Lengths(remembered) = &Memory::of(session.context.database).lengths;
         let key = (source.oid, column.name().to_owned(), document.language.clone());
         let holds = |measured: &Measured| {
             measured.at.elapsed() < LENGTH_LIFETIME

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 pub(super) use tuning::Tuning;
 use tuning::{EF_SEARCH, Level, PROBES};
 use vector::Kind;
-pub use vector::{Metric, vector_text};
+pub use vector::Metric;
 pub(super) use vector::{VectorColumn, is_vector};
 
 use super::Semantic;

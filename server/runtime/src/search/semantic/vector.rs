@@ -4,6 +4,7 @@ use pgvector::{HalfVector, SparseVector};
 use serde::{Deserialize, Serialize};
 
 use crate::database::Extension;
+use crate::embeddings::vector_text;
 use crate::search::compose::Part;
 use crate::search::session::Session;
 use crate::search::source::Column;
@@ -151,9 +152,4 @@ impl<'s> VectorColumn<'s> {
             entries.map(|(index, value)| format!("{}:{value:?}", index + 1)).collect();
         Ok(format!("{{{}}}/{}", entries.join(","), sparse.dimensions()))
     }
-}
-
-/// The text form of `vector` and `halfvec`, which for finite numbers is also JSON's.
-pub fn vector_text(values: &[f32]) -> String {
-    serde_json::to_string(values).expect("numbers always serialize")
 }

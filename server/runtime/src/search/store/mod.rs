@@ -20,9 +20,8 @@ use super::source::Column;
 use super::{Context, Filter, Operator, Target};
 use crate::database::only;
 use crate::engine::Call;
-use crate::gate::Predicate;
 use crate::result::Output;
-use crate::sql::{Bind, Statement};
+use crate::sql::{Bind, Predicate, Statement};
 use crate::{Code, Error, Result};
 
 /// A call's write to one vector column. Its result holds the rows, without their vectors.

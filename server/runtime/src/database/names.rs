@@ -2,8 +2,8 @@
 
 use pgwright_codegen::model::RelationKind;
 
-use crate::database::Database;
-use crate::database::suggest::Search;
+use super::Database;
+use super::suggest::Search;
 use crate::gate::{self, tokens};
 use crate::sql::{Bind, Ident, Statement};
 use crate::{Code, Error, Result};

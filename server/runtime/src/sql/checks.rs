@@ -1,0 +1,63 @@
+//! What the gate found in a text, which travels with it until the catalog has confirmed it.
+
+use serde::Serialize;
+
+/// A caller's expression that passed the gate.
+#[derive(Clone, Debug)]
+pub struct Predicate {
+    pub(crate) text: String,
+    pub(crate) checks: Checks,
+}
+
+/// What is still to be checked about a statement.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Checks {
+    pub invocations: Vec<Invocation>,
+    pub relations: Vec<Mention>,
+}
+
+impl Checks {
+    pub fn extend(&mut self, other: &Self) {
+        self.invocations.extend_from_slice(&other.invocations);
+        self.relations.extend_from_slice(&other.relations);
+    }
+}
+
+/// A table or view, as the statement names it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Mention {
+    pub schema: Option<String>,
+    pub name: String,
+    /// Whether the statement changes it, or could make it changeable through a view.
+    pub written: bool,
+    #[serde(skip)]
+    pub offset: usize,
+    #[serde(skip)]
+    pub aliased: bool,
+}
+
+/// Syntax that calls a function, or may.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Invocation {
+    pub form: Form,
+    pub schema: Option<String>,
+    pub name: String,
+    pub arguments: usize,
+    /// What stands before the dot of a `RowField`.
+    #[serde(skip)]
+    pub qualifier: Option<String>,
+    /// Whether the name is on the deny list, so that it matters only if the call is real.
+    pub denied: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Form {
+    Call,
+    /// `value.name`, which calls `name(value)` when there is no such field.
+    Field,
+    /// The same, where the value is known to be a table's row.
+    RowField,
+    Operator,
+    Cast,
+}
