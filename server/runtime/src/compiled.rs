@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use futures_util::future::BoxFuture;
-use pgwright_codegen::arguments::{self, ArgumentError};
+use pgwright_codegen::arguments;
 use pgwright_codegen::model::Format;
 pub use pgwright_codegen::model::{Arguments, Spec};
 use serde::Serialize;
@@ -67,7 +67,6 @@ pub fn markdown(
 
 /// Types cannot hold a bound or a pattern, so arguments from a hook pass the validator too.
 fn checked(spec: &Spec, args: &impl Serialize) -> Result<Arguments> {
-    let invalid = |error: ArgumentError| Error::invalid(error.to_string());
     let serde_json::Value::Object(mut given) =
         serde_json::to_value(args).map_err(Error::internal)?
     else {
@@ -76,9 +75,8 @@ fn checked(spec: &Spec, args: &impl Serialize) -> Result<Arguments> {
     let mut claims = Arguments::new();
     for param in spec.params.iter().filter(|param| param.from_claim.is_some()) {
         if let Some(value) = given.shift_remove(&param.name).filter(|value| !value.is_null()) {
-            claims
-                .insert(param.name.clone(), arguments::check_value(param, value).map_err(invalid)?);
+            claims.insert(param.name.clone(), arguments::check_value(param, value)?);
         }
     }
-    Ok(arguments::check(spec, given).map_err(invalid)?.into_iter().chain(claims).collect())
+    Ok(arguments::check(spec, given)?.into_iter().chain(claims).collect())
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+use pgwright_codegen::arguments::ArgumentError;
+
 /// The outcome of anything that can fail a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -158,6 +160,12 @@ impl Error {
     /// Whether PostgreSQL gave this SQLSTATE.
     pub fn has_sqlstate(&self, sqlstate: &str) -> bool {
         self.sqlstate.as_deref() == Some(sqlstate)
+    }
+}
+
+impl From<ArgumentError> for Error {
+    fn from(error: ArgumentError) -> Self {
+        Self::invalid(error.to_string())
     }
 }
 

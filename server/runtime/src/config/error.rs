@@ -11,3 +11,9 @@ impl ConfigError {
         Self(message.into())
     }
 }
+
+impl From<ConfigError> for crate::Error {
+    fn from(error: ConfigError) -> Self {
+        Self::new(crate::Code::ConfigError, error.0)
+    }
+}

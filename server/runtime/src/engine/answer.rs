@@ -118,8 +118,7 @@ impl Engine {
     /// A prompt's text.
     pub fn prompt(&self, prompt: &Entry, given: Arguments) -> Result<String> {
         let spec = prompt.spec();
-        let arguments =
-            arguments::check(spec, given).map_err(|error| Error::invalid(error.to_string()))?;
+        let arguments = arguments::check(spec, given)?;
         render::template::prompt(spec.render.as_deref().unwrap_or_default(), &arguments)
     }
 }
@@ -149,8 +148,7 @@ impl Call {
         } else {
             spec.connection.clone()
         };
-        let checked =
-            arguments::check(spec, given).map_err(|error| Error::invalid(error.to_string()));
+        let checked = arguments::check(spec, given);
         // A pinned name is the operator's, so the caller's own database never stands in for it.
         let caller = if spec.connection.is_some() { &Caller::default() } else { &self.caller };
         let database = (!spec.offline)
@@ -173,8 +171,7 @@ impl Call {
                     ))
                     .with_hint("Call it over HTTP, signed in with the server's token issuer.")
                 })?;
-            let value = arguments::check_value(param, value.clone())
-                .map_err(|error| Error::invalid(error.to_string()))?;
+            let value = arguments::check_value(param, value.clone())?;
             self.arguments.insert(param.name.clone(), value);
         }
         let Some(database) = database? else { return Ok(()) };

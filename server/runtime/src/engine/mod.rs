@@ -65,8 +65,7 @@ impl Engine {
     pub fn new(settings: Settings, compiled: Vec<Compiled>) -> Result<Arc<Self>> {
         let (loading, toolsets) = Loading::new(&settings, &compiled);
         let built_in = Catalogue::of_toolsets(compiled, &toolsets)?;
-        let audit = AuditLog::open(&settings.audit)
-            .map_err(|error| Error::new(Code::ConfigError, error.to_string()))?;
+        let audit = AuditLog::open(&settings.audit)?;
         let cleanups = TaskTracker::new();
         let databases = settings
             .connections
