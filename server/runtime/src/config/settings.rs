@@ -112,7 +112,7 @@ impl ConnectionSettings {
     }
 
     /// A connection to a database that a caller names; see [`Target::for_caller`].
-    pub fn for_caller(name: impl Into<String>, target: Target, defaults: &Defaults) -> Self {
+    pub(crate) fn for_caller(name: impl Into<String>, target: Target, defaults: &Defaults) -> Self {
         Self {
             name: name.into(),
             description: None,

@@ -93,7 +93,7 @@ impl Parameters {
     }
 
     /// Rewrites the path of each file that is named.
-    pub fn resolve_paths(&mut self, resolve: impl Fn(&Path) -> PathBuf) {
+    pub(crate) fn resolve_paths(&mut self, resolve: impl Fn(&Path) -> PathBuf) {
         for (keyword, value) in &mut self.0 {
             if FILE_KEYWORDS.contains(keyword) && !["", "system"].contains(&value.as_str()) {
                 *value = resolve(Path::new(value)).to_string_lossy().into_owned();

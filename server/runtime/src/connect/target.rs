@@ -130,7 +130,7 @@ impl Target {
 
     /// A database that a caller names. It is reached over TCP with these credentials alone:
     /// no variable, password file, certificate or Unix socket of this process is used.
-    pub fn for_caller(
+    pub(crate) fn for_caller(
         host: &str,
         port: u16,
         user: &str,

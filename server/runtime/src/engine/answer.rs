@@ -75,7 +75,7 @@ impl Engine {
     }
 
     /// A resource's body: its `render` template over its rows, else its only cell, else its rows as JSON.
-    pub async fn read_resource(
+    pub(crate) async fn read_resource(
         self: &Arc<Self>,
         resource: Arc<Entry>,
         caller: Caller,
@@ -116,7 +116,7 @@ impl Engine {
     }
 
     /// A prompt's text.
-    pub fn prompt(&self, prompt: &Entry, given: Arguments) -> Result<String> {
+    pub(crate) fn prompt(&self, prompt: &Entry, given: Arguments) -> Result<String> {
         let spec = prompt.spec();
         let arguments = arguments::check(spec, given)?;
         render::template::prompt(spec.render.as_deref().unwrap_or_default(), &arguments)

@@ -153,14 +153,14 @@ impl Call {
     }
 
     /// Gives the audit log the SQL of this call. Further statements are added to it.
-    pub fn note_sql(&self, sql: &str) {
+    pub(crate) fn note_sql(&self, sql: &str) {
         let mut trace = lock(&self.trace);
         let separator = if trace.sql.is_some() { "\n; " } else { "" };
         trace.sql.get_or_insert_default().extend([separator, sql]);
     }
 
     /// Gives the audit log the number of rows that this call changed.
-    pub fn note_rows_affected(&self, rows: u64) {
+    pub(crate) fn note_rows_affected(&self, rows: u64) {
         lock(&self.trace).rows_affected = Some(rows);
     }
 }

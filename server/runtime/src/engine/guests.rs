@@ -34,7 +34,7 @@ pub struct Login {
 
 impl Login {
     /// The port of a caller who names none.
-    pub const DEFAULT_PORT: u16 = 5432;
+    pub(crate) const DEFAULT_PORT: u16 = 5432;
 }
 
 /// What `connect_db` gave to one caller.

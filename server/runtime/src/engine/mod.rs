@@ -27,7 +27,7 @@ pub use guests::{Guests, Login};
 use loading::Loading;
 use lru::LruCache;
 use pgwright_codegen::model::{Access, Kind, Spec};
-pub use sections::Reach;
+pub(crate) use sections::Reach;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
@@ -92,7 +92,7 @@ impl Engine {
     }
 
     /// Replaces the specs that were loaded at run time. Calls under way keep the ones they have.
-    pub fn load(&self, specs: Vec<Spec>) -> Result<()> {
+    pub(crate) fn load(&self, specs: Vec<Spec>) -> Result<()> {
         // Free SQL would walk around `from_claim`. The built-ins stay away until a restart, since
         // such a spec may be missing for only a moment while its file is saved.
         let mut params = specs.iter().flat_map(|spec| &spec.params);
@@ -104,7 +104,7 @@ impl Engine {
         Ok(())
     }
 
-    /// Wakes whenever [`Self::load`] changes the catalogue.
+    /// Wakes whenever a reload changes the catalogue.
     pub fn changes(&self) -> watch::Receiver<Arc<Catalogue>> {
         self.catalogue.subscribe()
     }
@@ -183,7 +183,7 @@ impl Engine {
     }
 
     /// Whether the chosen toolsets or the loaded specs have this name.
-    pub fn offers(&self, name: &str) -> bool {
+    pub(crate) fn offers(&self, name: &str) -> bool {
         self.catalogue.borrow().get(name).is_some()
     }
 
@@ -193,7 +193,7 @@ impl Engine {
     }
 
     /// The audit log.
-    pub fn audit(&self) -> &AuditLog {
+    pub(crate) fn audit(&self) -> &AuditLog {
         &self.audit
     }
 
@@ -206,7 +206,7 @@ impl Engine {
     }
 
     /// Whether a call of this spec could reach a connection that allows writes.
-    pub fn can_write(&self, spec: &Spec) -> bool {
+    pub(crate) fn can_write(&self, spec: &Spec) -> bool {
         let usable = |database: &&Arc<Database>| {
             spec.connection.as_deref().is_none_or(|pinned| pinned == database.name())
         };

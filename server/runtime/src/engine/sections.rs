@@ -16,7 +16,7 @@ use crate::{Result, render};
 
 /// Who will read the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub(crate) enum Reach {
     /// The caller, so the limits apply.
     Limited,
     /// A hook, which needs them all.
@@ -25,7 +25,7 @@ pub enum Reach {
 
 impl Call {
     /// Runs a spec's SQL with checked arguments, and gives what its tool would show.
-    pub async fn run_spec(
+    pub(crate) async fn run_spec(
         &self,
         spec: &Spec,
         arguments: &Arguments,
@@ -65,7 +65,7 @@ impl Call {
 
     /// Runs a spec's SQL. Gives each section's table, `None` where its branch is blank, and an
     /// output that holds only the notices and the count of changed rows.
-    pub async fn run_sections(
+    pub(crate) async fn run_sections(
         &self,
         spec: &Spec,
         arguments: &Arguments,

@@ -30,7 +30,7 @@ use crate::sql::{Bind, Predicate, Statement};
 use crate::{Error, Reason, Result};
 
 /// The longest SQL that a caller may send.
-pub const MAX_SQL_CHARS: usize = 100_000;
+const MAX_SQL_CHARS: usize = 100_000;
 
 /// A caller's statement that passed the gate.
 #[derive(Clone, Debug)]

@@ -95,7 +95,7 @@ fn starts_query(token: &Lexeme) -> bool {
 /// Turns each `?` that stands where a value belongs into `$1`, `$2`… The jsonb operators stay.
 ///
 /// SQL that already has a `$n` is left alone.
-pub fn number_placeholders(sql: &str) -> Cow<'_, str> {
+pub(crate) fn number_placeholders(sql: &str) -> Cow<'_, str> {
     let tokens = if sql.contains('?') { significant(sql).unwrap_or_default() } else { Vec::new() };
     if tokens.is_empty() || tokens.iter().any(|token| token.kind == Token::Param) {
         return Cow::Borrowed(sql);

@@ -9,7 +9,7 @@ use crate::Error;
 const MAX_FIELD_CHARS: usize = 2_000;
 
 /// The text of a reply that reports `error`.
-pub fn failure(error: &Error, setting: &Setting<'_>) -> String {
+pub(crate) fn failure(error: &Error, setting: &Setting<'_>) -> String {
     // PostgreSQL quotes the offending value, however long it is.
     let max_chars = MAX_FIELD_CHARS.min(setting.limits.bytes / 4);
     let bounded =

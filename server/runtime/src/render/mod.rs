@@ -14,7 +14,7 @@ mod value;
 
 use std::time::Duration;
 
-pub use failure::failure;
+pub(crate) use failure::failure;
 pub use json::json_cell;
 use layout::{Layout, Page, Written};
 pub use markdown::{escape, fenced};

@@ -84,7 +84,7 @@ impl Table {
     }
 
     /// Drops every column after the first `count`.
-    pub fn keep_columns(&mut self, count: usize) {
+    pub(crate) fn keep_columns(&mut self, count: usize) {
         if count >= self.columns.len() {
             return;
         }
