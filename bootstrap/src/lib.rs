@@ -10,6 +10,8 @@
 //! # anyhow::Ok(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod cluster;
 pub mod conda;
 mod enclosure;

@@ -17,7 +17,9 @@ const MAX_SNIPPET_BYTES: usize = 400;
 pub struct Mistake {
     /// Stays the same when the wording changes.
     pub code: &'static str,
+    /// What is wrong.
     pub message: String,
+    /// How to repair it.
     pub help: String,
 }
 
@@ -31,9 +33,11 @@ impl Mistake {
 /// A mistake at its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
+    /// The file, as it was named.
     pub path: PathBuf,
     /// The line and the column in characters, both from 1. `None` concerns the whole file.
     pub position: Option<(usize, usize)>,
+    /// What is wrong there.
     pub mistake: Mistake,
     snippet: Option<Snippet>,
 }

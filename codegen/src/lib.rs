@@ -2,6 +2,8 @@
 //!
 //! This crate touches no database and has no async code.
 
+#![warn(missing_docs)]
+
 pub mod arguments;
 pub mod emit;
 pub mod model;

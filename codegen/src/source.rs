@@ -12,7 +12,9 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 /// One file's text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
+    /// What messages call it, and what its fragments are relative to.
     pub path: PathBuf,
+    /// Its contents.
     pub text: String,
 }
 

@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 use serde_json::{Value, json};
 
 use super::names::Scope;
-use super::types::{Types, doc};
+use super::types::{Types, doc, doc_or_name};
 use crate::model::{Kind, Spec};
 use crate::schema;
 
@@ -33,7 +33,7 @@ fn module(ident: &Ident, spec: &Spec) -> TokenStream {
         &spec.params,
     );
     let handler = (!spec.sections.is_empty()).then(|| handler(spec, &mut types));
-    let (items, doc) = (types.items, doc(Some(&spec.description)));
+    let (items, doc) = (types.items, doc(&spec.description));
     let spec_json = json!(spec).to_string();
     let tool = (spec.kind == Kind::Tool).then(|| tool(spec));
     let hook = spec.hook.then(|| {
@@ -83,10 +83,12 @@ fn tool(spec: &Spec) -> TokenStream {
 /// One section gives its rows, and several give a struct with a field for each.
 fn handler(spec: &Spec, types: &mut Types) -> TokenStream {
     let mut scope = Scope::new(&[]);
-    let (mut fields, mut kinds, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut fields, mut docs) = (Vec::new(), Vec::new());
+    let (mut kinds, mut values) = (Vec::new(), Vec::new());
     for (index, section) in spec.sections.iter().enumerate() {
         let title = section.title.clone().unwrap_or_else(|| format!("section {}", index + 1));
         fields.push(scope.snake(&title));
+        docs.push(doc_or_name(None, &title));
         if section.columns.is_empty() {
             kinds.push(quote!(runtime::Table));
             values.push(quote!(tables.next().unwrap_or_default()));
@@ -106,7 +108,7 @@ fn handler(spec: &Spec, types: &mut Types) -> TokenStream {
             let declaration = quote! {
                 /// The rows of each section. One whose branch is blank has none.
                 #[derive(Clone, Debug)]
-                pub struct Rows { #(pub #fields: #kinds),* }
+                pub struct Rows { #(#docs pub #fields: #kinds),* }
             };
             (Some(declaration), quote!(Rows), quote!(Rows { #(#fields: #values),* }))
         }

@@ -29,14 +29,14 @@ impl Types {
     pub fn arguments(&mut self, name: &Ident, summary: &str, params: &[Param]) {
         let mut scope = Scope::new(&[]);
         let field = |param: &Param| {
-            let (key, ident, doc) =
-                (&param.name, scope.snake(&param.name), doc(param.doc.as_deref()));
+            let (key, ident) = (&param.name, scope.snake(&param.name));
+            let doc = doc_or_name(param.doc.as_deref(), key);
             let ty = self.value(key, &param.rules);
             let ty = if param.optional { quote!(Option<#ty>) } else { ty };
             quote!(#doc #[serde(rename = #key)] pub #ident: #ty)
         };
         let fields: Vec<_> = params.iter().map(field).collect();
-        let (doc, derives) = (doc(Some(summary)), derives());
+        let (doc, derives) = (doc(summary), derives());
         self.items.extend(
             quote!(#doc #derives #[serde(deny_unknown_fields)] pub struct #name { #(#fields),* }),
         );
@@ -46,7 +46,7 @@ impl Types {
     pub fn row(&mut self, name: &Ident, columns: &[Column]) {
         let mut scope = Scope::new(&[]);
         let idents: Vec<_> = columns.iter().map(|column| scope.snake(&column.name)).collect();
-        let docs = columns.iter().map(|column| doc(column.doc.as_deref()));
+        let docs = columns.iter().map(|column| doc_or_name(column.doc.as_deref(), &column.name));
         let types = columns.iter().map(|column| {
             let ty = cell(&column.sql_type.to_lowercase());
             if column.nullable { quote!(Option<#ty>) } else { ty }
@@ -93,10 +93,11 @@ impl Types {
     fn choice(&mut self, ident: &Ident, name: &str, values: &[String]) {
         let mut scope = Scope::new(&[]);
         let variants: Vec<_> = values.iter().map(|value| scope.camel(value)).collect();
-        let (doc, derives) = (doc(Some(&format!("The values of `{name}`."))), derives());
+        let docs = values.iter().map(|value| doc_or_name(None, value));
+        let (doc, derives) = (doc(&format!("The values of `{name}`.")), derives());
         self.items.extend(quote! {
             #doc #derives #[derive(Copy, Eq, Hash)]
-            pub enum #ident { #(#[serde(rename = #values)] #variants),* }
+            pub enum #ident { #(#docs #[serde(rename = #values)] #variants),* }
 
             impl #ident {
                 /// The value as a caller writes it.
@@ -116,10 +117,15 @@ fn derives() -> TokenStream {
 }
 
 /// On one line, since rustdoc would run an indented or fenced block as a test.
-pub(super) fn doc(text: Option<&str>) -> Option<TokenStream> {
-    let words = text?.split_whitespace().collect::<Vec<_>>().join(" ");
+pub(super) fn doc(text: &str) -> TokenStream {
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let line = format!(" {}", words.trim_start_matches("```").trim_start_matches("~~~"));
-    Some(quote!(#[doc = #line]))
+    quote!(#[doc = #line])
+}
+
+/// What the spec says of an item, or else the name that it has there.
+pub(super) fn doc_or_name(text: Option<&str>, name: &str) -> TokenStream {
+    text.map_or_else(|| doc(&format!("`{name}` in the spec.")), doc)
 }
 
 /// A type with no exact counterpart, `numeric` among them, stays PostgreSQL's own text.

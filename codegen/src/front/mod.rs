@@ -118,7 +118,9 @@ pub fn language_schema() -> &'static Schema {
 /// A spec, which may have had mistakes, and where its parts are written.
 #[derive(Debug)]
 pub struct Analysed<'s> {
+    /// The model, without whatever was refused.
     pub spec: Spec,
+    /// For placing the mistakes that later checks find.
     pub places: Places<'s>,
 }
 
@@ -134,6 +136,7 @@ impl Analysed<'_> {
 /// Where the parts of one spec are written.
 #[derive(Debug)]
 pub struct Places<'s> {
+    /// The YAML that the spec was read from.
     pub document: Document<'s>,
     sections: Vec<Written<'s>>,
 }

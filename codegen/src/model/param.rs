@@ -7,12 +7,17 @@ use serde_json::{Number, Value};
 /// One parameter of a spec, or one field of an `object`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Param {
+    /// What callers and templates call it.
     pub name: String,
+    /// What it means, for an agent to read.
     pub doc: Option<String>,
+    /// The values that it accepts.
     pub rules: Rules,
     /// Whether the parameter can be absent once defaults are applied.
     pub optional: bool,
+    /// Its value when a call leaves it out.
     pub default: Option<Value>,
+    /// Other names that a caller may use.
     pub aliases: Vec<String>,
     /// The claim of the caller's verified token that supplies the value.
     pub from_claim: Option<String>,
@@ -28,12 +33,17 @@ impl Param {
 /// A type with its bounds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
+    /// What the value is.
     pub ty: Type,
+    /// The lowest number.
     pub min: Option<Number>,
+    /// The highest number.
     pub max: Option<Number>,
     /// In characters for text, in items for a list.
     pub min_length: Option<usize>,
+    /// In the unit of `min_length`.
     pub max_length: Option<usize>,
+    /// A regular expression that text must hold a match of.
     pub pattern: Option<String>,
 }
 
@@ -56,36 +66,53 @@ impl From<Type> for Rules {
 /// What a parameter holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Type {
+    /// Text, which takes its SQL type from where it stands.
     String,
+    /// A whole number of up to 64 bits.
     Integer,
+    /// Any number, with its digits kept.
     Number,
+    /// True or false.
     Boolean,
+    /// A day, as in `2024-03-09`.
     Date,
+    /// A moment in ISO 8601, with or without an offset.
     Timestamp,
+    /// A UUID with its hyphens.
     Uuid,
+    /// Any JSON.
     Json,
+    /// One of some words.
     Enum {
+        /// The words, each once.
         values: Vec<String>,
     },
+    /// Several values of one type.
     List {
+        /// What each item must be.
         items: Box<Rules>,
     },
     /// A JSON object. With no `fields` it takes any keys.
     Object {
+        /// Its keys.
         fields: Vec<Param>,
     },
     /// A string, number or boolean; in a list, also null.
     Scalar,
     /// Text that the engine turns into a vector.
     Embedding,
+    /// The name of a schema.
     Schema,
     /// `of` names the `schema` parameter. With no `kinds`, any table or view is found.
     Table {
+        /// The parameter that holds its schema.
         of: Option<String>,
+        /// The relations that it may name.
         kinds: Vec<RelationKind>,
     },
     /// `of` names a `table` parameter, or else is a table's name as written in SQL.
     Column {
+        /// Its table.
         of: String,
     },
     /// One SQL expression, which the gate checks.
@@ -154,6 +181,8 @@ impl Type {
 pub enum RelationKind {
     /// An ordinary, partitioned or foreign table.
     Table,
+    /// A view that is not materialized.
     View,
+    /// A view whose rows are stored.
     MaterializedView,
 }

@@ -8,28 +8,41 @@ use serde::{Deserialize, Serialize};
 /// The SQL of one section.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template {
+    /// Its parts, in order, with those of its fragments in their places.
     pub nodes: Vec<Node>,
 }
 
 /// A part of a template. Each `offset` counts bytes from the start of the template's source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Node {
+    /// The spec's own SQL.
     Text {
+        /// As it was written.
         text: String,
+        /// Where it starts.
         offset: usize,
     },
+    /// A `{{ … }}`.
     Slot {
+        /// What fills it.
         slot: Slot,
+        /// Where its first word starts.
         offset: usize,
     },
+    /// An `{% if %}`. An `elif` is another of these, in `otherwise`.
     If {
+        /// What chooses the arm.
         condition: Condition,
+        /// The arm for a condition that holds.
         then: Vec<Node>,
+        /// The other arm, which may be empty.
         otherwise: Vec<Node>,
     },
     /// Repeats `body` for each item of a list parameter. Loops do not nest.
     For {
+        /// The parameter's name.
         list: String,
+        /// What is repeated.
         body: Vec<Node>,
     },
 }
@@ -73,6 +86,7 @@ impl Slot {
 pub enum Attribute {
     /// Of a schema or table.
     Oid,
+    /// Without quotes.
     Name,
     /// Of a table.
     Schema,
@@ -91,42 +105,60 @@ pub enum Condition {
     Cloudberry,
     /// `has_extension("citus")`
     HasExtension(String),
+    /// `loop.first`
     LoopFirst,
+    /// `loop.last`
     LoopLast,
+    /// `not`
     Not(Box<Condition>),
+    /// `and`
     All(Vec<Condition>),
+    /// `or`, and `in […]`
     Any(Vec<Condition>),
 }
 
 /// How the server's version is compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Comparison {
+    /// `>=`
     AtLeast,
+    /// `<`
     Below,
 }
 
 /// All that a template may learn about a call.
 pub trait Facts {
+    /// Whether a parameter has a value.
     fn given(&self, param: &str) -> bool;
+    /// Whether a boolean or enum parameter has this value.
     fn is(&self, param: &str, value: &str) -> bool;
     /// The number of items in a list parameter.
     fn length(&self, list: &str) -> usize;
+    /// As `server_version_num`.
     fn server_version(&self) -> u32;
+    /// Whether the server is Cloudberry.
     fn cloudberry(&self) -> bool;
+    /// Whether an extension is installed.
     fn has_extension(&self, name: &str) -> bool;
 }
 
 /// One step of an expanded template.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Piece<'t> {
+    /// The spec's own SQL.
     Text {
+        /// As it was written.
         text: &'t str,
+        /// Where it starts in the template's source.
         offset: usize,
     },
     /// `item` is the index within the enclosing loop, and 0 outside one.
     Slot {
+        /// What fills it.
         slot: &'t Slot,
+        /// Which item of the loop's list it is for.
         item: usize,
+        /// Where it starts in the template's source.
         offset: usize,
     },
 }

@@ -15,10 +15,15 @@ pub struct Error(Box<Failure>);
 /// What an [`Error`] says.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
+    /// What clients match on.
     pub code: Code,
+    /// The cause.
     pub message: String,
+    /// What to do next.
     pub hint: Option<String>,
+    /// PostgreSQL's code, if the error is its own.
     pub sqlstate: Option<String>,
+    /// PostgreSQL's `DETAIL`.
     pub detail: Option<String>,
     /// The character of the SQL at which the error lies, counted from 1.
     pub position: Option<usize>,
@@ -27,35 +32,60 @@ pub struct Failure {
 /// Clients match on these, so their names never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
+    /// An argument is missing or wrong.
     InvalidParameter,
+    /// No connection or handle has that name.
     UnknownConnection,
+    /// The server cannot be reached, or the session was lost.
     ConnectionUnavailable,
+    /// The connection is read-only, and its role can write.
     ConnectionUnsafe,
+    /// Every session stayed busy.
     ConnectionPoolExhausted,
+    /// The gate refused the SQL.
     SqlRejectedByPolicy(Reason),
+    /// A statement ran past its timeout.
     QueryTimeout,
+    /// PostgreSQL refused a statement.
     PostgresError,
+    /// The operator's settings are wrong.
     ConfigError,
+    /// Not even one row fits the limits.
     ResultTooLarge,
+    /// The catalog has no such name.
     ObjectNotFound,
+    /// The tool needs an extension that the database lacks.
     ExtensionMissing,
+    /// The connection has had its calls for this minute.
     RateLimited,
+    /// The operator has not allowed this write.
     WritesDisabled,
+    /// A write passed its `max_rows`, and was rolled back.
     TooManyRowsAffected,
+    /// Text could not be made a vector.
     EmbeddingFailed,
+    /// A fault of pgwright's own.
     InternalError,
 }
 
 /// Why the gate refused a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
+    /// The text holds no statement.
     EmptySql,
+    /// It is too long, or nests too deeply.
     SqlTooLong,
+    /// PostgreSQL's parser refuses it.
     SqlParseError,
+    /// It holds more than one statement.
     MultipleStatements,
+    /// The statement is of a kind that is not allowed.
     DisallowedStatement,
+    /// It calls a function that is not allowed.
     DisallowedFunction,
+    /// It uses a hidden schema, or a catalog that holds credentials.
     DisallowedSchema,
+    /// `EXPLAIN ANALYZE` would run a write.
     DmlInExplainAnalyze,
 }
 

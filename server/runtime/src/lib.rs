@@ -3,6 +3,8 @@
 //! Load [`config::Settings`], build an [`engine::Engine`] from them and the compiled specs, and
 //! hand it to [`mcp::stdio::serve`] or [`mcp::http::serve`].
 
+#![warn(missing_docs)]
+
 pub mod audit;
 pub mod compiled;
 pub mod config;

@@ -17,20 +17,31 @@ const MAX_ARGUMENTS: usize = 64;
 
 /// One finished tool call.
 pub struct Entry<'a> {
+    /// The name of the tool or resource.
     pub tool: &'a str,
+    /// `None` if the call had no database.
     pub connection: Option<&'a str>,
     /// The subject of the caller's token.
     pub caller: Option<&'a str>,
+    /// As they were checked, with their defaults.
     pub arguments: &'a Arguments,
     /// The arguments whose values are never logged, even in full mode.
     pub secret_arguments: &'a [&'a str],
+    /// The statements that it ran.
     pub sql: Option<&'a str>,
+    /// From its arrival to its reply.
     pub duration: Duration,
+    /// The rows in the reply.
     pub rows_returned: Option<u64>,
+    /// The rows that it changed.
     pub rows_affected: Option<u64>,
+    /// Whether the row limit cut the reply.
     pub truncated_rows: bool,
+    /// Whether the byte limit cut the reply.
     pub truncated_bytes: bool,
+    /// `None` for a call that succeeded.
     pub error_code: Option<&'a str>,
+    /// PostgreSQL's code, if the error was its own.
     pub sqlstate: Option<&'a str>,
 }
 

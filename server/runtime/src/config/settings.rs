@@ -22,16 +22,27 @@ pub struct Overrides {
     pub ignores_libpq_variables: bool,
     /// For a URL, what a config file's `embeddings:` section would say.
     pub embeddings: EmbeddingOptions,
+    /// `--config`
     pub config: Option<PathBuf>,
+    /// `--no-config`
     pub no_config: bool,
+    /// `--tools`, which adds to the config's `tools`.
     pub tools: Vec<PathBuf>,
+    /// `--toolset`, which replaces the config's `toolsets`.
     pub toolsets: Vec<String>,
+    /// `--allow-writes`
     pub allow_writes: bool,
+    /// `--allow-ddl`
     pub allow_ddl: bool,
+    /// `--row-limit`
     pub row_limit: Option<usize>,
+    /// `--byte-limit`
     pub byte_limit: Option<usize>,
+    /// `--cell-limit`
     pub cell_limit: Option<usize>,
+    /// `--structured`
     pub structured: bool,
+    /// The flags of `serve --http`.
     pub http: HttpOptions,
 }
 
@@ -42,17 +53,23 @@ pub struct Settings {
     pub source: Source,
     /// May be empty: the tools are still listed, and a caller can name a database.
     pub connections: Vec<ConnectionSettings>,
+    /// What holds where a connection is silent.
     pub defaults: Defaults,
+    /// The audit log.
     pub audit: AuditSettings,
     /// Files and folders of the user's specs.
     pub tools: Vec<PathBuf>,
     /// Empty when the operator chose none.
     pub toolsets: Vec<String>,
+    /// Whether tools have an `outputSchema`, and results a `structuredContent`.
     pub structured: bool,
+    /// Where text becomes vectors, before the `EMBEDDING_*` variables fill the gaps.
     pub embeddings: EmbeddingOptions,
+    /// How `serve --http` listens.
     pub http: HttpOptions,
     /// Where callers may name a database of their own.
     pub db_hosts: DbHosts,
+    /// For the variables that are read on first use.
     pub environment: Environment,
     /// Settings that were passed over, each with the reason.
     pub warnings: Vec<String>,
@@ -61,9 +78,13 @@ pub struct Settings {
 /// What holds for a connection that does not say otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Defaults {
+    /// How much one result may hold.
     pub limits: Limits,
+    /// The longest that a statement may run.
     pub statement_timeout: Duration,
+    /// How long a call waits for a free session.
     pub acquire_timeout: Duration,
+    /// The most that a caller may ask for in `max_rows`.
     pub max_changed_rows: u64,
     /// From `--allow-writes` and `--allow-ddl`. A connection of the config file ignores it.
     pub permission: Permission,
@@ -84,22 +105,33 @@ impl Default for Defaults {
 /// One database, and the rules for calls to it.
 #[derive(Clone, Debug)]
 pub struct ConnectionSettings {
+    /// What callers pass as `connection`.
     pub name: String,
+    /// What the database is for, for an agent to read.
     pub description: Option<String>,
+    /// Where it is, and how to sign in.
     pub target: Target,
+    /// What callers may do.
     pub permission: Permission,
     /// Whether a role that can write makes the connection unsafe, and so unused.
     pub refuse_privileged_role: bool,
     /// Volatile functions that a privileged role may call.
     pub allowed_functions: Vec<String>,
+    /// Which schemas callers may see.
     pub policy: SchemaPolicy,
+    /// Replaces the role's own.
     pub search_path: Option<Vec<String>>,
+    /// How much one result may hold.
     pub limits: Limits,
+    /// The longest that a statement may run.
     pub statement_timeout: Duration,
     /// How long a call waits for a free session.
     pub acquire_timeout: Duration,
+    /// The sessions that stay open while idle.
     pub pool_min: usize,
+    /// The most sessions at once.
     pub pool_max: usize,
+    /// The most calls in any 60 seconds.
     pub rate_limit_per_minute: Option<u32>,
     /// The most that a caller may ask for in `max_rows`.
     pub max_changed_rows: u64,
@@ -140,6 +172,7 @@ pub struct AuditSettings {
     pub path: Option<PathBuf>,
     /// Whether a log that cannot be opened stops pgwright.
     pub is_required: bool,
+    /// How much of each statement it shows.
     pub sql: SqlLogging,
 }
 
@@ -159,8 +192,11 @@ pub enum SqlLogging {
 /// How much one result may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
+    /// In each table.
     pub rows: usize,
+    /// In the whole reply.
     pub bytes: usize,
+    /// In each cell.
     pub cell_chars: usize,
 }
 
@@ -223,6 +259,7 @@ impl Permission {
 pub struct SchemaPolicy {
     /// `None` allows every schema; an empty list allows none.
     pub allowed: Option<Vec<String>>,
+    /// Hidden, even if they are also allowed.
     pub denied: Vec<String>,
 }
 

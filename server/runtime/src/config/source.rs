@@ -13,13 +13,20 @@ use super::variables::{Family, LIBPQ_LOCATORS};
 pub enum Source {
     /// A config file, and the flag or variable that named it; `None` for the default file.
     File {
+        /// As it was given.
         path: PathBuf,
+        /// Such as `--config` or `PGWRIGHT_CONFIG`.
         named_by: Option<&'static str>,
     },
+    /// A connection string on the command line.
     Argument,
+    /// Variables of the process.
     Environment(Family),
+    /// Variables of `.env`.
     Dotenv(Family),
+    /// `PGHOST` and its kin.
     Libpq,
+    /// Nothing names a database.
     None,
 }
 

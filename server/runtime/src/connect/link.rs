@@ -11,9 +11,11 @@ use super::tls::{Connector, SslMode};
 
 /// A signed-in session, idle after its first ReadyForQuery.
 pub struct Link {
+    /// Ready for the extended protocol.
     pub socket: Socket,
     /// The process id from BackendKeyData. A pooler makes one up.
     pub backend_pid: i32,
+    /// Stops the session's running statement.
     pub canceller: Canceller,
 }
 

@@ -19,8 +19,11 @@ const DEFAULT_KEEPALIVE_IDLE: Duration = Duration::from_secs(60);
 
 /// An open stream to PostgreSQL.
 pub enum Socket {
+    /// Not encrypted.
     Tcp(TcpStream),
+    /// Never encrypted, whatever `sslmode` says.
     Unix(UnixStream),
+    /// Encrypted, over TCP.
     Tls(Box<TlsStream>),
 }
 

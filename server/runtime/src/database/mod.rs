@@ -36,6 +36,7 @@ const UNSAFE_PROFILE_LIFETIME: Duration = Duration::from_secs(1);
 
 /// A database that tools can use. It connects on first use, and again whenever it must.
 pub struct Database {
+    /// The rules for calls to it.
     pub settings: Arc<ConnectionSettings>,
     pool: pool::Pool,
     known: Mutex<Known>,
@@ -58,9 +59,13 @@ struct Known {
 /// Whether a connection can be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
+    /// It has not been tried yet.
     Pending,
+    /// Its last use worked.
     Available,
+    /// Its server could not be reached.
     Unavailable,
+    /// It is meant to be read-only, and its role can write.
     Unsafe,
 }
 

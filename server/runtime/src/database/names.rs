@@ -22,26 +22,35 @@ const COLUMNS: &str = "SELECT attname, attnum, pg_catalog.format_type(atttypid, 
 /// A schema that exists, and that the connection may see.
 #[derive(Clone, Debug)]
 pub struct Schema {
+    /// In `pg_namespace`.
     pub oid: u32,
+    /// As the catalog spells it.
     pub name: Ident,
 }
 
 /// A table or view that exists, and that the connection may see.
 #[derive(Clone, Debug)]
 pub struct Relation {
+    /// In `pg_class`.
     pub oid: u32,
+    /// Where it was found.
     pub schema: Ident,
+    /// As the catalog spells it.
     pub name: Ident,
+    /// Whether it is a table or a view.
     pub kind: RelationKind,
 }
 
 /// A column of a [`Relation`].
 #[derive(Clone, Debug)]
 pub struct RelationColumn {
+    /// As the catalog spells it.
     pub name: Ident,
+    /// Its `attnum`.
     pub number: i16,
     /// With its modifiers, as `format_type` gives it.
     pub sql_type: String,
+    /// In `pg_type`.
     pub type_oid: u32,
 }
 

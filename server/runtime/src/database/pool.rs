@@ -27,9 +27,13 @@ pub(super) struct Pool {
 /// How much of a pool is in use.
 #[derive(Clone, Copy, Debug)]
 pub struct PoolUse {
+    /// The sessions that exist.
     pub open: usize,
+    /// Those that no call is using.
     pub idle: usize,
+    /// The most that may be opened.
     pub max: usize,
+    /// The calls that wait for one.
     pub waiting: usize,
 }
 

@@ -23,10 +23,13 @@ pub struct Profile {
     pub version: u32,
     /// As `version()`.
     pub banner: String,
+    /// As `session_user`.
     pub role: String,
+    /// As `current_database()`.
     pub database: String,
     /// The ways in which the role could change something, each completing "the role …".
     pub privileges: Vec<String>,
+    /// Those that are installed.
     pub extensions: Vec<Extension>,
     /// Whether some operator or cast is defined by a volatile function.
     has_volatile_operators: bool,
@@ -35,8 +38,11 @@ pub struct Profile {
 /// An installed extension.
 #[derive(Clone, Debug)]
 pub struct Extension {
+    /// As in `CREATE EXTENSION`.
     pub name: String,
+    /// Where its objects are.
     pub schema: Ident,
+    /// As it was installed, such as `0.8.1`.
     pub version: String,
 }
 

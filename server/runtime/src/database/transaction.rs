@@ -21,7 +21,9 @@ const GRACE: Duration = Duration::from_secs(2);
 /// What a tool asks of its transaction, beyond the connection's own settings.
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
+    /// Replaces the connection's statement timeout.
     pub timeout: Option<Duration>,
+    /// PostgreSQL's settings, by name, until the transaction ends.
     pub settings: Vec<(String, String)>,
 }
 

@@ -36,6 +36,7 @@ pub struct Writing<'d> {
 pub struct Change {
     /// The rows changed in all, by cascades and triggers too.
     pub rows: u64,
+    /// What the server said meanwhile.
     pub notices: Vec<String>,
 }
 

@@ -18,14 +18,23 @@ const DEFAULT_BATCH_SIZE: usize = 32;
 #[derive(Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EmbeddingOptions {
+    /// An OpenAI-compatible `/v1/embeddings` endpoint.
     pub url: Option<String>,
+    /// The endpoint's name for it, or `local:` and a Hugging Face name or a folder.
     pub model: Option<String>,
+    /// Sent as a bearer token; best written as `${VAR}`.
     pub api_key: Option<String>,
+    /// The length that every vector must have.
     pub dimensions: Option<NonZeroUsize>,
+    /// For one request, its retries included; by default 30000.
     pub timeout_ms: Option<NonZeroUsize>,
+    /// The longest reply; by default 52428800.
     pub max_response_bytes: Option<NonZeroUsize>,
+    /// The most texts in a request; by default 32.
     pub batch_size: Option<NonZeroUsize>,
+    /// Put before each text that is searched for.
     pub query_prefix: Option<String>,
+    /// Put before each text that is stored.
     pub document_prefix: Option<String>,
 }
 

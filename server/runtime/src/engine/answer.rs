@@ -20,7 +20,9 @@ const SECRET_ARGUMENTS: &[&str] = &["password", "connection"];
 /// A tool's answer.
 #[derive(Clone, Debug)]
 pub struct Reply {
+    /// The result or the error, in the call's format.
     pub text: String,
+    /// Why the call failed, if it did.
     pub error: Option<Error>,
     /// The result as JSON, under `--structured`.
     pub structured: Option<Value>,

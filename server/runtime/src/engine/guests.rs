@@ -25,10 +25,15 @@ const HANDLE_PREFIX: &str = "db_";
 /// How a caller signs in to a database. It has no `Debug`, because of the password.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Login {
+    /// One host name or IP address.
     pub host: String,
+    /// The TCP port.
     pub port: u16,
+    /// The role.
     pub user: String,
+    /// Never empty, so that the server's own credentials cannot stand in.
     pub password: String,
+    /// The name of the database.
     pub database: String,
 }
 

@@ -45,6 +45,7 @@ const CLEANUP_TIME: Duration = Duration::from_secs(2);
 
 /// A server's tools and databases.
 pub struct Engine {
+    /// What the operator set.
     pub settings: Settings,
     databases: Vec<Arc<Database>>,
     guests: Guests,

@@ -8,13 +8,17 @@ use crate::{Code, Error, Reason, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Command {
     #[default]
+    /// Also `VALUES` and `TABLE`.
     Select,
+    /// `EXPLAIN` of a read.
     Explain,
+    /// `SHOW` of a setting.
     Show,
     /// A change to rows, or a lock on them.
     Write(&'static str),
     /// `CALL`, whose effect only the procedure's author knows.
     Procedure,
+    /// A change to a definition, by its first words.
     Ddl(&'static str),
     /// What no permission allows.
     Other(&'static str),

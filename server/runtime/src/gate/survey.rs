@@ -12,6 +12,7 @@ use crate::{Error, Reason, Result};
 /// What one statement does, as far as its text tells.
 #[derive(Clone, Debug, Default)]
 pub struct Survey {
+    /// What kind of statement it is.
     pub command: Command,
     /// The highest `$n`.
     pub parameters: usize,

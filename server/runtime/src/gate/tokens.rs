@@ -9,8 +9,11 @@ use crate::{Error, Reason, Result};
 
 /// A token that is not a comment.
 pub struct Lexeme {
+    /// What the lexer calls it.
     pub kind: Token,
+    /// How far it is reserved, if it is a keyword.
     pub keyword: KeywordKind,
+    /// Its bytes in the text.
     pub span: Range<usize>,
 }
 

@@ -30,9 +30,13 @@ const MAX_NOTICE_CHARS: usize = 1_000;
 /// The circumstances of a call that a reply mentions or obeys.
 #[derive(Clone, Copy, Debug)]
 pub struct Setting<'c> {
+    /// The form of the reply.
     pub format: Format,
+    /// How much it may hold.
     pub limits: Limits,
+    /// The name that the preamble gives.
     pub connection: Option<&'c str>,
+    /// How long the call has taken.
     pub duration: Duration,
     /// The call's `offset`, if the tool takes one.
     pub offset: Option<u64>,
@@ -41,9 +45,13 @@ pub struct Setting<'c> {
 /// A reply's text, and what the audit log notes of it.
 #[derive(Clone, Debug)]
 pub struct Rendered {
+    /// The whole reply.
     pub text: String,
+    /// How many rows it shows.
     pub rows: usize,
+    /// Whether the row limit cut it.
     pub cut_by_rows: bool,
+    /// Whether the byte limit cut it.
     pub cut_by_bytes: bool,
 }
 

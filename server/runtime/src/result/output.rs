@@ -7,11 +7,13 @@ use super::Table;
 /// What a tool returns. The engine renders it in either format, within the limits.
 #[derive(Clone, Debug, Default)]
 pub struct Output {
+    /// Its tables, in order.
     pub groups: Vec<Group>,
     /// Keys of the markdown preamble, and of the JSON object.
     pub facts: Map<String, Value>,
     /// Keys of the JSON object alone, for what would only crowd the preamble.
     pub details: Map<String, Value>,
+    /// Sentences for the caller, from the server or the tool.
     pub notices: Vec<String>,
     /// Markdown that stands in place of the tables. A hook escapes what it writes here.
     pub markdown: Option<String>,
@@ -28,7 +30,9 @@ pub struct Output {
 /// One table of an answer.
 #[derive(Clone, Debug, Default)]
 pub struct Group {
+    /// Its heading.
     pub title: Option<String>,
+    /// Its rows.
     pub table: Table,
     /// Whether markdown shows the first column as a fenced block, which no cell limit cuts.
     pub code: bool,

@@ -8,6 +8,7 @@ use crate::{Error, Result};
 /// A statement's result.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
+    /// Empty for a statement that returns no rows.
     pub columns: Vec<Column>,
     /// Why rows are missing from the end, if any are.
     pub cut: Option<Cut>,
@@ -26,7 +27,9 @@ pub struct Table {
 /// A column of a result. Two may share a name.
 #[derive(Clone, Debug)]
 pub struct Column {
+    /// As the statement gives it.
     pub name: String,
+    /// How its text is read.
     pub ty: ColumnType,
     /// 0 for a column that pgwright made.
     pub type_oid: u32,
@@ -35,7 +38,9 @@ pub struct Column {
 /// The limit that ended a result early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cut {
+    /// The limit on rows.
     Rows,
+    /// The limit on bytes.
     Bytes,
 }
 
@@ -49,6 +54,7 @@ pub struct Row<'t> {
 /// A value that is not null.
 #[derive(Clone, Copy, Debug)]
 pub struct Cell<'t> {
+    /// As PostgreSQL writes it.
     pub text: &'t str,
     /// The value's length in characters, when `text` is only its start.
     pub full_chars: Option<usize>,

@@ -7,6 +7,7 @@ use tokio_postgres::types::{Kind, Oid, Type};
 /// A type's name, and how its text is read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ColumnType {
+    /// As `format_type` gives it.
     pub name: Cow<'static, str>,
     /// The kind of the value, or of an array's elements.
     pub scalar: Scalar,
@@ -17,23 +18,38 @@ pub struct ColumnType {
 /// The kinds of value that are not passed on as plain text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
+    /// Passed on as it is.
     Text,
+    /// `t` or `f`.
     Boolean,
+    /// A JSON number, if every reader holds it exactly.
     Integer,
+    /// A JSON number, if it is finite.
     Float,
+    /// Hexadecimal, of which markdown shows only the start.
     Bytes,
+    /// Embedded, with its digits intact.
     Json,
+    /// Given a `T` between its date and its time.
     Timestamp,
+    /// The same, with its offset as RFC 3339 writes it.
     TimestampTz,
+    /// Given the minutes of its offset.
     TimeTz,
+    /// PostGIS's EWKB, shown as EWKT.
     Geometry,
 }
 
 impl ColumnType {
+    /// `text`
     pub const TEXT: Self = Self::plain("text", Scalar::Text);
+    /// `boolean`
     pub const BOOLEAN: Self = Self::plain("boolean", Scalar::Boolean);
+    /// `bigint`
     pub const BIGINT: Self = Self::plain("bigint", Scalar::Integer);
+    /// `double precision`
     pub const FLOAT: Self = Self::plain("double precision", Scalar::Float);
+    /// `json`
     pub const JSON: Self = Self::plain("json", Scalar::Json);
     /// Stands in until the catalog has been asked.
     pub(crate) const UNKNOWN: Self = Self::plain("unknown", Scalar::Text);

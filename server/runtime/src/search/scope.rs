@@ -11,8 +11,11 @@ use crate::{Error, Result};
 /// One condition on a column. Its value is always a bind.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Filter {
+    /// Its exact name, or its name as written in SQL.
     pub column: String,
+    /// How it is compared.
     pub operator: Operator,
+    /// A list for `in` and `not_in`, and nothing for a test of null.
     pub value: Option<Value>,
 }
 
@@ -20,17 +23,29 @@ pub struct Filter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operator {
+    /// `=`
     Eq,
+    /// `<>`
     Ne,
+    /// `<`
     Lt,
+    /// `<=`
     Lte,
+    /// `>`
     Gt,
+    /// `>=`
     Gte,
+    /// `= ANY`
     In,
+    /// `<> ALL`
     NotIn,
+    /// `LIKE`
     Like,
+    /// `ILIKE`
     Ilike,
+    /// `IS NULL`
     IsNull,
+    /// `IS NOT NULL`
     IsNotNull,
 }
 

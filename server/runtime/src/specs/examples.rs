@@ -15,6 +15,7 @@ const MAX_SHOWN_LINES: usize = 40;
 /// How an example went.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
+    /// It gave what is written.
     Passed,
     /// With what differs, in lines for a person.
     Failed(String),

@@ -15,11 +15,14 @@ use crate::{Code, Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Metric {
+    /// One less the cosine of the angle.
     Cosine,
+    /// Euclidean.
     L2,
     /// The distance is the inner product, negated.
     #[serde(alias = "ip")]
     InnerProduct,
+    /// Taxicab; it needs pgvector 0.7.
     L1,
 }
 

@@ -18,13 +18,17 @@ const PAGE_KEYS: usize = 50_000;
 /// What to fill.
 #[derive(Clone, Copy)]
 pub struct Backfill<'r> {
+    /// The table.
     pub target: Target<'r>,
+    /// What is embedded.
     pub text_column: &'r str,
     /// May be left out if the table has only one.
     pub vector_column: Option<&'r str>,
+    /// Names a row in messages, and identifies it where there is no key.
     pub id_column: &'r str,
     /// A SQL condition that the rows must meet.
     pub condition: Option<&'r str>,
+    /// How many rows are committed together.
     pub batch_rows: usize,
 }
 
@@ -33,7 +37,9 @@ pub struct Backfill<'r> {
 pub struct Progress {
     /// The rows that had text and no vector at the start.
     pub total: u64,
+    /// The rows that now have a vector.
     pub written: u64,
+    /// The rows whose text the model would not take.
     pub refused: u64,
     /// The rows that were left alone because they changed meanwhile.
     pub changed: u64,

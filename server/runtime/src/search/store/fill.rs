@@ -22,6 +22,7 @@ use crate::{Error, Result};
 pub struct Refusal {
     /// Such as `id = 7`.
     pub row: String,
+    /// What the model said.
     pub cause: String,
 }
 

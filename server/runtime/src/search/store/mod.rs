@@ -27,8 +27,11 @@ use crate::{Code, Error, Result};
 /// A call's write to one vector column. Its result holds the rows, without their vectors.
 #[derive(Clone, Copy)]
 pub struct VectorWrite<'r> {
+    /// The call that writes.
     pub call: &'r Call,
+    /// The table.
     pub target: Target<'r>,
+    /// Where the vectors go.
     pub vector_column: &'r str,
     /// Whether the write is rolled back.
     pub dry_run: bool,
@@ -39,6 +42,7 @@ pub struct VectorWrite<'r> {
 pub enum Chosen<'r> {
     /// Those with this value in the id column.
     Id(&'r Value),
+    /// Those that meet the caller's `where`.
     Where(&'r Predicate),
 }
 
