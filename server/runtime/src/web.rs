@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use reqwest::{Client, ClientBuilder, Url};
+use reqwest::{Client, ClientBuilder, Response, Url};
 
 /// Starts a client for `url` that trusts the system's certificate authorities.
 pub(crate) fn builder(url: &Url) -> ClientBuilder {
@@ -12,6 +12,26 @@ pub(crate) fn builder(url: &Url) -> ClientBuilder {
     let builder = Client::builder().user_agent(concat!("pgwright/", env!("CARGO_PKG_VERSION")));
     // Plain HTTP must work in an image that has no certificates.
     if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }
+}
+
+/// The text as a URL, if it is one of `http` or `https`.
+pub(crate) fn url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+/// A response's body, or `None` as soon as it is longer than `max_bytes`.
+pub(crate) async fn body(
+    mut response: Response,
+    max_bytes: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > max_bytes {
+            return Ok(None);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Some(body))
 }
 
 /// The URL without its credentials and query, either of which may hold a secret.

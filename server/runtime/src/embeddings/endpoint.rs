@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use lru::LruCache;
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Response, StatusCode, redirect};
+use reqwest::{Client, StatusCode, redirect};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 use tokio::sync::OnceCell;
@@ -153,7 +153,8 @@ impl Endpoint {
     }
 
     async fn attempt(&self, texts: &[String]) -> Result<Vec<Vector>, Failure> {
-        let EndpointSettings { url, model, api_key, .. } = &self.settings;
+        let EndpointSettings { url, model, api_key, max_response_bytes: limit, .. } =
+            &self.settings;
         let build = || async { web::builder(url).redirect(redirect::Policy::none()).build() };
         let client = self.client.get_or_try_init(build).await.map_err(transport_failure)?;
         // `dimensions` is never sent: many servers refuse it.
@@ -164,7 +165,10 @@ impl Endpoint {
         }
         let response = request.send().await.map_err(transport_failure)?;
         let (status, wait) = (response.status(), requested_wait(response.headers()));
-        let body = self.read(response).await?;
+        let Some(body) = web::body(response, *limit).await.map_err(transport_failure)? else {
+            let cause = format!("sent more than {limit} bytes (EMBEDDING_MAX_RESPONSE_BYTES)");
+            return Err(Failure::Fatal(cause));
+        };
         if status.is_success() {
             return reply::vectors(&body, texts.len()).map_err(Failure::Fatal);
         }
@@ -188,19 +192,6 @@ impl Endpoint {
             }
             _ => Failure::Fatal(format!("{cause} (check EMBEDDING_URL and EMBEDDING_MODEL)")),
         })
-    }
-
-    async fn read(&self, mut response: Response) -> Result<Vec<u8>, Failure> {
-        let limit = self.settings.max_response_bytes;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(transport_failure)? {
-            if body.len() + chunk.len() > limit {
-                let cause = format!("sent more than {limit} bytes (EMBEDDING_MAX_RESPONSE_BYTES)");
-                return Err(Failure::Fatal(cause));
-            }
-            body.extend_from_slice(&chunk);
-        }
-        Ok(body)
     }
 
     /// Some servers quote the key that they refuse.

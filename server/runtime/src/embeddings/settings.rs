@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::EmbeddingError;
+use crate::web;
 
 const DEFAULT_TIMEOUT_MS: usize = 30_000;
 const DEFAULT_MAX_RESPONSE_BYTES: usize = 50 * 1024 * 1024;
@@ -137,7 +138,7 @@ fn parse_url(url: Option<String>, model: &str) -> Result<Url, EmbeddingError> {
         )));
     };
     // The value is not echoed: it may hold a password.
-    Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+    web::url(&url).ok_or_else(|| {
         EmbeddingError(
             "EMBEDDING_URL must be a full URL, such as http://localhost:11434/v1/embeddings".into(),
         )

@@ -121,7 +121,7 @@ impl Keys {
         if metadata["issuer"] != self.issuer.as_str() {
             return Err(format!("--jwt-issuer differs from the metadata's {}", metadata["issuer"]));
         }
-        let url = metadata["jwks_uri"].as_str().and_then(|text| Url::parse(text).ok());
+        let url = metadata["jwks_uri"].as_str().and_then(web::url);
         url.filter(is_safe_source).ok_or_else(|| "the metadata has no https `jwks_uri`".to_owned())
     }
 }
@@ -147,17 +147,12 @@ async fn get(url: &Url) -> Result<Value, String> {
     let read = async {
         let client = web::builder(url).redirect(redirect::Policy::none()).timeout(FETCH_TIME);
         let request = client.build().map_err(web::cause)?.get(url.clone());
-        let mut response = request.send().await.map_err(web::cause)?;
+        let response = request.send().await.map_err(web::cause)?;
         if !response.status().is_success() {
             return Err(format!("it answered {}", response.status()));
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(web::cause)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_DOCUMENT_BYTES {
-                return Err("its reply is over 1 MiB".to_owned());
-            }
-        }
+        let body = web::body(response, MAX_DOCUMENT_BYTES).await.map_err(web::cause)?;
+        let body = body.ok_or("its reply is over 1 MiB")?;
         serde_json::from_slice(&body).map_err(|_| "its reply is not JSON".to_owned())
     };
     read.await.map_err(|cause| format!("{}: {cause}", web::printable(url)))

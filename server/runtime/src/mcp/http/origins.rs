@@ -9,6 +9,7 @@ use reqwest::Url;
 
 use super::headers;
 use super::refusal::Refusal;
+use crate::config::unbracketed;
 
 /// The names under which this server may be called, and the pages that may call it.
 pub(super) struct Origins {
@@ -103,7 +104,7 @@ pub(super) fn is_loopback(host: &str) -> bool {
 }
 
 fn address(host: &str) -> Option<IpAddr> {
-    host.trim_matches(['[', ']']).parse().ok()
+    unbracketed(host).parse().ok()
 }
 
 fn origin(url: &Url) -> String {

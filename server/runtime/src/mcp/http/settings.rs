@@ -11,7 +11,8 @@ use super::jwt::Issuer;
 use super::keys::is_safe_source;
 use super::origins::Origins;
 use super::routes::{HEALTH, METRICS};
-use crate::config::{ConfigError, Settings};
+use crate::config::{ConfigError, Settings, unbracketed};
+use crate::web;
 
 pub(super) const DEFAULT_PATH: &str = "/mcp";
 const DEFAULT_PORT: u16 = 3_000;
@@ -95,7 +96,7 @@ fn port(settings: &Settings) -> Result<u16, ConfigError> {
 }
 
 fn address(host: &str, port: u16) -> Result<SocketAddr, ConfigError> {
-    let found = (host.trim_matches(['[', ']']), port).to_socket_addrs().ok();
+    let found = (unbracketed(host), port).to_socket_addrs().ok();
     // `localhost` has an address of each kind, and more clients and containers know IPv4.
     found.and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6)).ok_or_else(|| {
         ConfigError::new(format!(
@@ -118,8 +119,7 @@ fn path(written: Option<&str>) -> Result<String, ConfigError> {
 }
 
 fn url(text: &str, what: &str) -> Result<Url, ConfigError> {
-    let is_web = |url: &Url| ["http", "https"].contains(&url.scheme()) && url.password().is_none();
-    Url::parse(text).ok().filter(is_web).ok_or_else(|| {
+    web::url(text).filter(|url| url.password().is_none()).ok_or_else(|| {
         ConfigError::new(format!("{what} must be a URL such as https://mcp.example.com"))
     })
 }
