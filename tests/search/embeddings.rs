@@ -73,6 +73,77 @@ fn a_busy_endpoint_is_asked_again() {
 }
 
 #[test]
+fn a_passing_fault_is_not_blamed_on_the_text() {
+    let db = Database::new(DOCS);
+    for status in [408, 500, 529] {
+        let endpoint = Endpoint::new(move |asked| match asked.number {
+            0 => Answer::error(status, "try again"),
+            _ => Answer::vectors(asked),
+        });
+        let reply = endpoint.server(&db).mcp().call("vector_search", search(json!("road")));
+        assert_eq!((reply.rows(), endpoint.asked().len()), (json!([[2]]), 2), "{status}");
+    }
+}
+
+#[test]
+fn a_batch_that_the_model_fails_on_is_halved_and_not_repeated() {
+    let db = Database::new(DOCS);
+    for (status, message) in [(424, "CUDA out of memory"), (500, "input is too large to process")] {
+        let endpoint = Endpoint::new(move |asked| match asked.texts.len() {
+            1 => Answer::vectors(asked),
+            _ => Answer::error(status, message),
+        });
+        let reply =
+            endpoint.server(&db).mcp().call("vector_search", search(json!(["road", "sky"])));
+        assert_eq!((first_ids(&reply), endpoint.asked().len()), (json!([2, 3]), 3), "{status}");
+    }
+}
+
+#[test]
+fn an_endpoint_that_refuses_the_format_is_not_told_it_again() {
+    let endpoint = Endpoint::new(|asked| match asked.body.get("encoding_format") {
+        Some(_) => Answer::error(400, "'float' is not valid for 'encoding_format'"),
+        None => Answer::vectors(asked),
+    });
+    let db = Database::new(DOCS);
+    let mut client = endpoint.server(&db).mcp();
+    for (text, id) in [("road", 2), ("sky", 3)] {
+        assert_eq!(client.call("vector_search", search(json!(text))).rows(), json!([[id]]));
+    }
+    assert_eq!(endpoint.asked().len(), 3);
+}
+
+#[test]
+fn only_an_azure_deployment_gets_the_key_in_its_own_header() {
+    let db = Database::new(DOCS);
+    let deployment = "/openai/deployments/small/embeddings?api-version=2024-10-21";
+    for (path, key, expected) in [
+        (deployment, "k3y", true),
+        (deployment, "eyJ.a.b", false),
+        ("/v1/embeddings", "k3y", false),
+    ] {
+        let endpoint = Endpoint::working();
+        let url = endpoint.url().replace("/v1/embeddings", path);
+        let server = endpoint.server(&db).env("EMBEDDING_URL", url).env("EMBEDDING_API_KEY", key);
+        server.mcp().call("vector_search", search(json!("road"))).rows();
+        let head = &endpoint.asked()[0].head;
+        assert_contains(head, &format!("POST {path} "));
+        assert_eq!(head.contains(&format!("api-key: {key}")), expected, "{head}");
+    }
+}
+
+#[test]
+fn a_base_url_is_told_what_it_lacks() {
+    let (db, endpoint) = (Database::new(DOCS), Endpoint::new(|_| Answer::error(404, "no page")));
+    let server =
+        endpoint.server(&db).env("EMBEDDING_URL", endpoint.url().replace("/embeddings", ""));
+    assert_contains(
+        server.mcp().call("vector_search", search(json!("road"))).error(),
+        "must be the full URL",
+    );
+}
+
+#[test]
 fn each_fault_is_named_and_nothing_is_written() {
     type Fault = fn(&Asked) -> Answer;
     let db = Database::new(DOCS);
@@ -80,7 +151,7 @@ fn each_fault_is_named_and_nothing_is_written() {
         thread::park();
     };
     let working: Fault = Answer::vectors;
-    let faults: [(Fault, (&str, &str), &str); 11] = [
+    let faults: [(Fault, (&str, &str), &str); 13] = [
         (never, ("EMBEDDING_TIMEOUT_MS", "100"), "timed out after 100 ms"),
         (working, ("EMBEDDING_URL", "localhost:11434"), "must be a full URL"),
         (working, ("EMBEDDING_MODEL", ""), "no embedding model is set"),
@@ -96,6 +167,22 @@ fn each_fault_is_named_and_nothing_is_written() {
             |_| Answer { headers: "retry-after: 900\r\n", ..Answer::error(429, "busy") },
             ("X", ""),
             "(attempt 1; it asks for a wait of 900s)",
+        ),
+        (
+            |_| Answer {
+                headers: "retry-after: Fri, 01 Jan 2100 00:00:00 GMT\r\n",
+                ..Answer::error(503, "busy")
+            },
+            ("X", ""),
+            "(attempt 1; it asks for a wait of",
+        ),
+        (
+            |_| Answer {
+                body: json!([{ "error": { "message": "no model" } }]),
+                ..Answer::error(404, "")
+            },
+            ("X", ""),
+            "404 Not Found: no model (check",
         ),
         (|_| Answer::error(400, "no such model"), ("X", ""), "400 Bad Request: no such model"),
         (

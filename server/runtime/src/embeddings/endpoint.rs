@@ -3,12 +3,14 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use lru::LruCache;
 use reqwest::header::HeaderMap;
-use reqwest::{Client, StatusCode, redirect};
+use reqwest::{Client, RequestBuilder, redirect};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 use tokio::sync::OnceCell;
@@ -22,6 +24,10 @@ const REMEMBERED_REFUSALS: NonZeroUsize = NonZeroUsize::new(1_024).expect("not z
 /// The endpoint's limits may be raised, so a refusal is not kept for ever.
 const REFUSAL_LIFETIME: Duration = Duration::from_secs(300);
 const MAX_ATTEMPTS: u32 = 4;
+/// A 500 is as often the text's fault as the server's, and the search for that text repeats it.
+const MAX_ATTEMPTS_AFTER_500: u32 = 2;
+/// llama.cpp and Ollama answer 500 to a text that is too long, with one of these words.
+const TOO_LONG: [&str; 4] = ["too large", "too long", "context length", "exceeds"];
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 /// Keeps a request under OpenAI's 300,000 tokens, whatever the language.
 const MAX_BATCH_BYTES: usize = 256 * 1024;
@@ -31,6 +37,8 @@ pub(super) struct Endpoint {
     client: OnceCell<Client>,
     /// Lowered once the endpoint has shown that it takes fewer texts in a request.
     batch_size: AtomicUsize,
+    /// Cleared once the endpoint has refused `encoding_format: float`, as Voyage does.
+    names_format: AtomicBool,
     /// The texts that it refused lately, by their digests, with when and why.
     refused: Mutex<LruCache<Digest, (Instant, EmbeddingError)>>,
 }
@@ -46,13 +54,20 @@ enum Failure {
         cause: String,
         wait: Option<Duration>,
     },
+    /// The server failed, perhaps over one of the texts.
+    Internal(String),
     Fatal(String),
 }
 
 impl Endpoint {
     pub fn new(settings: EndpointSettings) -> Self {
-        let refused = Mutex::new(LruCache::sparse(REMEMBERED_REFUSALS));
-        Self { batch_size: settings.batch_size.into(), settings, client: OnceCell::new(), refused }
+        Self {
+            batch_size: settings.batch_size.into(),
+            settings,
+            client: OnceCell::new(),
+            names_format: true.into(),
+            refused: Mutex::new(LruCache::sparse(REMEMBERED_REFUSALS)),
+        }
     }
 
     /// One outcome for each text. A text that was refused lately is not sent again.
@@ -102,11 +117,11 @@ impl Endpoint {
                         other => other.map(|(size, unsent)| (size, unsent - batch.len())),
                     };
                 }
-                Err(Failure::Refused(_)) if batch.len() > 1 => {
+                Err(Failure::Refused(_) | Failure::Internal(_)) if batch.len() > 1 => {
                     suspect = Some((batch.len(), batch.len()));
                     continue;
                 }
-                Err(Failure::Refused(cause)) => {
+                Err(Failure::Refused(cause) | Failure::Internal(cause)) => {
                     // A wrong model name is refused too, and no text is to blame for that.
                     answers = answers || self.request(&["test".to_owned()]).await.is_ok();
                     if !answers {
@@ -136,7 +151,11 @@ impl Endpoint {
                     "timed out after {ms} ms (EMBEDDING_TIMEOUT_MS)"
                 )));
             };
-            let Err(Failure::Transient { cause, wait }) = answer else { return answer };
+            let (cause, wait) = match answer {
+                Err(Failure::Transient { cause, wait }) => (cause, wait),
+                Err(Failure::Internal(cause)) if attempt < MAX_ATTEMPTS_AFTER_500 => (cause, None),
+                settled => return settled,
+            };
             // The jitter keeps callers that were refused together from returning together.
             let backoff =
                 (FIRST_BACKOFF * (1 << (attempt - 1))).mul_f64(1.0 + fastrand::f64() / 4.0);
@@ -153,16 +172,16 @@ impl Endpoint {
     }
 
     async fn attempt(&self, texts: &[String]) -> Result<Vec<Vector>, Failure> {
-        let EndpointSettings { url, model, api_key, max_response_bytes: limit, .. } =
-            &self.settings;
+        let EndpointSettings { url, model, max_response_bytes: limit, .. } = &self.settings;
         let build = || async { web::builder(url).redirect(redirect::Policy::none()).build() };
         let client = self.client.get_or_try_init(build).await.map_err(transport_failure)?;
         // `dimensions` is never sent: many servers refuse it.
-        let body = json!({ "model": model, "input": texts, "encoding_format": "float" });
-        let mut request = client.post(url.clone()).json(&body);
-        if let Some(key) = api_key {
-            request = request.bearer_auth(key);
+        let mut body = json!({ "model": model, "input": texts });
+        let names_format = self.names_format.load(Ordering::Relaxed);
+        if names_format {
+            body["encoding_format"] = "float".into();
         }
+        let request = self.with_key(client.post(url.clone()).json(&body));
         let response = request.send().await.map_err(transport_failure)?;
         let (status, wait) = (response.status(), requested_wait(response.headers()));
         let Some(body) = web::body(response, *limit).await.map_err(transport_failure)? else {
@@ -174,24 +193,35 @@ impl Endpoint {
         }
         let body = self.without_key(&String::from_utf8_lossy(&body));
         let cause = format!("answered {status}: {}", reply::complaint(&body));
-        Err(match status {
-            StatusCode::TOO_MANY_REQUESTS if body.contains("insufficient_quota") => {
-                Failure::Fatal(cause)
-            }
-            StatusCode::TOO_MANY_REQUESTS
-            | StatusCode::BAD_GATEWAY
-            | StatusCode::SERVICE_UNAVAILABLE
-            | StatusCode::GATEWAY_TIMEOUT => Failure::Transient { cause, wait },
-            // llama.cpp answers 500 to a text that is too long.
-            StatusCode::BAD_REQUEST
-            | StatusCode::PAYLOAD_TOO_LARGE
-            | StatusCode::UNPROCESSABLE_ENTITY
-            | StatusCode::INTERNAL_SERVER_ERROR => Failure::Refused(cause),
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-                Failure::Fatal(format!("{cause} (check EMBEDDING_API_KEY)"))
-            }
+        if names_format && status.is_client_error() && cause.contains("encoding_format") {
+            self.names_format.store(false, Ordering::Relaxed);
+            return Err(Failure::Transient { cause, wait: Some(Duration::ZERO) });
+        }
+        Err(match status.as_u16() {
+            429 if body.contains("insufficient_quota") => Failure::Fatal(cause),
+            // Text Embeddings Inference answers 424 when its model fails on a batch.
+            400 | 413 | 422 | 424 => Failure::Refused(cause),
+            500 if TOO_LONG.iter().any(|words| cause.contains(words)) => Failure::Refused(cause),
+            500 => Failure::Internal(cause),
+            408 | 429 | 502.. => Failure::Transient { cause, wait },
+            401 | 403 => Failure::Fatal(format!("{cause} (check EMBEDDING_API_KEY)")),
+            _ if !url.path().ends_with("/embeddings") => Failure::Fatal(format!(
+                "{cause} (EMBEDDING_URL must be the full URL, which commonly ends in /v1/embeddings)"
+            )),
             _ => Failure::Fatal(format!("{cause} (check EMBEDDING_URL and EMBEDDING_MODEL)")),
         })
+    }
+
+    /// At a deployment's URL, Azure OpenAI takes only a JWT as a bearer token, and a key in `api-key`.
+    fn with_key(&self, request: RequestBuilder) -> RequestBuilder {
+        let Some(key) = &self.settings.api_key else { return request };
+        let is_deployment = self.settings.url.path().contains("/openai/deployments/");
+        let request = request.bearer_auth(key);
+        if is_deployment && !key.starts_with("eyJ") {
+            request.header("api-key", key)
+        } else {
+            request
+        }
     }
 
     /// Some servers quote the key that they refuse.
@@ -231,11 +261,15 @@ fn transport_failure(error: reqwest::Error) -> Failure {
     Failure::Transient { cause: format!("broke off: {}", web::cause(error)), wait: None }
 }
 
-/// The wait that `retry-after-ms` or `Retry-After` asks for. A date leaves it to the backoff.
+/// The wait that `retry-after-ms` or `Retry-After` asks for, the latter in seconds or as a date.
 fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
-    let read = |name: &str, seconds_per_unit: f64| {
-        let units: f64 = headers.get(name)?.to_str().ok()?.trim().parse().ok()?;
-        Duration::try_from_secs_f64(units * seconds_per_unit).ok()
+    let text = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let count = |name: &str, seconds_per_unit: f64| {
+        Duration::try_from_secs_f64(text(name)?.parse::<f64>().ok()? * seconds_per_unit).ok()
     };
-    read("retry-after-ms", 0.001).or_else(|| read("retry-after", 1.0))
+    let date = || {
+        let moment = DateTimeParser::new().parse_timestamp(text("retry-after")?).ok()?;
+        Timestamp::now().duration_until(moment).try_into().ok()
+    };
+    count("retry-after-ms", 0.001).or_else(|| count("retry-after", 1.0)).or_else(date)
 }

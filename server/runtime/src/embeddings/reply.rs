@@ -9,6 +9,8 @@ use serde_json::value::RawValue;
 use super::Vector;
 
 const MAX_COMPLAINT_CHARS: usize = 300;
+/// A parsed body takes up to sixty times its size, so a longer one is shown as it starts.
+const MAX_PARSED_COMPLAINT_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize)]
 struct Reply<'r> {
@@ -62,8 +64,10 @@ fn decode(embedding: &RawValue) -> Result<Vector, String> {
 
 /// The message in an error's body, as one short line.
 pub(super) fn complaint(body: &str) -> String {
+    let (body, _) = body.split_at(body.floor_char_boundary(MAX_PARSED_COMPLAINT_BYTES));
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = ["/error/message", "/error", "/message", "/detail"];
+    // As OpenAI, Ollama, Text Embeddings Inference, Voyage and Gemini place it.
+    let places = ["/error/message", "/error", "/message", "/detail", "/0/error/message"];
     let message = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
     let start: String = message.chars().take(MAX_COMPLAINT_CHARS).collect();
     let line = start.split_whitespace().collect::<Vec<_>>().join(" ");
