@@ -34,6 +34,11 @@ pub struct Key {
 
 impl Issuer {
     pub fn start() -> Self {
+        Self::described_at("/realm/.well-known/openid-configuration")
+    }
+
+    /// An issuer whose metadata is at this path alone.
+    pub fn described_at(place: &'static str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/realm", listener.local_addr().unwrap());
         let state = Arc::new(Mutex::new(State::default()));
@@ -44,7 +49,7 @@ impl Issuer {
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);
                 let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
                 let document = match request.first().and_then(|line| line.split(' ').nth(1)) {
-                    Some("/realm/.well-known/openid-configuration") => Some(metadata.clone()),
+                    Some(path) if path == place => Some(metadata.clone()),
                     Some("/realm/keys") => {
                         let mut state = shared.lock().unwrap();
                         state.fetches += 1;

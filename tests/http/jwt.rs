@@ -92,6 +92,20 @@ fn other_kinds_of_key_are_accepted() {
 }
 
 #[test]
+fn the_issuers_metadata_is_found_wherever_mcp_allows() {
+    for place in
+        ["/.well-known/oauth-authorization-server/realm", "/.well-known/openid-configuration/realm"]
+    {
+        let issuer = Issuer::described_at(place);
+        assert_eq!(
+            list(&pgwright(&issuer.flags()).http(), &issuer.token(json!({}))).0,
+            200,
+            "{place}"
+        );
+    }
+}
+
+#[test]
 fn keys_are_kept_and_follow_a_rotation() {
     let issuer = Issuer::start();
     let server = pgwright(&issuer.flags()).http();

@@ -104,20 +104,27 @@ impl Keys {
         Ok(KeySet { keys: keys.collect(), fetched: Instant::now() })
     }
 
-    /// Reads the metadata of OpenID Connect, else that of RFC 8414.
+    /// Looks for the issuer's metadata in each place that MCP allows, the most common first.
     async fn discover(&self, issuer: &Url) -> Result<Url, String> {
-        let at = |path: String| {
-            let mut url = issuer.clone();
-            url.set_path(&path);
-            url
-        };
         let path = issuer.path().trim_end_matches('/');
-        let metadata = match get(&at(format!("{path}/.well-known/openid-configuration"))).await {
-            Ok(metadata) => metadata,
-            Err(first) => get(&at(format!("/.well-known/oauth-authorization-server{path}")))
-                .await
-                .map_err(|second| format!("{first}, and {second}; set --jwks-url"))?,
-        };
+        let mut places = vec![
+            format!("{path}/.well-known/openid-configuration"),
+            format!("/.well-known/oauth-authorization-server{path}"),
+        ];
+        places
+            .extend((!path.is_empty()).then(|| format!("/.well-known/openid-configuration{path}")));
+        let (mut url, mut causes) = (issuer.clone(), Vec::new());
+        for place in places {
+            url.set_path(&place);
+            match get(&url).await.and_then(|metadata| self.keys_url(&metadata)) {
+                Ok(found) => return Ok(found),
+                Err(cause) => causes.push(cause),
+            }
+        }
+        Err(format!("{}; set --jwks-url", causes.join(", and ")))
+    }
+
+    fn keys_url(&self, metadata: &Value) -> Result<Url, String> {
         if metadata["issuer"] != self.issuer.as_str() {
             return Err(format!("--jwt-issuer differs from the metadata's {}", metadata["issuer"]));
         }
