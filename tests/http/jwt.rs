@@ -161,6 +161,8 @@ fn a_client_is_told_where_to_sign_in_and_with_which_scopes() {
         (json!({"scope": "dba"}), 403),
         (json!({"scope": "mail db"}), 200),
         (json!({"scp": ["db"]}), 200),
+        (json!({"scope": "db", "aud": format!("{AUDIENCE}/")}), 200),
+        (json!({"scope": "db", "aud": format!("{AUDIENCE}/other")}), 401),
     ] {
         assert_eq!(list(&server, &issuer.token(claims)).0, status);
     }

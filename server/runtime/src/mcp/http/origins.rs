@@ -58,9 +58,10 @@ impl Origins {
             .cloned()
     }
 
-    /// The URL of the MCP endpoint under each public URL.
+    /// The URL of the MCP endpoint under each public URL, with and without a final slash: both are
+    /// served, and a client asks for a token for the one that its user typed.
     pub fn public_resources(&self, path: &str) -> Vec<String> {
-        self.public_urls.iter().map(|url| resource(url, path)).collect()
+        self.public_urls.iter().flat_map(|url| spellings(&resource(url, path))).collect()
     }
 
     /// The origin and the URL of the MCP endpoint, as the sender of a checked request knows them.
@@ -96,6 +97,12 @@ impl Origins {
             |url: &&Url| url.host_str().is_some_and(|own| own.eq_ignore_ascii_case(host));
         self.public_urls.iter().find(is_named)
     }
+}
+
+/// A URL or path without a final slash, and with one.
+pub(super) fn spellings(text: &str) -> [String; 2] {
+    let bare = text.trim_end_matches('/');
+    [if bare.is_empty() { text } else { bare }.to_owned(), format!("{bare}/")]
 }
 
 /// Whether a URL's host can only be this machine.

@@ -17,6 +17,7 @@ use axum::{Json, Router};
 use prometheus_client::metrics::gauge::ConstGauge;
 use serde_json::{Value, json};
 
+use super::origins::spellings;
 use super::refusal::Refusal;
 use super::settings::DEFAULT_PATH;
 use super::{Server, auth, exchange};
@@ -30,7 +31,6 @@ type Shared = State<Arc<Server>>;
 pub(super) fn router(server: &Arc<Server>) -> Router {
     let endpoint =
         post(exchange::message).get(exchange::notifications).delete(exchange::end_session);
-    let spellings = |path: &str| [path.to_owned(), format!("{}/", path.trim_end_matches('/'))];
     let paths: BTreeSet<_> =
         [DEFAULT_PATH, &server.settings.path].into_iter().flat_map(spellings).collect();
     paths
