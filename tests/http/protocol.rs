@@ -93,6 +93,8 @@ fn a_malformed_request_is_told_what_is_wrong() {
         "application/json",
     );
     assert_contains(client.with("Accept", "text/html").post("{}").is(406), "application/json");
+    client.with("Accept", "text/*").post("{}").is(406);
+    client.with("Accept", "application/*").request("tools/list", json!({})).is(200);
     assert_contains(client.get("/sse").is(404), "/mcp");
     client.start("PUT", "").response().is(405);
 }

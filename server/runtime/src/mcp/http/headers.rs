@@ -39,9 +39,11 @@ pub(super) fn require_json(headers: &HeaderMap) -> Result<(), Refusal> {
 pub(super) fn require_accept(headers: &HeaderMap, kind: &str) -> Result<(), Refusal> {
     let lists = headers.get_all(ACCEPT).iter().filter_map(|list| list.to_str().ok());
     let mut ranges = lists.flat_map(|list| list.split(',')).map(essence);
-    if !headers.contains_key(ACCEPT)
-        || ranges.any(|range| range == "*/*" || range.eq_ignore_ascii_case(kind))
-    {
+    let covers = |range: &str| match range.strip_suffix('*') {
+        Some(family) => family == "*/" || kind.starts_with(family),
+        None => range.eq_ignore_ascii_case(kind),
+    };
+    if !headers.contains_key(ACCEPT) || ranges.any(covers) {
         return Ok(());
     }
     Err(Refusal::new(StatusCode::NOT_ACCEPTABLE, format!("Accept must list {kind}")))
