@@ -49,6 +49,8 @@ fn a_partial_or_wrong_set_is_an_error() {
         (whole.without("X-PG-Database"), 400, "X-PG-Database is missing"),
         (whole.with("X-PG-Password", ""), 400, "X-PG-Password is missing or empty"),
         (server.client().with("X-PG-Port", "1"), 400, "is missing"),
+        (whole.with("X-PG-User", &"u".repeat(256)), 400, "X-PG-User is longer than 255"),
+        (whole.with("X-PG-Password", &"p".repeat(8_193)), 400, "longer than 8192"),
         (whole.with("X-PG-Port", "70000"), 400, "not a port"),
         (whole.with("X-PG-Sslmode", "require"), 400, "no header `x-pg-sslmode`"),
         (whole.with("X-PG-Host", "localhost"), 403, "--allow-db-hosts"),

@@ -21,6 +21,22 @@ fn a_body_past_the_limit_is_refused() {
 }
 
 #[test]
+fn headers_past_the_limit_are_refused() {
+    let server = pgwright(&["serve"]).http();
+    let padded = |bytes| server.client().with("X-Padding", &"x".repeat(bytes));
+    padded(65_000).get("/health").is(200);
+    padded(65_536).get("/health").is(431);
+    let crowded =
+        (0..101).fold(server.client(), |client, n| client.with(&format!("X-{n:03}"), "1"));
+    crowded.get("/health").is(431);
+}
+
+#[test]
+fn the_flag_for_threads_has_the_range_of_its_key() {
+    assert_contains(pgwright(&["serve", "--http", "--threads", "257"]).run().exits(2), "256");
+}
+
+#[test]
 fn a_full_table_of_sessions_refuses_the_next() {
     let server = configured(Database::shared_demo(), "max_sessions: 2").http();
     let (first, second) = (server.client().session(), server.client().session());

@@ -47,8 +47,8 @@ pub struct Options {
     #[arg(long)]
     stateless: bool,
     /// The threads that serve requests [default: one for every two cores, up to 4]
-    #[arg(long, value_name = "COUNT")]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: Option<u16>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -91,7 +91,7 @@ impl Options {
                 scopes: None,
             }),
             stateless: self.stateless.then_some(true),
-            threads: self.threads,
+            threads: self.threads.and_then(|count| NonZeroUsize::new(count.into())),
             ..HttpOptions::default()
         }
     }

@@ -13,6 +13,9 @@ pub(super) const EVENTS: &str = "text/event-stream";
 
 const LOGIN_PREFIX: &str = "x-pg-";
 const LOGIN: [&str; 5] = ["X-PG-Host", "X-PG-Port", "X-PG-User", "X-PG-Password", "X-PG-Database"];
+/// A session keeps its login, so the limits of `connect_db` hold here too.
+const MAX_NAME_BYTES: usize = 255;
+const MAX_PASSWORD_BYTES: usize = 8_192;
 const SHOWN_BYTES: usize = 100;
 
 /// A header that is ASCII. A repeated one is refused, since a proxy may have read the other.
@@ -66,7 +69,10 @@ pub(super) fn login(headers: &HeaderMap) -> Result<Option<Login>, Refusal> {
     if let Some(unknown) = sent.find(|name| !is_known(name)) {
         return Err(refuse(format!("there is no header `{}`", shown(unknown))));
     }
-    let required = |name| match once(headers, name)? {
+    let required = |name, max_bytes| match once(headers, name)? {
+        Some(value) if value.len() > max_bytes => {
+            Err(Refusal::bad_request(format!("{name} is longer than {max_bytes} bytes")))
+        }
         Some(value) if !value.is_empty() => Ok(decode(value)),
         _ => Err(refuse(format!("{name} is missing or empty"))),
     };
@@ -76,11 +82,11 @@ pub(super) fn login(headers: &HeaderMap) -> Result<Option<Login>, Refusal> {
         None => Login::DEFAULT_PORT,
     };
     Ok(Some(Login {
-        host: required(host)?,
+        host: required(host, MAX_NAME_BYTES)?,
         port,
-        user: required(user)?,
-        password: required(password)?,
-        database: required(database)?,
+        user: required(user, MAX_NAME_BYTES)?,
+        password: required(password, MAX_PASSWORD_BYTES)?,
+        database: required(database, MAX_NAME_BYTES)?,
     }))
 }
 

@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 const IDLE_TIME: Duration = Duration::from_secs(75);
 /// Enough for a crowd of clients that all connect at once.
 const BACKLOG: u32 = 1_024;
-/// What one connection may buffer, which also bounds a request's headers.
+/// What one connection may buffer, and the most that a request's headers may hold.
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// Most systems start a process with room for 1,024 files, and each client keeps one or two open.
@@ -74,6 +74,7 @@ async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {
             .timer(TokioTimer::new())
             .header_read_timeout(IDLE_TIME)
             .max_buf_size(BUFFER_BYTES)
+            .max_header_size(BUFFER_BYTES)
             .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
     );
     let outcome = match stop.run_until_cancelled(connection.as_mut()).await {
