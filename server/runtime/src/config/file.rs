@@ -47,6 +47,16 @@ pub(super) struct ConfigFile {
 #[serde(deny_unknown_fields)]
 #[schemars(extend("x-mistaken" = {"max_rows": "row_limit", "timeout": "statement_timeout_ms"}))]
 pub(super) struct DefaultsSection {
+    #[serde(flatten)]
+    pub limits: LimitKeys,
+    /// How many seconds a call waits for a free session; by default 5.
+    #[schemars(range(min = 0.001, max = 60))]
+    pub acquire_timeout_s: Option<f64>,
+}
+
+// The keys of `defaults` that a connection can set for itself.
+#[derive(Default, Deserialize, JsonSchema)]
+pub(super) struct LimitKeys {
     /// The longest that a statement may run; by default 30000.
     #[schemars(range(min = 100, max = 600_000))]
     pub statement_timeout_ms: Option<u64>,
@@ -59,9 +69,6 @@ pub(super) struct DefaultsSection {
     /// The most characters in a cell, up to `byte_limit`; by default 8192.
     #[schemars(range(min = 64, max = 104_857_600))]
     pub cell_limit: Option<usize>,
-    /// How many seconds a call waits for a free session; by default 5.
-    #[schemars(range(min = 0.001, max = 60))]
-    pub acquire_timeout_s: Option<f64>,
     /// The most that a write may ask for in `max_rows`; by default 100000.
     #[schemars(range(min = 1))]
     pub max_changed_rows: Option<u64>,
@@ -121,21 +128,8 @@ pub(super) struct ConnectionSection {
     /// Replaces the role's own search path.
     #[schemars(with = "Option<Words>")]
     pub search_path: Option<Vec<String>>,
-    /// Replaces the one in `defaults`.
-    #[schemars(range(min = 100, max = 600_000))]
-    pub statement_timeout_ms: Option<u64>,
-    /// Replaces the one in `defaults`.
-    #[schemars(range(min = 1, max = 100_000))]
-    pub row_limit: Option<usize>,
-    /// Replaces the one in `defaults`.
-    #[schemars(range(min = 1024, max = 104_857_600))]
-    pub byte_limit: Option<usize>,
-    /// Replaces the one in `defaults`.
-    #[schemars(range(min = 64, max = 104_857_600))]
-    pub cell_limit: Option<usize>,
-    /// Replaces the one in `defaults`.
-    #[schemars(range(min = 1))]
-    pub max_changed_rows: Option<u64>,
+    #[serde(flatten)]
+    pub limits: LimitKeys,
     /// How many sessions are kept.
     pub pool: Option<PoolSection>,
     /// The most calls in any 60 seconds; by default no limit.

@@ -8,8 +8,8 @@ use pgwright_codegen::{Diagnostics, Mistake, Source, yaml};
 
 use super::environment::Environment;
 use super::expand::{Unset, expand};
-use super::file::{ConfigFile, ConnectionSection, DefaultsSection};
-use super::settings::{ConnectionSettings, Defaults, Limits, Permission, SchemaPolicy, Settings};
+use super::file::{ConfigFile, ConnectionSection, LimitKeys};
+use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
 use crate::connect::{ParameterError, Parameters, Target};
 
 /// A mistake, and the key of a connection that it belongs to.
@@ -30,8 +30,11 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
     let mut mistakes = Diagnostics::default();
 
     let defaults = file.defaults.unwrap_or_default();
-    apply_defaults(&defaults, &mut settings.defaults);
-    if let Err((key, mistake)) = check_cell_limit(defaults.cell_limit, settings.defaults.limits) {
+    if let Some(wait) = defaults.acquire_timeout_s.and_then(|s| Duration::try_from_secs_f64(s).ok())
+    {
+        settings.defaults.acquire_timeout = wait;
+    }
+    if let Err((key, mistake)) = apply_limits(&defaults.limits, &mut settings.defaults) {
         mistakes.push(document.at(&["defaults", key], mistake));
     }
     let mut names = HashSet::new();
@@ -48,7 +51,7 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
             let help = "list the schemas, write `[]` to allow none, or remove the key to allow all";
             report(("allowed_schemas", Mistake::new("missing_value", message, help)));
         }
-        match connection(section, &settings.defaults, &place) {
+        match connection(section, settings.defaults, &place) {
             Ok(connection) => settings.connections.push(connection),
             Err(mistake) => report(mistake),
         }
@@ -81,24 +84,17 @@ impl Place<'_> {
     }
 }
 
-fn apply_defaults(section: &DefaultsSection, defaults: &mut Defaults) {
-    let seconds = |seconds| Duration::try_from_secs_f64(seconds).ok();
+fn apply_limits(keys: &LimitKeys, defaults: &mut Defaults) -> Result<(), Located> {
+    let limits = defaults.limits.with(keys.row_limit, keys.byte_limit, keys.cell_limit);
     *defaults = Defaults {
-        limits: defaults.limits.with(section.row_limit, section.byte_limit, section.cell_limit),
-        statement_timeout: section
+        limits,
+        statement_timeout: keys
             .statement_timeout_ms
             .map_or(defaults.statement_timeout, Duration::from_millis),
-        acquire_timeout: section
-            .acquire_timeout_s
-            .and_then(seconds)
-            .unwrap_or(defaults.acquire_timeout),
-        max_changed_rows: section.max_changed_rows.unwrap_or(defaults.max_changed_rows),
-        permission: defaults.permission,
+        max_changed_rows: keys.max_changed_rows.unwrap_or(defaults.max_changed_rows),
+        ..*defaults
     };
-}
-
-fn check_cell_limit(written: Option<usize>, limits: Limits) -> Result<(), Located> {
-    if written.is_some_and(|cell_limit| cell_limit > limits.bytes) {
+    if keys.cell_limit.is_some_and(|cell_limit| cell_limit > limits.bytes) {
         let message = format!("`cell_limit` is above `byte_limit`, which is {}", limits.bytes);
         let mistake = Mistake::new("out_of_range", message, "lower it, or raise `byte_limit`");
         return Err(("cell_limit", mistake));
@@ -123,13 +119,12 @@ fn check_name(name: &str, taken: &mut HashSet<String>) -> Result<(), Located> {
 
 fn connection(
     section: ConnectionSection,
-    defaults: &Defaults,
+    mut defaults: Defaults,
     place: &Place,
 ) -> Result<ConnectionSettings, Located> {
     let target = target(&section, place)?;
-    let limits = defaults.limits.with(section.row_limit, section.byte_limit, section.cell_limit);
-    check_cell_limit(section.cell_limit, limits)?;
-    let base = ConnectionSettings::for_caller(section.name, target, defaults);
+    apply_limits(&section.limits, &mut defaults)?;
+    let base = ConnectionSettings::for_caller(section.name, target, &defaults);
 
     let pool = section.pool.unwrap_or_default();
     let pool_min = pool.min_size.unwrap_or(1);
@@ -151,14 +146,9 @@ fn connection(
             denied: section.denied_schemas.map(lower_case).unwrap_or_default(),
         },
         search_path: section.search_path,
-        limits,
-        statement_timeout: section
-            .statement_timeout_ms
-            .map_or(base.statement_timeout, Duration::from_millis),
         pool_min,
         pool_max,
         rate_limit_per_minute: section.rate_limit_per_minute,
-        max_changed_rows: section.max_changed_rows.unwrap_or(base.max_changed_rows),
         ..base
     })
 }
