@@ -33,6 +33,14 @@ fn only_a_result_with_more_rows_is_flagged() {
 }
 
 #[test]
+fn a_limit_of_any_size_cuts_nothing() {
+    let most = u64::MAX.to_string();
+    let flags = ["--row-limit", &most, "--byte-limit", &most, "--cell-limit", &most];
+    let result = Database::shared_cases().mcp(&flags).query("SELECT generate_series(1, 2)");
+    assert_eq!((result.rows(), &result.json()["truncated"]), (json!([[1], [2]]), &json!(false)));
+}
+
+#[test]
 fn following_the_offset_gives_every_row_once() {
     let mut client = Database::shared_cases().mcp(&["--byte-limit", "2000"]);
     let sql = "SELECT g, repeat('é', g % 40) FROM generate_series(1, 300) g ORDER BY g";

@@ -10,6 +10,9 @@ use super::settings::{
 use super::source::Source;
 use crate::connect::{Parameters, Target};
 
+/// What a larger limit on the command line is read as, so that sums and products cannot overflow.
+const UNLIMITED: usize = i32::MAX as usize;
+
 impl Settings {
     /// Reads the settings of this process. No database is contacted.
     pub fn load(overrides: &Overrides) -> Result<Self, ConfigError> {
@@ -79,7 +82,9 @@ impl Settings {
     }
 
     fn apply_flags(&mut self, overrides: &Overrides) -> Result<(), ConfigError> {
-        let Overrides { row_limit, byte_limit, cell_limit, .. } = *overrides;
+        let [row_limit, byte_limit, cell_limit] =
+            [overrides.row_limit, overrides.byte_limit, overrides.cell_limit]
+                .map(|limit| limit.map(|limit| limit.min(UNLIMITED)));
         let flags = [("row", row_limit), ("byte", byte_limit), ("cell", cell_limit)];
         if let Some((name, _)) = flags.iter().find(|(_, limit)| *limit == Some(0)) {
             return Err(ConfigError::new(format!("--{name}-limit must be 1 or more")));
