@@ -42,3 +42,12 @@ fn a_mistake_stops_the_server_with_its_line_and_the_nearest_key() {
     }
     assert_lacks(text, "s3cret");
 }
+
+#[test]
+fn a_dotenv_that_is_a_pipe_is_not_waited_for() {
+    let home = Home::new();
+    assert!(
+        std::process::Command::new("mkfifo").arg(home.path(".env")).status().unwrap().success()
+    );
+    assert_contains(home.pgwright(&["check"]).run().exits(2), ".env is ignored: it is a pipe");
+}

@@ -4,60 +4,93 @@
 //! crate follows the shell instead: it drops the `$word` of a password, and one stray quote hides
 //! every line after it.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 
-use super::expand::{expand, is_variable_name};
+use super::expand::{Expander, is_variable_name};
 
-/// What all references together may add, since each line could double the one before it.
-const MAX_EXPANDED_BYTES: usize = 1024 * 1024;
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
-/// The assignments in `text`; the last of each name wins. Other lines are skipped.
-pub(super) fn parse(
-    text: &str,
-    process: impl Fn(&str) -> Option<String>,
-) -> HashMap<String, String> {
-    let bytes_left = Cell::new(MAX_EXPANDED_BYTES);
-    let mut values = HashMap::<String, String>::new();
-    for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']) {
-        let Some((name, raw)) = line.split_once('=') else { continue };
-        let name = match name.split_whitespace().collect::<Vec<_>>()[..] {
-            [name] | ["export", name] if is_variable_name(name) => name,
-            _ => continue,
-        };
-        let (value, quote) = unquote(raw);
-        let lookup = |name: &str| {
-            let from_process = process(name);
-            let found = from_process.as_ref().or_else(|| values.get(name))?;
-            bytes_left.set(bytes_left.get().checked_sub(found.len())?);
-            Some(found.clone())
-        };
-        let value =
-            if quote == Some('\'') { value } else { expand(&value, lookup).unwrap_or(value) };
-        values.insert(name.to_owned(), value);
-    }
-    values
+/// What a `.env` file holds.
+#[derive(Default)]
+pub(super) struct Dotenv {
+    /// The last assignment of each name.
+    pub values: HashMap<String, String>,
+    /// The lines that are neither assignments nor comments.
+    pub skipped: Vec<String>,
 }
 
-/// A value without its quotes and its comment, and the quote that it had.
-fn unquote(raw: &str) -> (String, Option<char>) {
-    let mut characters = raw.trim_start().chars();
-    if let Some(quote @ ('"' | '\'' | '`')) = characters.next() {
-        let mut value = String::new();
-        while let Some(character) = characters.next() {
-            let rest = characters.as_str();
-            if character == '\\' && quote == '"' && rest.starts_with(['"', '\\']) {
-                value.extend(characters.next());
-            } else if character == quote
-                && matches!(rest.trim_start().chars().next(), None | Some('#'))
-            {
-                return (value, Some(quote));
-            } else {
-                value.push(character);
+pub(super) fn parse(mut text: &str, process: &HashMap<String, String>) -> Dotenv {
+    let (mut file, expander) = (Dotenv::default(), Expander::default());
+    while !text.is_empty() {
+        // Joining two files leaves the second's byte order mark in the middle.
+        text = text.trim_start_matches('\u{feff}');
+        let (line, next_lines) = text.split_once(LINE_ENDS).unwrap_or((text, ""));
+        let Some((name, raw)) = assignment(line) else {
+            let line = line.trim();
+            file.skipped
+                .extend((!line.is_empty() && !line.starts_with('#')).then(|| line.to_owned()));
+            text = next_lines;
+            continue;
+        };
+        let (_, from_value) = text.split_at(line.len() - raw.len());
+        let (value, quote, rest) = match unquote(raw, from_value) {
+            Some((value, quote, rest)) => (value, Some(quote), rest),
+            None => (without_comment(raw).to_owned(), None, next_lines),
+        };
+        let lookup = |name: &str| process.get(name).or(file.values.get(name)).map(String::as_str);
+        let value = if quote == Some('\'') {
+            value
+        } else {
+            expander.expand(&value, lookup).unwrap_or(value)
+        };
+        file.values.insert(name.to_owned(), value);
+        text = rest;
+    }
+    file
+}
+
+/// The name that a line assigns, and what follows its `=`.
+fn assignment(line: &str) -> Option<(&str, &str)> {
+    let (name, raw) = line.split_once('=')?;
+    match name.split_whitespace().collect::<Vec<_>>()[..] {
+        [name] | ["export", name] if is_variable_name(name) => Some((name, raw)),
+        _ => None,
+    }
+}
+
+/// A value without its quotes, its quote, and the text after it. `raw` is the first line of `text`.
+///
+/// On a later line only the first such quote can close the value. If that does not end its line, it
+/// belongs to another assignment, and the opening one was a stray.
+fn unquote<'t>(raw: &str, text: &'t str) -> Option<(String, char, &'t str)> {
+    let quote =
+        raw.trim_start().chars().next().filter(|first| matches!(first, '"' | '\'' | '`'))?;
+    let mut characters = text.trim_start().strip_prefix(quote)?.chars();
+    let (mut value, mut is_first_line) = (String::new(), true);
+    while let Some(character) = characters.next() {
+        let rest = characters.as_str();
+        if character == '\\' && quote == '"' && rest.starts_with(['"', '\\']) {
+            value.extend(characters.next());
+            continue;
+        }
+        if character == quote {
+            let after =
+                rest.trim_start_matches(|c: char| c.is_whitespace() && !LINE_ENDS.contains(&c));
+            if after.is_empty() || after.starts_with(['#', '\n', '\r']) {
+                return Some((
+                    value.replace("\r\n", "\n"),
+                    quote,
+                    after.split_once(LINE_ENDS).unwrap_or_default().1,
+                ));
+            }
+            if !is_first_line {
+                break;
             }
         }
+        is_first_line &= !LINE_ENDS.contains(&character);
+        value.push(character);
     }
-    (without_comment(raw).to_owned(), None)
+    None
 }
 
 /// A `#` starts a comment only after a space, so that `a@b#c` stays whole.
@@ -83,11 +116,17 @@ mod tests {
             ("A=\"${B}-${HOME}-${C:-c}\"", "b-/home-c"),
             ("A=${UNSET}", "${UNSET}"),
             ("A=\"open", "\"open"),
+            ("A=\"open\nC=\"c\"", "\"open"),
+            ("C='open\nA='a'", "a"),
+            ("A='one\r\ntwo' # comment", "one\ntwo"),
+            ("A=1\nNOTE=\"first\nA=2\nlast\"", "1"),
+            ("A=\n'b'", ""),
+            ("\u{feff}A=1", "1"),
             ("A= # nothing", ""),
             ("A=1\r\nA=é=2", "é=2"),
         ] {
             let text = format!("\u{feff}B=b\r\nSTRAY=it's\n[section]\n{line}\r\n# A=no\n");
-            let values = parse(&text, |name| (name == "HOME").then(|| "/home".to_owned()));
+            let values = parse(&text, &[("HOME".to_owned(), "/home".to_owned())].into()).values;
             assert_eq!(values["A"], expected, "{line}");
         }
     }
@@ -97,10 +136,8 @@ mod tests {
         let copies: String = (0..1_000).map(|number| format!("B{number}=${{A}}\n")).collect();
         for doublings in [14, 100] {
             let text = format!("A=x\n{}{copies}LAST=kept", "A=${A}${A}\n".repeat(doublings));
-            let values = parse(&text, |_| None);
-            assert!(
-                values.values().map(String::len).sum::<usize>() <= MAX_EXPANDED_BYTES + text.len()
-            );
+            let values = parse(&text, &HashMap::new()).values;
+            assert!(values.values().map(String::len).sum::<usize>() <= (1 << 20) + text.len());
             assert_eq!(values["LAST"], "kept");
         }
     }

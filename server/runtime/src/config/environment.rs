@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{dotenv, variables};
+use super::dotenv::{self, Dotenv};
+use super::variables;
 
 const MAX_DOTENV_BYTES: u64 = 1024 * 1024;
+const MAX_DOTENV_WARNINGS: usize = 10;
 
 /// A snapshot of the environment. `.env` is read on first use.
 #[derive(Clone, Default)]
@@ -17,7 +20,7 @@ pub struct Environment(Arc<Snapshot>);
 struct Snapshot {
     process: HashMap<String, String>,
     dotenv_path: PathBuf,
-    dotenv: OnceLock<Result<HashMap<String, String>, String>>,
+    dotenv: OnceLock<Result<Dotenv, String>>,
 }
 
 impl Environment {
@@ -38,40 +41,47 @@ impl Environment {
     /// A variable of the process or, for the names that it may supply, of `.env`.
     /// An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<String> {
-        self.get_even_if_empty(name).filter(|value| !value.is_empty())
+        self.get_even_if_empty(name).filter(|value| !value.is_empty()).map(str::to_owned)
     }
 
-    pub(super) fn get_even_if_empty(&self, name: &str) -> Option<String> {
-        self.0.process.get(name).cloned().or_else(|| self.in_dotenv(name))
+    pub(super) fn get_even_if_empty(&self, name: &str) -> Option<&str> {
+        let in_dotenv = || may_supply(name).then(|| self.in_dotenv(name)).flatten();
+        self.0.process.get(name).map(String::as_str).or_else(in_dotenv)
     }
 
     pub(super) fn in_process(&self, name: &str) -> Option<String> {
         self.0.process.get(name).filter(|value| !value.is_empty()).cloned()
     }
 
-    /// The file is whatever lies in the folder where a client starts pgwright, so it may not
-    /// name a config, switch on writes, or change how another source's connection is secured.
-    pub(super) fn in_dotenv(&self, name: &str) -> Option<String> {
-        let may_supply = name.starts_with("EMBEDDING_")
-            || name.starts_with("MCP_")
-            || variables::describes_connection(name);
-        if !may_supply {
-            return None;
-        }
-        self.dotenv().as_ref().ok()?.get(name).cloned()
+    /// What `.env` says of a variable, whether or not it may supply it.
+    pub(super) fn in_dotenv(&self, name: &str) -> Option<&str> {
+        self.dotenv().as_ref().ok()?.values.get(name).map(String::as_str)
     }
 
-    /// Why `.env` was passed over, if it was needed and could not be read.
-    pub(super) fn dotenv_problem(&self) -> Option<String> {
-        let cause = self.0.dotenv.get()?.as_ref().err()?;
-        Some(format!("{} is ignored: {cause}", self.0.dotenv_path.display()))
+    /// What of `.env` was passed over though it seems meant for pgwright, if the file was needed.
+    pub(super) fn dotenv_problems(&self) -> Vec<String> {
+        let path = self.0.dotenv_path.display();
+        let file = match self.0.dotenv.get() {
+            None => return Vec::new(),
+            Some(Err(cause)) => return vec![format!("{path} is ignored: {cause}")],
+            Some(Ok(file)) => file,
+        };
+        // Only a name is repeated, from before the value, which may be a password.
+        let names = file.skipped.iter().filter_map(|line| {
+            line.split_once(['=', ':'])?
+                .0
+                .split_whitespace()
+                .next_back()
+                .filter(|name| may_supply(name))
+        });
+        let warning = |name| format!("{name} in {path} is ignored: write the line as {name}=value");
+        names.take(MAX_DOTENV_WARNINGS).map(warning).collect()
     }
 
-    fn dotenv(&self) -> &Result<HashMap<String, String>, String> {
-        self.0.dotenv.get_or_init(|| {
-            let text = read_dotenv(&self.0.dotenv_path)?;
-            Ok(dotenv::parse(&text, |name| self.0.process.get(name).cloned()))
-        })
+    fn dotenv(&self) -> &Result<Dotenv, String> {
+        self.0
+            .dotenv
+            .get_or_init(|| Ok(dotenv::parse(&read_dotenv(&self.0.dotenv_path)?, &self.0.process)))
     }
 
     /// The config file that is used when none is named.
@@ -89,10 +99,23 @@ impl Environment {
     }
 }
 
+/// `.env` is whatever lies in the folder where a client starts pgwright, so it may not name a
+/// config, switch on writes, or change how another source's connection is secured.
+fn may_supply(name: &str) -> bool {
+    name.starts_with("EMBEDDING_")
+        || name.starts_with("MCP_")
+        || variables::describes_connection(name)
+}
+
 fn read_dotenv(path: &Path) -> Result<String, String> {
-    // A folder of this name is commonly a Python virtual environment.
-    let Some(metadata) = path.metadata().ok().filter(std::fs::Metadata::is_file) else {
-        return Ok(String::new());
+    let metadata = match path.metadata() {
+        Ok(metadata) if metadata.is_file() => metadata,
+        // Password managers mount one, and reading it would wait for their user.
+        Ok(metadata) if metadata.file_type().is_fifo() => {
+            return Err("it is a pipe; pass its variables in the environment".to_owned());
+        }
+        // A folder of this name is commonly a Python virtual environment.
+        _ => return Ok(String::new()),
     };
     if metadata.len() > MAX_DOTENV_BYTES {
         return Err("it is larger than 1 MiB".to_owned());

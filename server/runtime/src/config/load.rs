@@ -43,7 +43,7 @@ impl Settings {
         };
         settings.read_source(overrides)?;
         settings.apply_flags(overrides)?;
-        settings.warnings.extend(settings.environment.dotenv_problem());
+        settings.warnings.extend(settings.environment.dotenv_problems());
         Ok(settings)
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use pgwright_codegen::{Diagnostics, Mistake, Source, yaml};
 
 use super::environment::Environment;
-use super::expand::{Unset, expand};
+use super::expand::{Expander, Unexpanded};
 use super::file::{ConfigFile, ConnectionSection, LimitKeys};
 use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
 use crate::connect::{ParameterError, Parameters, Target};
@@ -18,11 +18,10 @@ type Located = (&'static str, Mistake);
 /// Puts what the file says into `settings`, or reports every mistake in it.
 pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Diagnostics> {
     let environment = settings.environment.clone();
+    let expander = Expander::default();
     let expand_variables = |text: &str| {
-        expand(text, |name| environment.get_even_if_empty(name)).map_err(|Unset(name)| {
-            let help = format!("set it where pgwright starts, or write ${{{name}:-a default}}");
-            Mistake::new("unset_variable", format!("the variable {name} is not set"), help)
-        })
+        let expanded = expander.expand(text, |name| environment.get_even_if_empty(name));
+        expanded.map_err(unexpanded)
     };
     let source = Source::read(path)?;
     let (file, document) = yaml::read::<ConfigFile>(&source, Some(&expand_variables))?;
@@ -67,6 +66,20 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
     settings.embeddings = file.embeddings.unwrap_or_default();
     settings.http = file.http.unwrap_or_default();
     mistakes.or(())
+}
+
+fn unexpanded(cause: Unexpanded) -> Mistake {
+    match cause {
+        Unexpanded::Unset(name) => {
+            let help = format!("set it where pgwright starts, or write ${{{name}:-a default}}");
+            Mistake::new("unset_variable", format!("the variable {name} is not set"), help)
+        }
+        Unexpanded::TooLarge => Mistake::new(
+            "too_large",
+            "the variables add over 1 MiB to the file",
+            "shorten their values",
+        ),
+    }
 }
 
 /// What the paths in a file are relative to.

@@ -81,12 +81,16 @@ impl Source {
         for family in Family::IN_ORDER {
             // A variable that the process sets to nothing hides the one in `.env`.
             let Some(variable) = family.first_set(|name| environment.get(name)) else { continue };
-            if !family.is_foreign(environment) {
+            let Some(sign) = family.foreign_sign(environment) else {
                 return Ok(Self::Dotenv(family));
-            }
-            warnings.push(format!("{variable} in .env is ignored: it is not for PostgreSQL"));
+            };
+            warnings.push(format!("{variable} in .env is ignored: {sign}"));
         }
         let has_libpq = LIBPQ_LOCATORS.iter().any(|name| environment.in_process(name).is_some());
+        let in_dotenv = LIBPQ_LOCATORS.iter().find(|name| environment.in_dotenv(name).is_some());
+        warnings.extend(in_dotenv.filter(|_| !has_libpq).map(|variable| {
+            format!("{variable} in .env is ignored: export libpq's variables, or write DATABASE_URL there")
+        }));
         Ok(if has_libpq { Self::Libpq } else { Self::None })
     }
 }

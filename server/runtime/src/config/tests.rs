@@ -99,9 +99,13 @@ fn dotenv_fills_gaps_and_supplies_only_its_own_names() {
 #[test]
 fn the_dotenv_of_another_program_only_warns() {
     for (dotenv, warning) in [
-        ("DATABASE_URL=mysql://u:p@h/d", "not for PostgreSQL"),
-        ("DATABASE_URL=\"file:./dev.db\"", "not for PostgreSQL"),
-        ("DB_CONNECTION=mysql\nDB_HOST=h", "not for PostgreSQL"),
+        ("DATABASE_URL=mysql://u:p@h/d", "does not start with postgresql://"),
+        ("DATABASE_URL=\"file:./dev.db\"", "does not start with postgresql://"),
+        ("DB_CONNECTION=mysql\nDB_HOST=h", "another kind of database"),
+        ("DATABASE_URL=“postgresql://u@h/d”", "does not start with postgresql://"),
+        ("DATABASE_URL: postgresql://u@h/d?port=1", "write the line as DATABASE_URL=value"),
+        ("declare -x PG_HOST=h", "write the line as PG_HOST=value"),
+        ("PGHOST=h", "export libpq's variables"),
         ("DATABASE_URL=postgresql://u@h/d?pool=5", "`pool` is not"),
         ("DB_PORT=tcp://h:1", "port must be"),
         ("P\0G\0", "UTF-8"),
@@ -110,8 +114,9 @@ fn the_dotenv_of_another_program_only_warns() {
         assert_eq!((&settings.source, settings.connections.len()), (&Source::None, 0));
         assert!(settings.warnings.concat().contains(warning), "{:?}", settings.warnings);
     }
-    let settings = load(Overrides::default(), &[], &[(".env/bin/python", "")]).unwrap();
-    assert_eq!(settings.warnings, [""; 0]);
+    for file in [(".env/bin/python", ""), (".env", "[section]\n# PG_HOST: h\nset OTHER=PG_HOST")] {
+        assert_eq!(load(Overrides::default(), &[], &[file]).unwrap().warnings, [""; 0]);
+    }
 }
 
 #[test]

@@ -71,16 +71,17 @@ impl Family {
         names.find(|name| lookup(name).is_some_and(|value| !value.is_empty()))
     }
 
-    /// Whether the values are meant for another kind of database.
-    pub(super) fn is_foreign(self, environment: &Environment) -> bool {
+    /// Why the values seem meant for another kind of database, if they do.
+    pub(super) fn foreign_sign(self, environment: &Environment) -> Option<&'static str> {
         match self {
-            Self::Url => {
-                environment.get(URL).is_some_and(|u| !Parameters::is_connection_string(&u))
+            Self::Url => (!Parameters::is_connection_string(&environment.get(URL)?))
+                .then_some("it does not start with postgresql://"),
+            Self::Pg => None,
+            Self::Db => {
+                let driver = environment.get(DRIVER)?;
+                (!driver.starts_with("pg") && !driver.starts_with("postgres"))
+                    .then_some("DB_CONNECTION names another kind of database")
             }
-            Self::Pg => false,
-            Self::Db => environment
-                .get(DRIVER)
-                .is_some_and(|driver| !driver.starts_with("pg") && !driver.starts_with("postgres")),
         }
     }
 
