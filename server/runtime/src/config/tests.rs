@@ -97,6 +97,14 @@ fn dotenv_fills_gaps_and_supplies_only_its_own_names() {
 }
 
 #[test]
+fn laravels_dotenv_leads_to_its_own_database() {
+    let files = [(".env", "DB_CONNECTION=pgsql\nDB_HOST=h\nDB_DATABASE=shop\nDB_USERNAME=app")];
+    let target = |variables| targets(&load(Overrides::default(), variables, &files).unwrap());
+    assert_eq!(target(&[]), ["postgresql://app@h:5432/shop"]);
+    assert_eq!(target(&[("DB_USER", "reader")]), ["postgresql://reader@h:5432/shop"]);
+}
+
+#[test]
 fn the_dotenv_of_another_program_only_warns() {
     for (dotenv, warning) in [
         ("DATABASE_URL=mysql://u:p@h/d", "does not start with postgresql://"),

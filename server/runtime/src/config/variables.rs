@@ -10,6 +10,9 @@ const URL: &str = "DATABASE_URL";
 /// Laravel's `.env` has `DB_HOST` too, and says here which kind of database that is.
 const DRIVER: &str = "DB_CONNECTION";
 
+/// Laravel's names for two members. Without them, its `.env` would lead to `postgres` as `postgres`.
+const SYNONYMS: [(&str, &str); 2] = [("DB_USER", "DB_USERNAME"), ("DB_NAME", "DB_DATABASE")];
+
 const PG_MEMBERS: &[Member] = &[
     ("PG_HOST", "host", Some("localhost")),
     ("PG_PORT", "port", Some("5432")),
@@ -31,7 +34,9 @@ pub(super) const LIBPQ_LOCATORS: [&str; 6] =
     ["PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE"];
 
 pub(super) fn describes_connection(name: &str) -> bool {
-    [URL, DRIVER].contains(&name) || PG_MEMBERS.iter().chain(DB_MEMBERS).any(|m| m.0 == name)
+    [URL, DRIVER].contains(&name)
+        || SYNONYMS.iter().any(|(_, synonym)| *synonym == name)
+        || PG_MEMBERS.iter().chain(DB_MEMBERS).any(|m| m.0 == name)
 }
 
 /// Variables that together describe one connection.
@@ -95,7 +100,9 @@ impl Family {
         }
         let mut parameters = Parameters::default();
         for (name, keyword, default) in self.members() {
-            if let Some(value) = environment.get(name).or(default.map(str::to_owned)) {
+            let synonym = SYNONYMS.iter().find(|(member, _)| member == name);
+            let value = environment.get(name).or_else(|| environment.get(synonym?.1));
+            if let Some(value) = value.or(default.map(str::to_owned)) {
                 parameters.set(keyword, value)?;
             }
         }
