@@ -50,6 +50,13 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
             let help = "list the schemas, write `[]` to allow none, or remove the key to allow all";
             report(("allowed_schemas", Mistake::new("missing_value", message, help)));
         }
+        // A name may hold a comma, so this is no mistake.
+        if section.denied_schemas.iter().flatten().any(|name| name.contains(',')) {
+            settings.warnings.push(format!(
+                "an item of `denied_schemas` in the connection `{}` holds a comma, and is read as one name; give each schema an item of its own",
+                section.name
+            ));
+        }
         match connection(section, settings.defaults, &place) {
             Ok(connection) => settings.connections.push(connection),
             Err(mistake) => report(mistake),

@@ -187,6 +187,18 @@ fn a_mistake_in_the_file_has_a_place_and_shows_no_password() {
 }
 
 #[test]
+fn several_denied_schemas_in_one_item_give_a_warning() {
+    let text = MINIMAL.replace('}', ", denied_schemas: ['hr, billing']}");
+    assert!(
+        load_file(&text, Overrides::default())
+            .unwrap()
+            .warnings
+            .concat()
+            .contains("read as one name")
+    );
+}
+
+#[test]
 fn one_word_is_a_list_of_one() {
     let text = "
 tools: sp/e.yaml
