@@ -63,3 +63,26 @@ fn a_config_is_named_by_its_absolute_path() {
     assert_eq!(output.json()["mcpServers"]["pgwright"]["args"], json!(["serve", "--config", path]));
     assert_contains(&output.stderr, &format!(" serve --config '{}'\n", path.display()));
 }
+
+#[test]
+fn variables_in_use_are_passed_on_by_name() {
+    let home = Home::new();
+    let connection =
+        "{name: a, dsn: 'postgres://u@db.test', password: '${SHOP}', user: '${UNSET:-u}'}";
+    home.write("c.yaml", format!("connections: [{connection}]"));
+    home.write(".env", "EMBEDDING_API_KEY=s3cret");
+    for (client, expected) in [
+        ("claude-code", r#""SHOP": "${SHOP}""#),
+        ("claude-desktop", "does not pass on EMBEDDING_MODEL, SHOP:"),
+        ("cursor", r#""SHOP": "${env:SHOP}""#),
+        ("vscode", r#""EMBEDDING_MODEL": "${env:EMBEDDING_MODEL}""#),
+        ("codex", r#"env_vars = ["EMBEDDING_MODEL","SHOP"]"#),
+    ] {
+        let run = home.pgwright(&["init", "--client", client, "--config", "c.yaml"]);
+        let said = run.env("SHOP", "s3cret").env("EMBEDDING_MODEL", "m").run().exits(0);
+        assert_contains(&said, expected);
+        assert_contains(&said, "add EMBEDDING_API_KEY to the server's `env`");
+        assert_lacks(&said, "s3cret");
+        assert_lacks(&said, "UNSET");
+    }
+}

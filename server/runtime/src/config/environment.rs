@@ -49,6 +49,15 @@ impl Environment {
         self.0.process.get(name).map(String::as_str).or_else(in_dotenv)
     }
 
+    /// The names of the variables that [`Self::get`] gives, each with whether the process has it.
+    pub fn names(&self) -> impl Iterator<Item = (&str, bool)> {
+        let in_dotenv = self.dotenv().iter().flat_map(|file| file.values.keys());
+        let in_dotenv = in_dotenv.filter(|name| !self.0.process.contains_key(*name));
+        let all = self.0.process.keys().map(|name| (name.as_str(), true));
+        all.chain(in_dotenv.map(|name| (name.as_str(), false)))
+            .filter(|(name, _)| self.get(name).is_some())
+    }
+
     pub(super) fn in_process(&self, name: &str) -> Option<String> {
         self.0.process.get(name).filter(|value| !value.is_empty()).cloned()
     }

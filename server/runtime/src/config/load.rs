@@ -39,6 +39,7 @@ impl Settings {
             http: Default::default(),
             db_hosts: DbHosts::default(),
             environment,
+            referenced_variables: Default::default(),
             warnings,
         };
         settings.read_source(overrides)?;

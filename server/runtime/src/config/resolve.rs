@@ -1,6 +1,7 @@
 //! Reads a config file into settings, with the checks that its schema cannot make.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,10 +19,13 @@ type Located = (&'static str, Mistake);
 /// Puts what the file says into `settings`, or reports every mistake in it.
 pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Diagnostics> {
     let environment = settings.environment.clone();
-    let expander = Expander::default();
+    let (expander, referenced) = (Expander::default(), RefCell::new(BTreeSet::new()));
     let expand_variables = |text: &str| {
-        let expanded = expander.expand(text, |name| environment.get_even_if_empty(name));
-        expanded.map_err(unexpanded)
+        let lookup = |name: &str| {
+            referenced.borrow_mut().insert(name.to_owned());
+            environment.get_even_if_empty(name)
+        };
+        expander.expand(text, lookup).map_err(unexpanded)
     };
     let source = Source::read(path)?;
     let (file, document) = yaml::read::<ConfigFile>(&source, Some(&expand_variables))?;
@@ -72,6 +76,7 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
     settings.toolsets = file.toolsets.unwrap_or_default();
     settings.embeddings = file.embeddings.unwrap_or_default();
     settings.http = file.http.unwrap_or_default();
+    settings.referenced_variables = referenced.take();
     mistakes.or(())
 }
 

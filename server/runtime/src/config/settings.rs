@@ -1,5 +1,6 @@
 //! The operator's settings, once every source has been read and checked.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -71,6 +72,8 @@ pub struct Settings {
     pub db_hosts: DbHosts,
     /// For the variables that are read on first use.
     pub environment: Environment,
+    /// The variables that the config file refers to.
+    pub referenced_variables: BTreeSet<String>,
     /// Settings that were passed over, each with the reason.
     pub warnings: Vec<String>,
 }
