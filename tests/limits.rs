@@ -160,3 +160,28 @@ fn the_row_limit_is_named_as_it_applied_and_cuts_no_plan() {
         .json();
     assert!(plan["truncated"] == false && plan["row_count"].as_u64() > Some(3), "{plan}");
 }
+
+#[test]
+fn a_message_of_too_many_values_is_refused_before_it_is_parsed() {
+    let mut client = Database::shared_cases().mcp(&[]);
+    let zeros = |count: usize| format!("[{}0]", "0,".repeat(count - 1));
+    let mut ping = |count| {
+        let params = format!(r#"{{"_meta":{{"a":{}}}}}"#, zeros(count));
+        client.send_line(format!(
+            r#"{{"jsonrpc":"2.0","id":900,"method":"ping","params":{params}}}"#
+        ));
+        client.reply(900)
+    };
+    // The envelope holds six.
+    assert_contains(ping(199_995).rpc_error().to_string(), "over 200000 values");
+    assert_contains(ping(4_000_000).rpc_error().to_string(), "over 200000 values");
+    let as_text =
+        client.call("run_query", json!({ "sql": "SELECT 1", "params": zeros(4_000_000) }));
+    assert_contains(as_text.error(), "`params` must hold at most 200000 values");
+    // Parsed, each of the last two would take 400 MB.
+    assert!(client.peak_rss_mb() < 150, "{} MB", client.peak_rss_mb());
+
+    let array = zeros(300_000).replace('[', "{").replace(']', "}");
+    let counted = json!({ "sql": "SELECT cardinality($1::int[])", "params": [array] });
+    assert_eq!(client.call_json("run_query", counted).rows(), json!([[300_000]]));
+}

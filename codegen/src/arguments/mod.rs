@@ -4,6 +4,7 @@
 
 mod decimal;
 mod pattern;
+mod size;
 mod value;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use crate::model::{Arguments, Param, Spec, Type};
 use crate::nearest::{listed, nearest};
 pub(crate) use decimal::Decimal;
 pub(crate) use pattern::compile_pattern;
+pub use size::{MAX_JSON_VALUES, has_too_many_values};
 
 /// The most items of any list. The widest vector that pgvector stores has 16,000.
 pub const MAX_LIST_ITEMS: usize = 20_000;

@@ -6,6 +6,7 @@ use jiff::fmt::temporal::Pieces;
 use serde_json::{Number, Value};
 
 use super::{ArgumentError, Decimal, Level, MAX_LIST_ITEMS, check_keys, compile_pattern};
+use super::{MAX_JSON_VALUES, has_too_many_values};
 use crate::model::{Rules, Type};
 use crate::nearest::{listed, nearest};
 
@@ -25,8 +26,8 @@ pub(super) fn check(rules: &Rules, value: Value) -> Checked {
             parsed.map(Value::Bool).ok_or_else(|| must("be true or false"))
         }
         (Type::List { items }, value) => list(rules, items, value),
-        (Type::Json, value) => Ok(unwrap_json(value)),
-        (Type::Object { fields }, value) => match unwrap_json(value) {
+        (Type::Json, value) => unwrap_json(value),
+        (Type::Object { fields }, value) => match unwrap_json(value)? {
             Value::Object(keys) if fields.is_empty() => Ok(keys.into()),
             Value::Object(keys) => check_keys(fields, keys, Level::Fields).map(Value::Object),
             _ => Err(must("be an object")),
@@ -52,9 +53,11 @@ fn require(holds: bool, what: impl Display) -> Checked<()> {
 }
 
 /// Some clients send every array and object as its JSON text.
-fn unwrap_json(value: Value) -> Value {
+fn unwrap_json(value: Value) -> Checked {
     let text = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']));
-    text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
+    let is_too_large = text.is_some_and(|text| has_too_many_values(text.as_bytes()));
+    require(!is_too_large, format_args!("hold at most {MAX_JSON_VALUES} values"))?;
+    Ok(text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value))
 }
 
 fn number(rules: &Rules, value: Value) -> Checked {
@@ -104,7 +107,7 @@ fn check_length(length: usize, min: Option<usize>, max: Option<usize>, unit: &st
 
 fn list(rules: &Rules, items: &Rules, value: Value) -> Checked {
     let values = match (value.as_str().map(str::trim_start), &items.ty) {
-        (Some(text), _) if text.starts_with('[') => unwrap_json(value),
+        (Some(text), _) if text.starts_with('[') => unwrap_json(value)?,
         (Some(text), Type::Enum { values }) if values.iter().any(|known| known == text) => value,
         (Some(text), Type::Enum { .. } | Type::Column { .. } | Type::Table { .. }) => {
             // A comma within double quotes is part of a name.

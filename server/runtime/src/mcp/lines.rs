@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use pgwright_codegen::arguments::{MAX_JSON_VALUES, has_too_many_values};
 use regex::bytes::Regex;
 use rmcp::ErrorData;
 use rmcp::model::{
@@ -78,6 +79,10 @@ pub(super) fn read(line: &[u8]) -> Line {
         (None, id) => invalid(id, "it has no `method`"),
         (_, id) if envelope.jsonrpc.map(RawValue::get) != Some("\"2.0\"") => {
             invalid(id, "`jsonrpc` must be \"2.0\"")
+        }
+        (_, id) if has_too_many_values(line) => {
+            let advice = "pass a long list as the text of an array, as in \"{1,2}\"";
+            invalid(id, format!("it holds over {MAX_JSON_VALUES} values; {advice}"))
         }
         // Going by the method spares rmcp trying each kind of request in turn, and keeps the cause of a failure.
         (Some("\"tools/call\""), Some(id)) => {
