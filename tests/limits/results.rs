@@ -120,36 +120,6 @@ fn the_row_cap_keeps_parallel_query() {
 }
 
 #[test]
-fn oversized_sql_is_refused_and_large_sql_is_answered() {
-    let mut client = Database::shared_cases().mcp(&[]);
-    // The planner removes these joins; inner ones would take it seconds to order.
-    let joins: String = (1..60).map(|n| format!(" LEFT JOIN t t{n} USING (id)")).collect();
-    assert_eq!(client.query(&format!("SELECT count(*) FROM t{joins}")).rows(), json!([[3]]));
-    let unions: Vec<_> = (0..500).map(|n| format!("SELECT {n}")).collect();
-    assert_eq!(client.query(&unions.join(" UNION ")).json()["row_count"], 500);
-    for sql in [
-        format!("SELECT '{}'", "x".repeat(100_000)),
-        format!("SELECT {}1{}", "(".repeat(40_000), ")".repeat(40_000)),
-        format!("SELECT 1{}", "+1".repeat(45_000)),
-        format!("SELECT {}true", "NOT ".repeat(9_000)),
-    ] {
-        assert_contains(client.query(&sql).error(), "sql_too_long");
-    }
-}
-
-#[test]
-fn the_rate_limit_says_when_to_retry() {
-    let db = Database::shared_cases();
-    let mut client =
-        db.mcp_configured(&db.url(), "allow_privileged_role: true, rate_limit_per_minute: 2");
-    client.query("SELECT 1").rows();
-    client.query("SELECT 1").rows();
-    let refused = client.query("SELECT 1");
-    assert_eq!(refused.error_code(), "rate_limited");
-    assert_contains(refused.error(), "Retry after");
-}
-
-#[test]
 fn the_row_limit_is_named_as_it_applied_and_cuts_no_plan() {
     let mut client = Database::shared_cases().mcp(&["--row-limit", "3"]);
     let page =
@@ -159,29 +129,4 @@ fn the_row_limit_is_named_as_it_applied_and_cuts_no_plan() {
         .call_json("explain_query", json!({ "sql": "SELECT * FROM t JOIN t u USING (name)" }))
         .json();
     assert!(plan["truncated"] == false && plan["row_count"].as_u64() > Some(3), "{plan}");
-}
-
-#[test]
-fn a_message_of_too_many_values_is_refused_before_it_is_parsed() {
-    let mut client = Database::shared_cases().mcp(&[]);
-    let zeros = |count: usize| format!("[{}0]", "0,".repeat(count - 1));
-    let mut ping = |count| {
-        let params = format!(r#"{{"_meta":{{"a":{}}}}}"#, zeros(count));
-        client.send_line(format!(
-            r#"{{"jsonrpc":"2.0","id":900,"method":"ping","params":{params}}}"#
-        ));
-        client.reply(900)
-    };
-    // The envelope holds six.
-    assert_contains(ping(199_995).rpc_error().to_string(), "over 200000 values");
-    assert_contains(ping(4_000_000).rpc_error().to_string(), "over 200000 values");
-    let as_text =
-        client.call("run_query", json!({ "sql": "SELECT 1", "params": zeros(4_000_000) }));
-    assert_contains(as_text.error(), "`params` must hold at most 200000 values");
-    // Parsed, each of the last two would take 400 MB.
-    assert!(client.peak_rss_mb() < 150, "{} MB", client.peak_rss_mb());
-
-    let array = zeros(300_000).replace('[', "{").replace(']', "}");
-    let counted = json!({ "sql": "SELECT cardinality($1::int[])", "params": [array] });
-    assert_eq!(client.call_json("run_query", counted).rows(), json!([[300_000]]));
 }

@@ -1,0 +1,5 @@
+//! Each limit that the docs state, tried at its value and just past it.
+
+mod calls;
+mod files;
+mod results;
