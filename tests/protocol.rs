@@ -13,6 +13,7 @@ fn malformed_messages_are_answered() {
         (r#"{"jsonrpc":"2.0","id":901}"#.to_owned(), json!(901), -32600),
         (r#"{"id":902,"method":"tools/list"}"#.to_owned(), json!(902), -32600),
         (r#"{"jsonrpc":"2.0","id":{},"method":"tools/list"}"#.to_owned(), json!(null), -32600),
+        (r#"{"jsonrpc":"2.0","id":null,"method":"tools/list"}"#.to_owned(), json!(null), -32600),
         (r#"{"jsonrpc":"2.0","id":"a","method":"nothing"}"#.to_owned(), json!("a"), -32601),
         (r#"{"jsonrpc":"2.0","id":903,"method":"tools/call"}"#.to_owned(), json!(903), -32602),
         (r#"{"jsonrpc":"2.0","id":904,"method":"tools/call","params":{"name":"run_query","arguments":[]}}"#.to_owned(), json!(904), -32602),
@@ -24,6 +25,41 @@ fn malformed_messages_are_answered() {
         assert_eq!((&reply["id"], &reply["error"]["code"]), (&id, &json!(code)), "{line:.80}");
         assert_eq!(client.query("SELECT 1").rows(), json!([[1]]));
     }
+}
+
+#[test]
+fn wrong_params_are_named_and_not_repeated() {
+    let mut client = Client::new(pgwright(&["serve"]).spawn());
+    let error = client.request("initialize", json!({})).rpc_error();
+    assert_contains(error.to_string(), "missing field `protocolVersion`");
+    client.initialize("2025-11-25").result();
+    for (method, params, cause) in [
+        ("prompts/get", json!({}), "missing field `name`"),
+        ("resources/read", json!({ "uri": 5 }), "expected a string"),
+        ("completion/complete", json!({}), "missing field `ref`"),
+        ("tools/list", json!({ "cursor": [] }), "expected a string"),
+        (
+            "tools/call",
+            json!({ "name": "connect_db", "arguments": r#"{"password": "s3cret"}"# }),
+            "invalid type: string, expected a map",
+        ),
+    ] {
+        let error = client.request(method, params).rpc_error();
+        assert_eq!(error["code"], -32602, "{method}");
+        assert_contains(error.to_string(), cause);
+        assert_lacks(error.to_string(), "s3cret");
+    }
+    let unknown = client.request("resources/read", json!({ "uri": "x".repeat(100_000) }));
+    assert!(unknown.rpc_error().to_string().len() < 3_000);
+}
+
+#[test]
+fn what_is_no_request_gets_no_reply() {
+    let mut client = pgwright(&["serve"]).mcp();
+    client.send_line(r#"{"jsonrpc":"2.0","id":null,"method":"notifications/initialized"}"#);
+    client.send_line(r#"{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"?"}}"#);
+    let id = client.send("ping", json!({}));
+    assert_eq!(client.next_message().0["id"], id);
 }
 
 #[test]

@@ -126,7 +126,7 @@ impl ServerHandler for Handler {
             .ok_or_else(|| {
                 ErrorData::resource_not_found(
                     "there is no such resource",
-                    Some(serde_json::json!({ "uri": request.uri })),
+                    Some(serde_json::json!({ "uri": format!("{:.2000}", request.uri) })),
                 )
             })?;
         let mime_type = listing::mime_type(resource.spec());

@@ -9,10 +9,13 @@ use pgwright_codegen::arguments::{MAX_JSON_VALUES, has_too_many_values};
 use regex::bytes::Regex;
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, JsonObject,
-    RequestId, RequestMetaObject,
+    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest,
+    CompleteRequestParams, GetPromptRequestParams, InitializeRequestParams, JsonObject,
+    PaginatedRequestParams, ReadResourceRequestParams, RequestId, RequestMetaObject,
+    SubscriptionsListenRequestParams,
 };
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -20,6 +23,7 @@ use serde_json::value::RawValue;
 pub(super) const MAX_BYTES: usize = 16 << 20;
 /// How much of each end of a longer one is searched for its id.
 pub(super) const END_BYTES: usize = 256;
+const MAX_CAUSE_CHARS: usize = 200;
 
 /// What a line calls for.
 pub(super) enum Line {
@@ -34,6 +38,7 @@ pub(super) enum Line {
 struct Envelope<'l> {
     #[serde(borrow)]
     jsonrpc: Option<&'l RawValue>,
+    #[serde(default, deserialize_with = "even_if_null")]
     id: Option<&'l RawValue>,
     method: Option<&'l RawValue>,
     params: Option<&'l RawValue>,
@@ -61,7 +66,7 @@ pub(super) fn read(line: &[u8]) -> Line {
         Err(_) if line.starts_with(b"[") && serde_json::from_slice::<&RawValue>(line).is_ok() => {
             return invalid(None, "batches are not supported");
         }
-        Err(error) if error.is_data() => return invalid(None, error),
+        Err(error) if error.is_data() => return invalid(None, cause(&error)),
         Err(error) => {
             return refusal(
                 None,
@@ -69,13 +74,21 @@ pub(super) fn read(line: &[u8]) -> Line {
             );
         }
     };
+    let method = envelope.method.map(RawValue::get);
+    // The server sends no request, so a response answers nothing.
+    if method.is_none() && envelope.result.or(envelope.error).is_some() {
+        return Line::Nothing;
+    }
     let id = envelope.id.map(|id| serde_json::from_str::<RequestId>(id.get()));
     let Ok(id) = id.transpose() else {
+        // Some libraries write `"id": null` in a notification, which takes no reply.
+        if method.is_some_and(|method| method.starts_with("\"notifications/")) {
+            return Line::Nothing;
+        }
         return invalid(None, "`id` must be a string or an integer");
     };
-    match (envelope.method.map(RawValue::get), id) {
-        // The server sends no request, so a response answers nothing.
-        (None, _) if envelope.result.or(envelope.error).is_some() => Line::Nothing,
+    let params = envelope.params.map_or("{}", RawValue::get);
+    match (method, id) {
         (None, id) => invalid(id, "it has no `method`"),
         (_, id) if envelope.jsonrpc.map(RawValue::get) != Some("\"2.0\"") => {
             invalid(id, "`jsonrpc` must be \"2.0\"")
@@ -85,25 +98,40 @@ pub(super) fn read(line: &[u8]) -> Line {
             invalid(id, format!("it holds over {MAX_JSON_VALUES} values; {advice}"))
         }
         // Going by the method spares rmcp trying each kind of request in turn, and keeps the cause of a failure.
-        (Some("\"tools/call\""), Some(id)) => {
-            match serde_json::from_str(envelope.params.map_or("null", RawValue::get)) {
-                Ok(call) => {
-                    Line::Message(Box::new(ClientJsonRpcMessage::request(tool_call(call), id)))
-                }
-                Err(error) => refusal(
-                    Some(id),
-                    ErrorData::invalid_params(
-                        format!("wrong params for tools/call: {error}"),
-                        None,
-                    ),
-                ),
-            }
+        (Some(method @ "\"tools/call\""), Some(id)) => match serde_json::from_str(params) {
+            Ok(call) => Line::Message(Box::new(ClientJsonRpcMessage::request(tool_call(call), id))),
+            Err(error) => wrong_params(id, method, &error),
+        },
+        (Some(method), Some(id)) if let Some(error) = mistake_in_params(method, params) => {
+            wrong_params(id, method, &error)
         }
         (Some(_), id) => match serde_json::from_slice(line) {
             Ok(message) => Line::Message(Box::new(message)),
             Err(_) if id.is_none() => Line::Nothing,
-            Err(error) => invalid(id, error),
+            Err(error) => invalid(id, cause(&error)),
         },
+    }
+}
+
+fn even_if_null<'l, D: Deserializer<'l>>(json: D) -> Result<Option<&'l RawValue>, D::Error> {
+    Deserialize::deserialize(json).map(Some)
+}
+
+/// rmcp takes a request whose params are wrong for one of an unknown method.
+fn mistake_in_params(method: &str, params: &str) -> Option<serde_json::Error> {
+    fn mistake<T: DeserializeOwned>(params: &str) -> Option<serde_json::Error> {
+        serde_json::from_str::<T>(params).err()
+    }
+    match method.trim_matches('"') {
+        "initialize" => mistake::<InitializeRequestParams>(params),
+        "completion/complete" => mistake::<CompleteRequestParams>(params),
+        "prompts/get" => mistake::<GetPromptRequestParams>(params),
+        "resources/read" => mistake::<ReadResourceRequestParams>(params),
+        "subscriptions/listen" => mistake::<SubscriptionsListenRequestParams>(params),
+        "tools/list" | "prompts/list" | "resources/list" | "resources/templates/list" => {
+            mistake::<PaginatedRequestParams>(params)
+        }
+        _ => None,
     }
 }
 
@@ -128,6 +156,21 @@ fn tool_call(call: ToolCall) -> ClientRequest {
         request.extensions.insert(meta);
     }
     ClientRequest::CallToolRequest(request)
+}
+
+/// serde's words, less the string that it would quote: that may be long, or hold a password.
+fn cause(error: &serde_json::Error) -> String {
+    let words = error.to_string();
+    let quoted = words.split_once(" \"").zip(words.rsplit_once("\", expected"));
+    match quoted {
+        Some(((before, _), (_, after))) => format!("{before:.MAX_CAUSE_CHARS$}, expected{after}"),
+        None => format!("{words:.MAX_CAUSE_CHARS$}"),
+    }
+}
+
+fn wrong_params(id: RequestId, method: &str, error: &serde_json::Error) -> Line {
+    let message = format!("wrong params for {}: {}", method.trim_matches('"'), cause(error));
+    refusal(Some(id), ErrorData::invalid_params(message, None))
 }
 
 fn invalid(id: Option<RequestId>, cause: impl std::fmt::Display) -> Line {
