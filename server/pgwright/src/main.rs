@@ -11,21 +11,17 @@ use std::process::ExitCode;
 const EXIT_CONFIG_ERROR: u8 = 2;
 
 fn main() -> ExitCode {
-    fix_thread_count();
+    keep_candle_on_one_thread();
     commands::run(cli::Cli::read()).unwrap_or_else(|error| {
         eprintln!("{error:#}");
         ExitCode::from(EXIT_CONFIG_ERROR)
     })
 }
 
-/// Without this variable, candle reads `/proc/cpuinfo` for every product of two matrices.
+/// A local model runs texts side by side, and candle's own threads would only get in their way.
+/// This variable is its one switch, and also stops it reading `/proc/cpuinfo` for every product.
 #[allow(unsafe_code)]
-fn fix_thread_count() {
-    const VARIABLE: &str = "RAYON_NUM_THREADS";
-    if std::env::var_os(VARIABLE).is_none()
-        && let Ok(threads) = std::thread::available_parallelism()
-    {
-        // SAFETY: `main` calls this first, while the process has one thread.
-        unsafe { std::env::set_var(VARIABLE, threads.to_string()) };
-    }
+fn keep_candle_on_one_thread() {
+    // SAFETY: `main` calls this first, while the process has one thread.
+    unsafe { std::env::set_var("RAYON_NUM_THREADS", "1") };
 }

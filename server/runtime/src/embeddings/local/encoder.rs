@@ -4,11 +4,12 @@
 //! itself. Here texts lie end to end: the dense layers see one matrix, and attention runs per text.
 
 use candle_core::{Device, Module, Result, Tensor};
-use candle_nn::ops::softmax_last_dim;
 use candle_nn::{
     Activation, Embedding, LayerNorm, Linear, VarBuilder, embedding, layer_norm, linear,
 };
 use serde::Deserialize;
+
+use super::kernels::{activate, softmax};
 
 /// MPNet's bias tells this many distances apart, half of them on each side.
 const DISTANCE_BUCKETS: usize = 32;
@@ -173,12 +174,12 @@ impl Layer {
             if let Some(bias) = bias {
                 scores = (scores + bias.narrow(1, 0, length)?.narrow(2, 0, length)?)?;
             }
-            softmax_last_dim(&scores)?.matmul(&by_head(&values)?)?.transpose(0, 1)?.flatten_from(1)
+            softmax(scores)?.matmul(&by_head(&values)?)?.transpose(0, 1)?.flatten_from(1)
         };
         let attended = Tensor::cat(&spans.iter().map(attend).collect::<Result<Vec<_>>>()?, 0)?;
         let states =
             self.attention_norm.forward(&(self.attention_output.forward(&attended)? + states)?)?;
-        let inner = self.activation.forward(&self.intermediate.forward(&states)?)?;
+        let inner = activate(self.activation, self.intermediate.forward(&states)?)?;
         self.output_norm.forward(&(self.output.forward(&inner)? + states)?)
     }
 }

@@ -2,6 +2,7 @@
 
 mod encoder;
 mod files;
+mod kernels;
 mod recipe;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokenizers::{Tokenizer, TruncationParams};
 use tokio::sync::OnceCell;
 
@@ -37,6 +39,8 @@ struct Model {
     tokenizer: Tokenizer,
     encoder: Encoder,
     recipe: Recipe,
+    /// A thread for each core. Each runs whole texts, which is quicker than sharing each product.
+    threads: ThreadPool,
 }
 
 impl LocalModel {
@@ -51,7 +55,8 @@ impl LocalModel {
             let shared = Arc::clone(&self.0);
             let load = async move { shared.model.get_or_try_init(|| shared.load()).await.cloned() };
             let model = tokio::spawn(load).await??;
-            tokio::task::spawn_blocking(move || model.embed(&texts)).await?
+            tokio::task::spawn_blocking(move || model.threads.install(|| model.embed(&texts)))
+                .await?
         };
         run.await.map_err(|fault| EmbeddingError(format!("local model `{}`: {fault}", self.0.name)))
     }
@@ -78,7 +83,10 @@ impl Shared {
             tokenizer.with_padding(None).with_truncation(Some(truncation))?;
             let weights = std::fs::read(weights)?;
             let weights = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)?;
-            Ok(Arc::new(Model { tokenizer, encoder: Encoder::load(&config, weights)?, recipe }))
+            let encoder = Encoder::load(&config, weights)?;
+            let cores = std::thread::available_parallelism()?.get();
+            let threads = ThreadPoolBuilder::new().num_threads(cores).build()?;
+            Ok(Arc::new(Model { tokenizer, encoder, recipe, threads }))
         };
         tokio::task::spawn_blocking(build).await?
     }
@@ -95,21 +103,21 @@ impl Model {
             let pool = |states: &Tensor| self.recipe.pool(states).map(Vector::from);
             self.encoder.forward(pack)?.iter().map(pool).collect()
         };
-        let packs: Vec<_> = packs(&tokens).into_par_iter().map(run).collect::<Result<_, _>>()?;
+        let packs = packs(&tokens, self.threads.current_num_threads());
+        let packs: Vec<_> = packs.into_par_iter().map(run).collect::<Result<_, _>>()?;
         Ok(packs.into_iter().flatten().collect())
     }
 }
 
-/// Cuts the texts into runs of about [`PACK_TOKENS`], each a job for one core.
-fn packs(texts: &[Vec<u32>]) -> Vec<&[Vec<u32>]> {
+/// Cuts the texts into even runs of up to about [`PACK_TOKENS`], as many for each thread.
+fn packs(texts: &[Vec<u32>], threads: usize) -> Vec<&[Vec<u32>]> {
+    let total = texts.iter().map(Vec::len).sum::<usize>().max(1);
+    let count = total.div_ceil(PACK_TOKENS).next_multiple_of(threads);
     let mut tokens = 0;
     let is_last = |text: &Vec<u32>| {
+        let pack = tokens * count / total;
         tokens += text.len();
-        let full = tokens >= PACK_TOKENS;
-        if full {
-            tokens = 0;
-        }
-        full
+        tokens * count / total > pack
     };
     texts.split_inclusive(is_last).collect()
 }
