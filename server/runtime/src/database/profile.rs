@@ -3,18 +3,23 @@
 use super::transaction::Transaction;
 use super::{Database, Terms};
 use crate::gate::Exposure;
-use crate::sql::{Ident, Statement};
+use crate::sql::{Bind, Ident, Statement};
 use crate::{Code, Error, Result};
 
 const SERVER: &str =
     "SELECT pg_catalog.current_setting('server_version_num'), pg_catalog.version(), session_user,
-    pg_catalog.current_database(), pg_catalog.current_setting('is_superuser') = 'on',
-    (SELECT true FROM pg_catalog.pg_proc p WHERE p.provolatile = 'v' AND p.oid = ANY (ARRAY(
-        SELECT oprcode::oid FROM pg_catalog.pg_operator WHERE oid >= 16384
-        UNION ALL SELECT castfunc FROM pg_catalog.pg_cast WHERE oid >= 16384)) LIMIT 1)";
+    pg_catalog.current_database(), pg_catalog.current_setting('is_superuser') = 'on'";
 
 const EXTENSIONS: &str = "SELECT extname, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = extnamespace), extversion
     FROM pg_catalog.pg_extension";
+
+/// The functions behind the operators and casts that PostgreSQL does not ship. Most databases have
+/// none, and a new backend takes half a millisecond to plan the join with `pg_proc`.
+const OPERATOR_FUNCTIONS: &str =
+    "SELECT oprcode::oid FROM pg_catalog.pg_operator WHERE oid >= '16384'
+    UNION ALL SELECT castfunc FROM pg_catalog.pg_cast WHERE oid >= '16384'";
+const ANY_VOLATILE: &str =
+    "SELECT FROM pg_catalog.pg_proc WHERE provolatile = 'v' AND oid = ANY ($1::oid[]) LIMIT 1";
 
 /// The findings of one inspection.
 #[derive(Clone, Debug)]
@@ -104,9 +109,10 @@ pub(super) async fn inspect(database: &Database) -> Result<Profile> {
     let tables = read(vec![
         Statement::new(SERVER, []).unprepared(),
         Statement::new(EXTENSIONS, []).unprepared(),
+        Statement::new(OPERATOR_FUNCTIONS, []).unprepared(),
     ])
     .await?;
-    let [server, extensions] = tables.as_slice() else {
+    let [server, extensions, functions] = tables.as_slice() else {
         return Err(Error::internal("the inspection gave no result"));
     };
     let server = server.one()?;
@@ -118,6 +124,11 @@ pub(super) async fn inspect(database: &Database) -> Result<Profile> {
             .and_then(super::only)?;
         found.rows().map(|row| row.get(0)).collect::<Result<_>>()?
     };
+    let has_volatile_operators = !functions.is_empty() && {
+        let oids = Bind::array(functions.rows().filter_map(|row| row.text(0)));
+        let found = read(vec![Statement::new(ANY_VOLATILE, [oids]).unprepared()]).await?;
+        !super::only(found)?.is_empty()
+    };
     let extensions = extensions
         .rows()
         .map(|row| Ok(Extension { name: row.get(0)?, schema: row.get(1)?, version: row.get(2)? }));
@@ -128,6 +139,6 @@ pub(super) async fn inspect(database: &Database) -> Result<Profile> {
         database: server.get(3)?,
         privileges,
         extensions: extensions.collect::<Result<_>>()?,
-        has_volatile_operators: server.text(5).is_some(),
+        has_volatile_operators,
     })
 }
