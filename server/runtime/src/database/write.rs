@@ -17,6 +17,9 @@ const CHANGED: &str = "SELECT coalesce(sum(pg_catalog.pg_stat_get_xact_tuples_in
     pg_catalog.current_setting('track_counts')::bool
     FROM pg_catalog.pg_class WHERE relkind = 'r' AND oid >= 16384";
 
+/// Fires the deferred triggers ahead of the commit, so that their rows count.
+const FIRE_DEFERRED: &str = "SET CONSTRAINTS ALL IMMEDIATE";
+
 /// A row for each foreign table that this transaction has opened for writing.
 const REMOTE_TARGETS: &str =
     "SELECT FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_foreign_table f ON f.ftrelid = l.relation
@@ -29,6 +32,8 @@ pub struct Writing<'d> {
     changed: u64,
     /// The backend's total after the last statement.
     total: Option<u64>,
+    /// Whether the deferred triggers have fired since the last statement.
+    settled: bool,
 }
 
 /// What a write transaction did.
@@ -40,19 +45,20 @@ pub struct Change {
     pub notices: Vec<String>,
 }
 
+/// The refusal of a write that the operator has not allowed.
+pub(crate) fn writes_disabled(message: String) -> Error {
+    Error::new(Code::WritesDisabled, message).with_hint(
+        "The operator can allow writes with --allow-writes, or `access: write` in the config.",
+    )
+}
+
 impl Database {
     /// Fails unless the operator allows writes on this connection.
     pub fn check_writable(&self) -> Result<()> {
         if self.settings.permission >= Permission::Write {
             return Ok(());
         }
-        Err(Error::new(
-            Code::WritesDisabled,
-            format!("the connection `{}` is read-only", self.name()),
-        )
-        .with_hint(
-            "The operator can allow writes with --allow-writes, or `access: write` in the config.",
-        ))
+        Err(writes_disabled(format!("the connection `{}` is read-only", self.name())))
     }
 
     /// Starts a transaction that may change up to `max_rows` rows, or the operator's cap.
@@ -70,6 +76,7 @@ impl Database {
             max_rows: max_rows.map_or(cap, |asked| asked.min(cap)),
             changed: 0,
             total: None,
+            settled: false,
         })
     }
 }
@@ -77,12 +84,27 @@ impl Database {
 impl Writing<'_> {
     /// Runs one statement. After an error, that of too many rows included, the transaction is over.
     pub async fn run(&mut self, statement: Statement) -> Result<Table> {
+        self.run_and_count(statement, false).await
+    }
+
+    /// The same for the last statement. One count, which reads every table's counters, then serves
+    /// for it and for the deferred triggers.
+    pub async fn run_last(&mut self, statement: Statement) -> Result<Table> {
+        self.run_and_count(statement, true).await
+    }
+
+    async fn run_and_count(&mut self, statement: Statement, settles: bool) -> Result<Table> {
         let count = || Statement::new(CHANGED, []);
         let targets = statement.checks.relations.iter().filter(|mention| mention.written).count();
-        let first_count = self.total.is_none().then(count);
-        let batch = first_count.into_iter().chain([statement.unprepared(), count()]).collect();
+        let mut batch = Vec::from_iter(self.total.is_none().then(count));
+        batch.push(statement.unprepared());
+        batch.extend(settles.then(|| Statement::new(FIRE_DEFERRED, [])));
+        batch.push(count());
         let mut tables = self.transaction.run(batch, false).await?;
-        let (Some(after), Some(table)) = (tables.pop(), tables.pop()) else {
+        self.settled = settles;
+        let after = tables.pop();
+        tables.pop_if(|_| settles);
+        let (Some(after), Some(table)) = (after, tables.pop()) else {
             return Err(Error::internal("a write gave no result"));
         };
         let before = self.total.map_or_else(|| super::only(tables)?.one()?.get(0), Ok)?;
@@ -142,9 +164,11 @@ impl Writing<'_> {
         Ok(self.change())
     }
 
-    /// Fires the deferred triggers now, so that their rows count.
     async fn settle(&mut self) -> Result<()> {
-        self.run(Statement::new("SET CONSTRAINTS ALL IMMEDIATE", [])).await.map(drop)
+        if !self.settled {
+            self.run(Statement::new(FIRE_DEFERRED, [])).await?;
+        }
+        Ok(())
     }
 
     async fn wrote_remotely(&mut self) -> Result<bool> {

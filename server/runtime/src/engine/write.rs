@@ -17,7 +17,12 @@ impl Call {
         let mut writing = self.database()?.begin_write(&self.terms, max_rows).await?;
         let (several, mut tables) = (statements.len() > 1, Vec::new());
         for statement in statements {
-            match writing.run(statement).await {
+            // Among several, the failure of a deferred check would be laid on the last.
+            let outcome = match several {
+                true => writing.run(statement).await,
+                false => writing.run_last(statement).await,
+            };
+            match outcome {
                 Ok(table) => tables.push(table),
                 Err(error) if several => {
                     return Err(error.with_hint(format!(

@@ -70,7 +70,7 @@ impl Backfill<'_> {
                 let rows = filler.rows_with(keys).await?;
                 let Filling { update, refused, .. } = filler.embed(&rows, None::<&str>).await?;
                 let mut writing = context.database.begin_write(context.terms, None).await?;
-                let written = writing.run(update).await?.rows_affected().unwrap_or(0);
+                let written = writing.run_last(update).await?.rows_affected().unwrap_or(0);
                 writing.commit().await?;
                 progress.written += written;
                 progress.refused += refused.len() as u64;
