@@ -13,13 +13,39 @@ fn start_sleeping(db: &Database, client: &mut Client) -> u64 {
 }
 
 #[test]
-fn nothing_connects_before_the_first_call() {
+fn a_url_is_not_connected_to_before_the_first_call() {
     let db = Database::new("");
     let mut client = db.mcp(&[]);
     client.tools();
     db.wait_for_backends(0, OURS);
     client.query("SELECT 1").rows();
     db.wait_for_backends(1, OURS);
+}
+
+#[test]
+fn a_config_opens_the_minimum_of_each_pool_at_start() {
+    let (eager, lazy) = (Database::new(""), Database::new(""));
+    let connection = |name, db: &Database, minimum| {
+        let (url, pool) = (db.url(), format!("{{ min_size: {minimum} }}"));
+        format!("{{ name: {name}, dsn: '{url}', allow_privileged_role: true, pool: {pool} }}")
+    };
+    let config =
+        format!("connections: [{}, {}]", connection("a", &eager, 3), connection("b", &lazy, 0));
+    let _client = pgwright(&["serve", "--config", "c.yaml"]).file("c.yaml", config).mcp();
+    eager.wait_for_backends(3, OURS);
+    lazy.wait_for_backends(0, OURS);
+}
+
+#[test]
+fn a_cancellation_in_the_same_write_as_its_call_is_heeded() {
+    let db = Database::new("");
+    let mut client = db.mcp(&[]);
+    let call = json!({ "name": "run_query", "arguments": { "sql": "SELECT 1" } });
+    let call = json!({ "jsonrpc": "2.0", "id": "gone", "method": "tools/call", "params": call });
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": "gone" } });
+    client.send_line(format!("{call}\n{cancel}"));
+    let next = client.send_call("run_query", json!({ "sql": "SELECT pg_sleep(0.2)" }));
+    assert_eq!(client.next_message().0["id"], next);
 }
 
 #[test]

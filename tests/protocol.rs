@@ -120,6 +120,15 @@ fn the_stateless_revision_needs_no_initialize() {
 }
 
 #[test]
+fn a_call_has_the_shape_of_its_revision() {
+    let mut client = Client::new(Database::shared_cases().pgwright(&["serve"]).spawn());
+    assert_contains(client.query("SELECT 1").rpc_error().to_string(), "_meta");
+    client.initialize("2025-06-18");
+    let reply = client.query("SELECT 1");
+    assert_eq!((reply.rows(), reply.result().get("resultType")), (json!([[1]]), None));
+}
+
+#[test]
 fn the_command_line_calls_and_lists() {
     let db = Database::shared_cases();
     assert_contains(

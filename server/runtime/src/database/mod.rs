@@ -21,6 +21,7 @@ pub use profile::{Extension, Profile};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 pub use transaction::{Reading, Terms};
+pub(crate) use write::writes_disabled;
 pub use write::{Change, Writing};
 
 use crate::config::ConnectionSettings;
@@ -34,7 +35,7 @@ const PROFILE_LIFETIME: Duration = Duration::from_secs(60);
 /// The same for a role that was found unsafe, so that a mended role soon works.
 const UNSAFE_PROFILE_LIFETIME: Duration = Duration::from_secs(1);
 
-/// A database that tools can use. It connects on first use, and again whenever it must.
+/// A database that tools can use. It connects whenever it must.
 pub struct Database {
     /// The rules for calls to it.
     pub settings: Arc<ConnectionSettings>,
@@ -142,6 +143,16 @@ impl Database {
         if (pool.idle > 0 || pool.open < pool.max) && self.profile().await.is_ok() {
             // Taking a session notices one that has died, and records why no other can be had.
             let _ = self.lease().await;
+        }
+    }
+
+    /// Inspects the role and opens the pool's minimum of sessions, so that no call waits for either.
+    /// A failure shows in [`Self::status`], and the next call tries again.
+    pub(crate) async fn open_minimum(self: Arc<Self>) {
+        let minimum = self.settings.pool_min;
+        if minimum > 0 && self.profile().await.is_ok() && self.pool_use().open < minimum {
+            // The pool opens a session only while all the others are in use.
+            futures_util::future::join_all((0..minimum).map(|_| self.lease())).await;
         }
     }
 

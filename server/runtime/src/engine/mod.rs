@@ -29,11 +29,12 @@ use lru::LruCache;
 use pgwright_codegen::model::{Access, Kind, Spec};
 pub(crate) use sections::Reach;
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 use tokio_util::task::TaskTracker;
 
 use crate::audit::AuditLog;
-use crate::config::{Permission, Settings};
-use crate::database::Database;
+use crate::config::{Permission, Settings, Source};
+use crate::database::{Database, writes_disabled};
 use crate::embeddings::Embedder;
 use crate::gate::Survey;
 use crate::{Code, Error, Result};
@@ -126,13 +127,15 @@ impl Engine {
             self.catalogue.borrow().get(name).filter(|entry| entry.spec().kind == kind).cloned();
         match entry {
             Some(entry) if self.is_listed(entry.spec()) => Ok(entry),
-            Some(_) => Err(Error::new(Code::WritesDisabled, format!("`{name}` writes, and writes are switched off"))
-                .with_hint("The operator can allow them with --allow-writes, or `access: write` in the config.")),
+            Some(_) => {
+                Err(writes_disabled(format!("`{name}` writes, and writes are switched off")))
+            }
             None => {
                 let what = if kind == Kind::Prompt { "prompt" } else { "tool" };
                 let shown: String = name.chars().take(64).collect();
                 let listed = self.listed(kind);
-                Err(Error::invalid(format!("unknown {what} `{shown}`")).with_nearest(&shown, listed.iter().map(|entry| entry.spec().name.as_str())))
+                Err(Error::invalid(format!("unknown {what} `{shown}`"))
+                    .with_nearest(&shown, listed.iter().map(|entry| entry.spec().name.as_str())))
             }
         }
     }
@@ -196,6 +199,20 @@ impl Engine {
     /// The audit log.
     pub(crate) fn audit(&self) -> &AuditLog {
         &self.audit
+    }
+
+    /// Runs a transport from its first message to its last.
+    pub(crate) async fn serving<T>(&self, transport: impl Future<Output = T>) -> T {
+        // Only a config file asks for sessions to be open ahead of the first call.
+        let has_file = matches!(self.settings.source, Source::File { .. });
+        let configured = self.databases.iter().filter(|_| has_file).cloned();
+        let mut opening: JoinSet<_> = configured.map(Database::open_minimum).collect();
+        self.audit.startup();
+        let outcome = transport.await;
+        opening.shutdown().await;
+        self.shut_down().await;
+        self.audit.shutdown();
+        outcome
     }
 
     /// Waits until abandoned statements have been stopped, and closes the connections.

@@ -5,45 +5,42 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use pgwright_codegen::model::Kind;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, CompleteRequestParams,
-    CompleteResult, ContentBlock, CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams,
-    GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, PromptMessage, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, ResourceContents, Role, ServerCapabilities,
-    ServerConfig, SubscriptionFilter,
+    CacheScope, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
+    CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, ResourceContents, Role, ServerCapabilities, ServerConfig,
+    SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use super::calls::{self, protocol_error};
 use super::changes::{self, Changes};
 use super::listing;
-use crate::engine::{Caller, Engine, McpSession};
-use crate::{Code, Error};
+use crate::engine::{Caller, Engine};
 
 type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
 
 /// An engine as an MCP server.
 #[derive(Clone)]
-pub struct Handler {
+pub(super) struct Handler {
     engine: Arc<Engine>,
-    session: Arc<McpSession>,
+    /// The one client of a stream. Over HTTP the caller comes with each request.
+    client: Option<Caller>,
     /// Made with the handler, so that an edit during the handshake is not missed.
     changes: Changes,
 }
 
 impl Handler {
-    /// A handler for one client.
-    pub fn new(engine: Arc<Engine>) -> Self {
-        Self { changes: Changes::new(&engine), engine, session: McpSession::open() }
+    pub fn new(engine: Arc<Engine>, client: Option<Caller>) -> Self {
+        Self { changes: Changes::new(&engine), engine, client }
     }
 
-    /// Over HTTP the caller comes with each request. Otherwise it is this handler's one client.
     fn caller(&self, context: &Context) -> Answer<Caller> {
-        let Some(request) = context.extensions.get::<Parts>() else {
-            return Ok(Caller { session: Some(Arc::clone(&self.session)), ..Caller::default() });
-        };
-        let caller = request.extensions.get().cloned();
+        let of_request = || context.extensions.get::<Parts>()?.extensions.get();
+        let caller = self.client.as_ref().or_else(of_request).cloned();
         caller.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
     }
 }
@@ -65,7 +62,7 @@ impl ServerHandler for Handler {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         // Over HTTP this peer ends with its request, and the transport notifies its sessions itself.
-        if context.extensions.get::<Parts>().is_none() {
+        if self.client.is_some() {
             changes::to_session(self.changes.clone(), context.peer);
         }
     }
@@ -100,7 +97,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Answer<CallToolResponse> {
-        let call = call(&self.engine, request, self.caller(&context)?);
+        let call = calls::result(&self.engine, request, self.caller(&context)?);
         until_cancelled(&context, call).await?.map(Into::into)
     }
 
@@ -170,38 +167,7 @@ impl ServerHandler for Handler {
     }
 }
 
-/// Answers `tools/call`.
-pub(super) async fn call(
-    engine: &Arc<Engine>,
-    request: CallToolRequestParams,
-    caller: Caller,
-) -> Answer<CallToolResult> {
-    let tool = engine.find(Kind::Tool, &request.name).map_err(protocol_error)?;
-    let reply = Box::pin(engine.call(tool, request.arguments.unwrap_or_default(), caller)).await;
-    let content = vec![ContentBlock::text(reply.text)];
-    let mut result = if reply.error.is_some() {
-        CallToolResult::error(content)
-    } else {
-        CallToolResult::success(content)
-    };
-    result.structured_content = reply.structured;
-    Ok(result)
-}
-
 /// rmcp only signals a cancellation. Dropping the work is what stops it.
 async fn until_cancelled<T>(context: &Context, work: impl Future<Output = T>) -> Answer<T> {
-    context
-        .ct
-        .run_until_cancelled(work)
-        .await
-        .ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))
-}
-
-fn protocol_error(error: Error) -> ErrorData {
-    match error.code {
-        Code::InvalidParameter | Code::WritesDisabled => {
-            ErrorData::invalid_params(error.to_string(), None)
-        }
-        _ => ErrorData::internal_error(error.to_string(), None),
-    }
+    context.ct.run_until_cancelled(work).await.ok_or_else(calls::cancelled)
 }

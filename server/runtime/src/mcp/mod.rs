@@ -1,12 +1,14 @@
 //! The Model Context Protocol, through rmcp.
 
+mod calls;
 mod changes;
 mod handler;
 pub mod http;
 mod lines;
 mod listing;
+mod pipes;
 pub mod stdio;
 
-pub use handler::Handler;
+use handler::Handler;
 pub use listing::tools;
 pub use tokio_util::sync::CancellationToken;

@@ -14,9 +14,8 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use rmcp::model::{
-    CallToolRequest, ClientJsonRpcMessage, ClientNotification, ClientRequest, GetMeta,
-    JsonRpcRequest, ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerNotification,
-    ServerResult,
+    CallToolRequest, ClientJsonRpcMessage, ClientRequest, JsonRpcRequest, ProtocolVersion,
+    RequestId, ServerJsonRpcMessage, ServerNotification,
 };
 
 use super::headers::{self, EVENTS, SESSION, VERSION};
@@ -24,8 +23,8 @@ use super::refusal::Refusal;
 use super::sessions::Session;
 use super::{Server, auth};
 use crate::engine::{Caller, Login};
+use crate::mcp::calls::{self, Era};
 use crate::mcp::changes::Changes;
-use crate::mcp::handler;
 use crate::mcp::lines::{self, Line};
 
 /// Short enough that no proxy takes a quiet stream for a dead one.
@@ -33,15 +32,6 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const COMMENT: &str = ":\n\n";
 
 type Answer = Result<Response, Refusal>;
-
-/// Which revisions of the protocol a request belongs to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Era {
-    /// Those that start with `initialize`.
-    Sessions,
-    /// That of 2026-07-28, and any later.
-    Stateless,
-}
 
 /// POST: one JSON-RPC message.
 pub(super) async fn message(State(server): State<Arc<Server>>, request: Request) -> Answer {
@@ -62,12 +52,8 @@ pub(super) async fn message(State(server): State<Arc<Server>>, request: Request)
             answer.map_err(|refusal| refusal.of(Some(id)))
         }
         other => {
-            if let Some(session) = server.session(&parts.headers, &caller)?
-                && let ClientJsonRpcMessage::Notification(sent) = other
-                && let ClientNotification::CancelledNotification(cancelled) = sent.notification
-                && let Some(id) = cancelled.params.request_id
-            {
-                session.cancel(&id);
+            if let Some(session) = server.session(&parts.headers, &caller)? {
+                session.running.heed(&other);
             }
             Ok(server.delegate(parts, body.bytes.clone(), caller).await)
         }
@@ -139,7 +125,9 @@ impl Server {
         Ok(match session {
             // A cancelled request gets no reply, which only a stream can express.
             Some(session) => session
-                .run(&id, Box::pin(work))
+                .running
+                .list(id.clone())
+                .run(Box::pin(work))
                 .await
                 .unwrap_or_else(|| event_stream(Body::empty())),
             None => work.await,
@@ -188,7 +176,6 @@ impl Server {
         Ok(caller)
     }
 
-    /// Calls a tool on the connection's own task. Through rmcp it would take three more.
     async fn call(
         &self,
         id: RequestId,
@@ -196,18 +183,7 @@ impl Server {
         era: Era,
         caller: Caller,
     ) -> Response {
-        let reply = match handler::call(&self.engine, call.params, caller).await {
-            Ok(result) => {
-                let mut result = ServerResult::CallToolResult(result);
-                if era == Era::Sessions {
-                    result.strip_result_type_for_legacy_peer();
-                }
-                ServerJsonRpcMessage::response(result, id)
-            }
-            Err(error) => ServerJsonRpcMessage::error(error, Some(id)),
-        };
-        // A vector is quicker to write to than the buffer of `Json`.
-        match serde_json::to_vec(&reply) {
+        match calls::encode(id, calls::result(&self.engine, call.params, caller).await, era) {
             Ok(body) => {
                 ([(CONTENT_TYPE, HeaderValue::from_static(headers::JSON))], Body::from(body))
                     .into_response()
@@ -244,19 +220,17 @@ fn era(sent: &HeaderMap) -> Era {
 fn plain_call(request: &ClientRequest, sent: &HeaderMap) -> Option<Era> {
     let ClientRequest::CallToolRequest(call) = request else { return None };
     let header = |name| headers::single(sent, name).ok();
-    let (version, meta, era) = (header(VERSION)?, request.get_meta(), era(sent));
+    let (version, (own_era, declared)) = (header(VERSION)?, Era::of(call)?);
     let is_known = |version| ProtocolVersion::KNOWN_VERSIONS.iter().any(|v| v.as_str() == version);
-    let is_right = match (era, meta.protocol_version()) {
-        (Era::Sessions, None) => true,
-        (Era::Stateless, Some(declared)) => {
+    let is_right = match declared {
+        None => era(sent) == Era::Sessions && version.is_none_or(is_known),
+        Some(declared) => {
             version == Some(declared.as_str())
-                && meta.client_capabilities().is_some()
                 && header("mcp-method")? == Some("tools/call")
                 && header("mcp-name")? == Some(&call.params.name)
         }
-        _ => false,
     };
-    (is_right && version.is_none_or(is_known)).then_some(era)
+    is_right.then_some(own_era)
 }
 
 fn event(notification: ServerNotification) -> String {

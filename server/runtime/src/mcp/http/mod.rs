@@ -56,7 +56,7 @@ pub async fn serve(
     let listener = bind(&settings)?;
     let address = listener.local_addr().map_err(Error::internal)?;
     let shared = Arc::clone(&engine);
-    let handler = move || Ok(Handler::new(Arc::clone(&shared)));
+    let handler = move || Ok(Handler::new(Arc::clone(&shared), None));
     // `origins` checks Host, with a refusal that names the setting to change.
     let protocol = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
@@ -74,11 +74,9 @@ pub async fn serve(
         settings,
     });
     engine.count_calls();
-    engine.audit().startup();
     tracing::info!(target: ANNOUNCEMENT, "listening on http://{address}{}", server.settings.path);
-    listener::run(listener, routes::router(&server), &stop, server.settings.drain_timeout).await;
-    engine.shut_down().await;
-    engine.audit().shutdown();
+    let drain_timeout = server.settings.drain_timeout;
+    engine.serving(listener::run(listener, routes::router(&server), &stop, drain_timeout)).await;
     Ok(())
 }
 

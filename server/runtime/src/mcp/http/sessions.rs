@@ -2,12 +2,10 @@
 //!
 //! Invariant: a session is found only by the subject that opened it. To anyone else it is unknown.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use rmcp::model::RequestId;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::refusal::Refusal;
@@ -15,6 +13,7 @@ use crate::config::HttpOptions;
 use crate::engine::{Caller, Login, McpSession};
 use crate::expiring::Expiring;
 use crate::locking::lock;
+use crate::mcp::calls::Running;
 
 /// Many clients leave without ending their session, so a full table gives up one that is this idle.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
@@ -27,14 +26,11 @@ pub(super) struct Session {
     pub memory: Arc<McpSession>,
     /// The `X-PG-*` headers of `initialize`.
     pub login: Option<Login>,
+    pub running: Arc<Running>,
     subject: Option<String>,
     ended: CancellationToken,
-    running: Mutex<HashMap<RequestId, CancellationToken>>,
     stream: Mutex<Option<DropGuard>>,
 }
-
-/// Takes a request off the list of those that can be cancelled.
-struct Listed<'s>(&'s Session, &'s RequestId);
 
 impl Sessions {
     pub fn new(options: &HttpOptions) -> Self {
@@ -44,13 +40,14 @@ impl Sessions {
     /// Gives the id of a new session.
     pub fn open(&self, caller: &Caller, login: Option<Login>) -> Result<String, Refusal> {
         let id = crate::secret::generate().map_err(Refusal::internal)?;
+        let ended = CancellationToken::new();
         let session = Session {
             id: id.clone(),
             memory: McpSession::open(),
             login,
             subject: caller.subject().map(str::to_owned),
-            ended: CancellationToken::new(),
-            running: Mutex::default(),
+            running: Running::new(ended.clone()),
+            ended,
             stream: Mutex::default(),
         };
         let mut sessions = lock(&self.0);
@@ -88,30 +85,10 @@ impl Sessions {
 }
 
 impl Session {
-    /// Works on a request, unless the client cancels it or the session ends first.
-    pub async fn run<T>(&self, id: &RequestId, work: impl Future<Output = T>) -> Option<T> {
-        let cancelled = self.ended.child_token();
-        lock(&self.running).insert(id.clone(), cancelled.clone());
-        let _listed = Listed(self, id);
-        cancelled.run_until_cancelled(work).await
-    }
-
-    pub fn cancel(&self, id: &RequestId) {
-        if let Some(request) = lock(&self.running).get(id) {
-            request.cancel();
-        }
-    }
-
     /// Makes way for a new stream of notifications. What is returned fires when that must end.
     pub fn replace_stream(&self) -> CancellationToken {
         let ended = self.ended.child_token();
         *lock(&self.stream) = Some(ended.clone().drop_guard());
         ended
-    }
-}
-
-impl Drop for Listed<'_> {
-    fn drop(&mut self) {
-        lock(&self.0.running).remove(self.1);
     }
 }
