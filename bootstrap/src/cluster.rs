@@ -4,6 +4,7 @@ use std::fs;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
 
@@ -108,9 +109,12 @@ impl Cluster {
 
     /// Runs a psql script as the superuser, up to its first error.
     pub fn run_script(&self, database: &str, script: &str) -> Result<()> {
-        self.enclosure.write("script.sql", script.as_bytes())?;
+        // Several threads may run scripts at once.
+        static WRITTEN: AtomicU32 = AtomicU32::new(0);
+        let file = format!("script-{}.sql", WRITTEN.fetch_add(1, Ordering::Relaxed));
+        self.enclosure.write(&file, script.as_bytes())?;
         let url = format!("{}&client_encoding=UTF8", self.socket_url(database));
-        let args = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file=script.sql", &url];
+        let args = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file", &file, &url];
         self.enclosure.run(&self.postgres.program("psql"), &args)
     }
 
