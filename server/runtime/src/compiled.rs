@@ -1,7 +1,6 @@
 //! What code generated from a spec stands on.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use futures_util::future::BoxFuture;
 use pgwright_codegen::arguments;
@@ -55,13 +54,7 @@ pub fn markdown(
         render::template::apply(template, &mut output, &checked(spec, args)?, limits)?;
     }
     let connection = call.database().ok().map(|database| database.name());
-    let setting = Setting {
-        format: Format::Markdown,
-        limits,
-        connection,
-        duration: Duration::ZERO,
-        offset: None,
-    };
+    let setting = Setting { connection, ..Setting::new(Format::Markdown, limits) };
     Ok(render::output(&output, &setting)?.text)
 }
 

@@ -1,21 +1,16 @@
-//! Takes a call from its raw arguments to its reply, and audits it however it ends.
+//! Takes a call from its raw arguments to its reply.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use pgwright_codegen::arguments;
-use pgwright_codegen::model::{Access, Arguments, Format};
+use pgwright_codegen::model::{Arguments, Format};
 use serde_json::Value;
 
+use super::audited::Audited;
 use super::{Call, Caller, Engine, Entry, Reach};
-use crate::locking::lock;
 use crate::render::{self, Rendered, Setting};
 use crate::result::Output;
-use crate::{Error, Result, audit};
-
-/// Arguments that the audit log never shows, in any mode.
-/// `connection` may hold a handle from `connect_db`, or a URL passed by mistake.
-const SECRET_ARGUMENTS: &[&str] = &["password", "connection"];
+use crate::{Error, Result};
 
 /// A tool's answer.
 #[derive(Clone, Debug)]
@@ -26,13 +21,6 @@ pub struct Reply {
     pub error: Option<Error>,
     /// The result as JSON, under `--structured`.
     pub structured: Option<Value>,
-}
-
-/// Writes the audit entry when it is dropped, so that a cancelled call leaves one too.
-struct Audited {
-    call: Call,
-    started: Instant,
-    outcome: Option<Result<Rendered>>,
 }
 
 impl Engine {
@@ -99,13 +87,7 @@ impl Engine {
             match output.markdown.as_deref().or(lone_cell) {
                 Some(body) => Ok(body.to_owned()),
                 None => {
-                    let setting = Setting {
-                        format: Format::Json,
-                        limits: call.limits(),
-                        connection: None,
-                        duration: Duration::ZERO,
-                        offset: None,
-                    };
+                    let setting = Setting::new(Format::Json, call.limits());
                     render::output(&output, &setting).map(|rendered| rendered.text)
                 }
             }
@@ -131,58 +113,6 @@ impl Call {
         self.run(Reach::Limited).await
     }
 
-    /// Settles the format, the database and the arguments, without touching the database.
-    fn admit(&mut self, mut given: Arguments) -> Result<()> {
-        let entry = Arc::clone(&self.entry);
-        let spec = entry.spec();
-        let format =
-            take_text(&mut given, "response_format")?.or(take_text(&mut given, "responseFormat")?);
-        self.format = match format.as_deref() {
-            None => None,
-            Some("markdown") => Some(Format::Markdown),
-            Some("json") => Some(Format::Json),
-            Some(_) => {
-                return Err(Error::invalid("`response_format` must be `markdown` or `json`"));
-            }
-        };
-        let connection = if spec.takes_connection() {
-            take_text(&mut given, "connection")?
-        } else {
-            spec.connection.clone()
-        };
-        let checked = arguments::check(spec, given);
-        // A pinned name is the operator's, so the caller's own database never stands in for it.
-        let caller = if spec.connection.is_some() { &Caller::default() } else { &self.caller };
-        let database = (!spec.offline)
-            .then(|| self.engine.database(connection.as_deref(), caller))
-            .transpose();
-        self.database = database.as_ref().ok().cloned().flatten();
-        self.arguments = checked?;
-        for param in &spec.params {
-            let Some(claim) = &param.from_claim else { continue };
-            let value = self
-                .caller
-                .claims
-                .as_ref()
-                .and_then(|claims| claims.get(claim))
-                .filter(|value| !value.is_null())
-                .ok_or_else(|| {
-                    Error::invalid(format!(
-                        "`{}` needs a verified token with the claim `{claim}`",
-                        spec.name
-                    ))
-                    .with_hint("Call it over HTTP, signed in with the server's token issuer.")
-                })?;
-            let value = arguments::check_value(param, value.clone())?;
-            self.arguments.insert(param.name.clone(), value);
-        }
-        let Some(database) = database? else { return Ok(()) };
-        if spec.access == Access::Write {
-            database.check_writable()?;
-        }
-        database.admit()
-    }
-
     async fn run(&self, reach: Reach) -> Result<Output> {
         match &self.entry.hook {
             Some(hook) => {
@@ -192,68 +122,6 @@ impl Call {
                 hook(self).await
             }
             None => self.run_spec(self.spec(), &self.arguments, reach).await,
-        }
-    }
-}
-
-/// Removes an argument that every tool has. Null and `""` mean that it was left out.
-fn take_text(given: &mut Arguments, name: &str) -> Result<Option<String>> {
-    match given.shift_remove(name) {
-        Some(Value::String(text)) => Ok(Some(text).filter(|text| !text.is_empty())),
-        Some(Value::Null) | None => Ok(None),
-        Some(_) => Err(Error::invalid(format!("`{name}` must be a string"))),
-    }
-}
-
-impl Audited {
-    fn new(call: Call) -> Self {
-        Self { call, started: Instant::now(), outcome: None }
-    }
-
-    fn setting(&self) -> Setting<'_> {
-        let call = &self.call;
-        Setting {
-            format: call.format(),
-            limits: call.limits(),
-            connection: call.database.as_ref().map(|database| database.name()),
-            duration: self.started.elapsed(),
-            offset: call
-                .spec()
-                .param("offset")
-                .map(|_| call.arguments.get("offset").and_then(Value::as_u64).unwrap_or(0)),
-        }
-    }
-}
-
-impl Drop for Audited {
-    fn drop(&mut self) {
-        let (call, trace) = (&self.call, lock(&self.call.trace));
-        let rendered = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
-        let error = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().err());
-        let entry = audit::Entry {
-            tool: &call.spec().name,
-            connection: call.database.as_ref().map(|database| database.name()),
-            caller: call.caller.name.as_deref(),
-            arguments: &call.arguments,
-            secret_arguments: SECRET_ARGUMENTS,
-            sql: trace.sql.as_deref(),
-            duration: self.started.elapsed(),
-            rows_returned: rendered.map(|rendered| rendered.rows as u64),
-            rows_affected: trace.rows_affected,
-            truncated_rows: rendered.is_some_and(|rendered| rendered.cut_by_rows),
-            truncated_bytes: rendered.is_some_and(|rendered| rendered.cut_by_bytes),
-            error_code: if self.outcome.is_none() {
-                Some("cancelled")
-            } else {
-                error.map(|error| error.code.name())
-            },
-            sqlstate: error.and_then(|error| error.sqlstate.as_deref()),
-        };
-        call.engine.audit.tool_call(&entry);
-        let audit::Entry { tool, connection, caller, duration, error_code, .. } = entry;
-        tracing::debug!(tool, connection, caller, ?duration, error_code, "a call ended");
-        if let Some(metrics) = call.engine.metrics.get() {
-            metrics.record(tool, error_code, duration);
         }
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! A call flows one way: arguments, SQL and binds, gate, pooled connection, cells, rendering, audit.
 
+mod admit;
 mod answer;
+mod audited;
 mod call;
 mod caller;
 mod catalogue;
@@ -194,11 +196,6 @@ impl Engine {
     /// The source of embeddings.
     pub fn embedder(&self) -> &Embedder {
         &self.embedder
-    }
-
-    /// The audit log.
-    pub(crate) fn audit(&self) -> &AuditLog {
-        &self.audit
     }
 
     /// Runs a transport from its first message to its last.

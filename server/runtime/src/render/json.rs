@@ -87,7 +87,7 @@ pub fn json_cell(cell: Option<Cell<'_>>, ty: &ColumnType) -> Value {
 
 fn write_cell(cell: Option<Cell<'_>>, ty: &ColumnType, cells: &mut Cells, out: &mut String) {
     let Some(cell) = cell else { return out.push_str("null") };
-    let scalar = if ty.array_delimiter.is_some() { Scalar::Text } else { ty.scalar };
+    let scalar = ty.whole();
     let text = value::normal(cell, scalar, &mut cells.scratch);
     if let Some(start) = value::shortened(text, cell.full_chars, cells.max_chars) {
         cells.cut += 1;

@@ -165,7 +165,7 @@ pub(super) fn write_cell(
     out: &mut String,
 ) {
     let Some(cell) = cell else { return out.push_str("NULL") };
-    let scalar = if ty.array_delimiter.is_some() { Scalar::Text } else { ty.scalar };
+    let scalar = ty.whole();
     let max_chars = if scalar == Scalar::Bytes {
         cells.max_chars.min(MAX_BYTEA_CHARS)
     } else {

@@ -42,6 +42,13 @@ pub struct Setting<'c> {
     pub offset: Option<u64>,
 }
 
+impl Setting<'_> {
+    /// For a text that is not the reply of a whole call.
+    pub(crate) fn new(format: Format, limits: Limits) -> Self {
+        Self { format, limits, connection: None, duration: Duration::ZERO, offset: None }
+    }
+}
+
 /// A reply's text, and what the audit log notes of it.
 #[derive(Clone, Debug)]
 pub struct Rendered {

@@ -58,6 +58,11 @@ impl ColumnType {
         Self { name: Cow::Borrowed(name), scalar, array_delimiter: None }
     }
 
+    /// The kind of a whole value. That of an array is text.
+    pub(crate) fn whole(&self) -> Scalar {
+        if self.array_delimiter.is_some() { Scalar::Text } else { self.scalar }
+    }
+
     /// One of PostgreSQL's own types, named as `format_type` names it.
     pub(crate) fn built_in(oid: Oid) -> Option<Self> {
         let ty = Type::from_oid(oid)?;

@@ -1,0 +1,73 @@
+//! Checks a call's arguments and chooses its database, without touching that database.
+
+use std::sync::Arc;
+
+use pgwright_codegen::arguments;
+use pgwright_codegen::model::{Access, Arguments, Format};
+use serde_json::Value;
+
+use super::{Call, Caller};
+use crate::{Error, Result};
+
+impl Call {
+    /// Settles the format, the database and the arguments.
+    pub(super) fn admit(&mut self, mut given: Arguments) -> Result<()> {
+        let entry = Arc::clone(&self.entry);
+        let spec = entry.spec();
+        let format =
+            take_text(&mut given, "response_format")?.or(take_text(&mut given, "responseFormat")?);
+        self.format = match format.as_deref() {
+            None => None,
+            Some("markdown") => Some(Format::Markdown),
+            Some("json") => Some(Format::Json),
+            Some(_) => {
+                return Err(Error::invalid("`response_format` must be `markdown` or `json`"));
+            }
+        };
+        let connection = if spec.takes_connection() {
+            take_text(&mut given, "connection")?
+        } else {
+            spec.connection.clone()
+        };
+        let checked = arguments::check(spec, given);
+        // A pinned name is the operator's, so the caller's own database never stands in for it.
+        let caller = if spec.connection.is_some() { &Caller::default() } else { &self.caller };
+        let database = (!spec.offline)
+            .then(|| self.engine.database(connection.as_deref(), caller))
+            .transpose();
+        self.database = database.as_ref().ok().cloned().flatten();
+        self.arguments = checked?;
+        for param in &spec.params {
+            let Some(claim) = &param.from_claim else { continue };
+            let value = self
+                .caller
+                .claims
+                .as_ref()
+                .and_then(|claims| claims.get(claim))
+                .filter(|value| !value.is_null())
+                .ok_or_else(|| {
+                    Error::invalid(format!(
+                        "`{}` needs a verified token with the claim `{claim}`",
+                        spec.name
+                    ))
+                    .with_hint("Call it over HTTP, signed in with the server's token issuer.")
+                })?;
+            let value = arguments::check_value(param, value.clone())?;
+            self.arguments.insert(param.name.clone(), value);
+        }
+        let Some(database) = database? else { return Ok(()) };
+        if spec.access == Access::Write {
+            database.check_writable()?;
+        }
+        database.admit()
+    }
+}
+
+/// Removes an argument that every tool has. Null and `""` mean that it was left out.
+fn take_text(given: &mut Arguments, name: &str) -> Result<Option<String>> {
+    match given.shift_remove(name) {
+        Some(Value::String(text)) => Ok(Some(text).filter(|text| !text.is_empty())),
+        Some(Value::Null) | None => Ok(None),
+        Some(_) => Err(Error::invalid(format!("`{name}` must be a string"))),
+    }
+}

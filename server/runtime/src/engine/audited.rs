@@ -1,0 +1,74 @@
+//! Leaves one audit line, and one count in the metrics, however a call ends.
+
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::Call;
+use crate::locking::lock;
+use crate::render::{Rendered, Setting};
+use crate::{Result, audit};
+
+/// Arguments that the audit log never shows, in any mode.
+/// `connection` may hold a handle from `connect_db`, or a URL passed by mistake.
+const SECRET_ARGUMENTS: &[&str] = &["password", "connection"];
+
+/// Writes the audit entry when it is dropped, so that a cancelled call leaves one too.
+pub(super) struct Audited {
+    pub call: Call,
+    started: Instant,
+    pub outcome: Option<Result<Rendered>>,
+}
+
+impl Audited {
+    pub fn new(call: Call) -> Self {
+        Self { call, started: Instant::now(), outcome: None }
+    }
+
+    pub fn setting(&self) -> Setting<'_> {
+        let call = &self.call;
+        Setting {
+            format: call.format(),
+            limits: call.limits(),
+            connection: call.database.as_ref().map(|database| database.name()),
+            duration: self.started.elapsed(),
+            offset: call
+                .spec()
+                .param("offset")
+                .map(|_| call.arguments.get("offset").and_then(Value::as_u64).unwrap_or(0)),
+        }
+    }
+}
+
+impl Drop for Audited {
+    fn drop(&mut self) {
+        let (call, trace) = (&self.call, lock(&self.call.trace));
+        let rendered = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
+        let error = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().err());
+        let entry = audit::Entry {
+            tool: &call.spec().name,
+            connection: call.database.as_ref().map(|database| database.name()),
+            caller: call.caller.name.as_deref(),
+            arguments: &call.arguments,
+            secret_arguments: SECRET_ARGUMENTS,
+            sql: trace.sql.as_deref(),
+            duration: self.started.elapsed(),
+            rows_returned: rendered.map(|rendered| rendered.rows as u64),
+            rows_affected: trace.rows_affected,
+            truncated_rows: rendered.is_some_and(|rendered| rendered.cut_by_rows),
+            truncated_bytes: rendered.is_some_and(|rendered| rendered.cut_by_bytes),
+            error_code: if self.outcome.is_none() {
+                Some("cancelled")
+            } else {
+                error.map(|error| error.code.name())
+            },
+            sqlstate: error.and_then(|error| error.sqlstate.as_deref()),
+        };
+        call.engine.audit.tool_call(&entry);
+        let audit::Entry { tool, connection, caller, duration, error_code, .. } = entry;
+        tracing::debug!(tool, connection, caller, ?duration, error_code, "a call ended");
+        if let Some(metrics) = call.engine.metrics.get() {
+            metrics.record(tool, error_code, duration);
+        }
+    }
+}
