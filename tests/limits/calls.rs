@@ -62,6 +62,18 @@ fn an_argument_passes_at_each_limit_and_is_refused_past_it() {
 }
 
 #[test]
+fn a_line_may_be_16_mib_without_its_end() {
+    let mut client = pgwright(&["serve"]).mcp();
+    let mut ping = |bytes: usize| {
+        let request = r#"{"jsonrpc":"2.0","id":900,"method":"ping"}"#;
+        client.send_line(request.to_owned() + &" ".repeat(bytes - request.len()));
+        client.reply(900)
+    };
+    assert_eq!(ping(16 << 20).result(), json!({}));
+    assert_contains(ping((16 << 20) + 1).rpc_error().to_string(), "longer than 16 MiB");
+}
+
+#[test]
 fn json_that_nests_too_deeply_is_refused() {
     let mut client = Database::shared_cases().mcp(&[]);
     for depth in [130, 1_000_000] {

@@ -57,7 +57,7 @@ impl Input {
             let end = memchr::memchr(b'\n', available);
             let (taken, finished) =
                 (end.map_or(available.len(), |end| end + 1), end.is_some() || available.is_empty());
-            self.line.extend_from_slice(&available[..taken]);
+            self.line.extend_from_slice(&available[..end.unwrap_or(taken)]);
             self.stream.consume(taken);
             too_long |= self.line.len() > lines::MAX_BYTES;
             if too_long {
