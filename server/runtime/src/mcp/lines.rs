@@ -15,8 +15,7 @@ use rmcp::model::{
     SubscriptionsListenRequestParams,
 };
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
-use serde_json::json;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 /// The longest message.
@@ -29,8 +28,17 @@ const MAX_CAUSE_CHARS: usize = 200;
 pub(super) enum Line {
     Message(Box<ClientJsonRpcMessage>),
     /// The reply to send in its place.
-    Refusal(serde_json::Value),
+    Refusal(Box<ErrorReply>),
     Nothing,
+}
+
+/// A JSON-RPC error. Unlike rmcp's it has `"id": null` when the id is unknown, as JSON-RPC says and
+/// the Python SDK requires.
+#[derive(Serialize)]
+#[serde(tag = "jsonrpc", rename = "2.0")]
+pub(super) struct ErrorReply {
+    pub id: Option<RequestId>,
+    pub error: ErrorData,
 }
 
 #[derive(Deserialize)]
@@ -60,18 +68,15 @@ pub(super) fn read(line: &[u8]) -> Line {
     if line.is_empty() {
         return Line::Nothing;
     }
+    if line.starts_with(b"[") && serde_json::from_slice::<&RawValue>(line).is_ok() {
+        return invalid(None, "batches are not supported; send each message by itself");
+    }
     let envelope: Envelope<'_> = match serde_json::from_slice(line) {
-        Ok(_) if line.starts_with(b"[") => return invalid(None, "batches are not supported"),
         Ok(envelope) => envelope,
-        Err(_) if line.starts_with(b"[") && serde_json::from_slice::<&RawValue>(line).is_ok() => {
-            return invalid(None, "batches are not supported");
-        }
         Err(error) if error.is_data() => return invalid(None, cause(&error)),
         Err(error) => {
-            return refusal(
-                None,
-                ErrorData::parse_error(format!("the message is not JSON: {error}"), None),
-            );
+            let message = format!("the message is not JSON: {error}");
+            return refusal(None, ErrorData::parse_error(message, None));
         }
     };
     let method = envelope.method.map(RawValue::get);
@@ -178,5 +183,5 @@ fn invalid(id: Option<RequestId>, cause: impl std::fmt::Display) -> Line {
 }
 
 fn refusal(id: Option<RequestId>, error: ErrorData) -> Line {
-    Line::Refusal(json!({ "jsonrpc": "2.0", "id": id, "error": error }))
+    Line::Refusal(Box::new(ErrorReply { id, error }))
 }

@@ -16,17 +16,11 @@ const LOGIN: [&str; 5] = ["X-PG-Host", "X-PG-Port", "X-PG-User", "X-PG-Password"
 /// A session keeps its login, so the limits of `connect_db` hold here too.
 const MAX_NAME_BYTES: usize = 255;
 const MAX_PASSWORD_BYTES: usize = 8_192;
-const SHOWN_BYTES: usize = 100;
 
 /// A header that is ASCII. A repeated one is refused, since a proxy may have read the other.
 pub(super) fn single<'h>(headers: &'h HeaderMap, name: &str) -> Result<Option<&'h str>, Refusal> {
     let text = once(headers, name)?.map(HeaderValue::to_str).transpose();
     text.map_err(|_| Refusal::bad_request(format!("the header {name} must be ASCII")))
-}
-
-/// Enough of a header to recognise it in a message.
-pub(super) fn shown(text: &str) -> &str {
-    text.split_at(text.floor_char_boundary(SHOWN_BYTES)).0
 }
 
 /// Refuses a body that is not declared as JSON, which is also what keeps a web form out.
@@ -67,7 +61,7 @@ pub(super) fn login(headers: &HeaderMap) -> Result<Option<Login>, Refusal> {
     }
     let is_known = |name: &str| LOGIN.iter().any(|known| known.eq_ignore_ascii_case(name));
     if let Some(unknown) = sent.find(|name| !is_known(name)) {
-        return Err(refuse(format!("there is no header `{}`", shown(unknown))));
+        return Err(refuse(format!("there is no header `{unknown:.100}`")));
     }
     let required = |name, max_bytes| match once(headers, name)? {
         Some(value) if value.len() > max_bytes => {

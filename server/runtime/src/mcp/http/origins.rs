@@ -36,15 +36,13 @@ impl Origins {
         let host = headers::single(headers, HOST.as_str())?.unwrap_or_default();
         if !host.parse::<Authority>().is_ok_and(|authority| self.is_ours(&authority)) {
             return forbidden(format!(
-                "the Host `{}` is not allowed; the operator can name it with --public-url",
-                headers::shown(host)
+                "the Host `{host:.100}` is not allowed; the operator can name it with --public-url"
             ));
         }
         match headers::single(headers, ORIGIN.as_str())? {
             Some(page) if !self.trusts(page) => forbidden(format!(
-                "the Origin `{}` is not allowed; the operator can name it with --public-url, or \
-                 with --allow-origin for a page of another site",
-                headers::shown(page)
+                "the Origin `{page:.100}` is not allowed; the operator can name it with --public-url, or \
+                 with --allow-origin for a page of another site"
             )),
             _ => Ok(()),
         }

@@ -8,7 +8,8 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use rmcp::ErrorData;
 use rmcp::model::RequestId;
-use serde_json::json;
+
+use crate::mcp::lines::ErrorReply;
 
 /// How many requests were refused, by status.
 pub(super) type Counts = Family<[(&'static str, u16); 1], Counter>;
@@ -58,7 +59,7 @@ impl IntoResponse for Refusal {
         } else {
             ErrorData::invalid_request(self.message, None)
         };
-        let body = json!({ "jsonrpc": "2.0", "id": self.id, "error": error });
+        let body = ErrorReply { id: self.id, error };
         let mut response = (self.status, Json(body)).into_response();
         let headers = response.headers_mut();
         headers.extend(self.challenge.map(|challenge| (WWW_AUTHENTICATE, challenge)));
