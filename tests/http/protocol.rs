@@ -87,6 +87,11 @@ fn a_malformed_request_is_told_what_is_wrong() {
     let client = server.client();
     assert_contains(client.post("{").is(400), "-32700");
     assert_contains(client.post("[]").is(400), "-32600");
+    assert_contains(client.request("tools/call", json!({"name": 5})).is(200), "-32602");
+    for method in ["GET", "DELETE"] {
+        let older = client.session().with("MCP-Protocol-Version", "1999-01-01");
+        assert_contains(older.start(method, "").response().is(400), "1999-01-01");
+    }
     assert_contains(client.post("").is(400), "no request");
     assert_contains(
         client.with("Content-Type", "text/plain").post("{}").is(415),

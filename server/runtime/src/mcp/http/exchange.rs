@@ -14,8 +14,8 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use rmcp::model::{
-    CallToolRequest, ClientJsonRpcMessage, ClientRequest, JsonRpcRequest, ProtocolVersion,
-    RequestId, ServerJsonRpcMessage, ServerNotification,
+    CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcRequest,
+    ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerNotification,
 };
 
 use super::headers::{self, EVENTS, SESSION, VERSION};
@@ -42,6 +42,10 @@ pub(super) async fn message(State(server): State<Arc<Server>>, request: Request)
     let body = server.bodies.read(body).await?;
     let message = match lines::read(&body.bytes) {
         Line::Message(message) => *message,
+        // Clients take any other status for a fault of the transport, and hide the error.
+        Line::Refusal(reply) if reply.error.code == ErrorCode::INVALID_PARAMS => {
+            return Ok(Json(reply).into_response());
+        }
         Line::Refusal(reply) => return Ok((StatusCode::BAD_REQUEST, Json(reply)).into_response()),
         Line::Nothing => return Err(Refusal::bad_request("the body holds no request")),
     };
@@ -64,6 +68,7 @@ pub(super) async fn message(State(server): State<Arc<Server>>, request: Request)
 pub(super) async fn notifications(State(server): State<Arc<Server>>, sent: HeaderMap) -> Answer {
     let caller = auth::caller(&server.settings, &sent).await?;
     let Some(session) = server.session(&sent, &caller)? else { return Ok(only_post()) };
+    require_known_version(&sent)?;
     headers::require_accept(&sent, EVENTS)?;
     let (ended, stopped) = (session.replace_stream(), server.stop.clone());
     let pause = KEEP_ALIVE.min(server.engine.settings.http.idle_timeout() / 2);
@@ -86,6 +91,7 @@ pub(super) async fn notifications(State(server): State<Arc<Server>>, sent: Heade
 pub(super) async fn end_session(State(server): State<Arc<Server>>, sent: HeaderMap) -> Answer {
     let caller = auth::caller(&server.settings, &sent).await?;
     let Some(session) = server.session(&sent, &caller)? else { return Ok(only_post()) };
+    require_known_version(&sent)?;
     server.sessions.close(&session);
     let caller = server.complete(caller, None, Some(&session))?;
     if let Ok(Some(database)) = server.engine.own_database(&caller) {
@@ -216,12 +222,25 @@ fn era(sent: &HeaderMap) -> Era {
     if is_stateless { Era::Stateless } else { Era::Sessions }
 }
 
+fn is_known(version: &str) -> bool {
+    ProtocolVersion::KNOWN_VERSIONS.iter().any(|known| known.as_str() == version)
+}
+
+/// What rmcp checks of a POST.
+fn require_known_version(sent: &HeaderMap) -> Result<(), Refusal> {
+    match headers::single(sent, VERSION)? {
+        Some(version) if !is_known(version) => Err(Refusal::bad_request(format!(
+            "MCP-Protocol-Version `{version:.100}` is unknown; send the one that `initialize` gave"
+        ))),
+        _ => Ok(()),
+    }
+}
+
 /// The era of a tool call whose headers and `_meta` are plainly right. rmcp judges all others.
 fn plain_call(request: &ClientRequest, sent: &HeaderMap) -> Option<Era> {
     let ClientRequest::CallToolRequest(call) = request else { return None };
     let header = |name| headers::single(sent, name).ok();
     let (version, (own_era, declared)) = (header(VERSION)?, Era::of(call)?);
-    let is_known = |version| ProtocolVersion::KNOWN_VERSIONS.iter().any(|v| v.as_str() == version);
     let is_right = match declared {
         None => era(sent) == Era::Sessions && version.is_none_or(is_known),
         Some(declared) => {
