@@ -78,6 +78,7 @@ fn both_eras_hear_of_an_edited_spec_until_the_server_drains() {
     }
     assert_eq!(server.client().tool_names(), ["after"]);
     server.signal(Signal::SIGTERM);
+    assert_eq!(subscription.event().unwrap()["result"]["resultType"], "complete");
     assert_lacks(server.wait().exits(0), "outlasted");
 }
 

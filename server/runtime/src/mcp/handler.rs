@@ -14,6 +14,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio_util::sync::CancellationToken;
 
 use super::calls::{self, protocol_error};
 use super::changes::{self, Changes};
@@ -31,11 +32,13 @@ pub(super) struct Handler {
     client: Option<Caller>,
     /// Made with the handler, so that an edit during the handshake is not missed.
     changes: Changes,
+    /// Ends the subscriptions, which never end by themselves.
+    stop: CancellationToken,
 }
 
 impl Handler {
-    pub fn new(engine: Arc<Engine>, client: Option<Caller>) -> Self {
-        Self { changes: Changes::new(&engine), engine, client }
+    pub fn new(engine: Arc<Engine>, client: Option<Caller>, stop: CancellationToken) -> Self {
+        Self { changes: Changes::new(&engine), engine, client, stop }
     }
 
     fn caller(&self, context: &Context) -> Answer<Caller> {
@@ -72,7 +75,7 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
-        changes::to_subscriber(self.changes.clone(), context).await;
+        self.stop.run_until_cancelled(changes::to_subscriber(self.changes.clone(), context)).await;
         Ok(())
     }
 

@@ -58,7 +58,7 @@ pub fn serve(engine: Arc<Engine>, stop: CancellationToken) -> BoxFuture<'static,
 async fn run(engine: Arc<Engine>, stop: CancellationToken) -> Result<()> {
     let (input, output) = pipes::open();
     let caller = Caller { session: Some(McpSession::open()), ..Caller::default() };
-    let handler = Handler::new(Arc::clone(&engine), Some(caller.clone()));
+    let handler = Handler::new(Arc::clone(&engine), Some(caller.clone()), stop.clone());
     let client = Arc::new(Client {
         engine,
         caller,

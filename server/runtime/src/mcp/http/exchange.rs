@@ -207,12 +207,8 @@ impl Server {
         parts.extensions.insert(caller);
         let request = Request::from_parts(parts, Body::from(body));
         let response = Box::pin(self.protocol.handle(request)).await.map(Body::new);
-        if response.headers().get(CONTENT_TYPE).is_none_or(|kind| kind != EVENTS) {
-            return response;
-        }
-        // A subscription never ends by itself, and would hold up the drain.
-        let stopped = self.stop.clone().cancelled_owned();
-        event_stream(Body::from_stream(response.into_body().into_data_stream().take_until(stopped)))
+        let is_stream = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == EVENTS);
+        if is_stream { event_stream(response.into_body()) } else { response }
     }
 }
 

@@ -55,8 +55,8 @@ pub async fn serve(
     listener::allow_many_connections();
     let listener = bind(&settings)?;
     let address = listener.local_addr().map_err(Error::internal)?;
-    let shared = Arc::clone(&engine);
-    let handler = move || Ok(Handler::new(Arc::clone(&shared), None));
+    let (shared, stopped) = (Arc::clone(&engine), stop.clone());
+    let handler = move || Ok(Handler::new(Arc::clone(&shared), None, stopped.clone()));
     // `origins` checks Host, with a refusal that names the setting to change.
     let protocol = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
