@@ -10,7 +10,7 @@ use super::Vector;
 
 const MAX_COMPLAINT_CHARS: usize = 300;
 /// A parsed body takes up to sixty times its size, so a longer one is shown as it starts.
-const MAX_PARSED_COMPLAINT_BYTES: usize = 1 << 20;
+const MAX_PARSED_COMPLAINT_BYTES: usize = 128 << 10;
 
 #[derive(Deserialize)]
 struct Reply<'r> {
@@ -113,6 +113,13 @@ mod tests {
     fn items_without_indexes_keep_their_order() {
         let items = json!([{ "embedding": [1] }, { "embedding": [2] }]);
         assert_eq!(read(items, 2), Ok(vec![vec![1.0], vec![2.0]]));
+    }
+
+    #[test]
+    fn a_huge_complaint_is_shown_as_it_starts_and_not_parsed() {
+        let body = |padding| json!({ "error": "busy", "more": vec![0; padding] }).to_string();
+        assert_eq!(complaint(&body(10)), "busy");
+        assert!(complaint(&body(MAX_PARSED_COMPLAINT_BYTES)).starts_with(r#"{"error":"busy""#));
     }
 
     #[test]
