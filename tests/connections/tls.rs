@@ -9,6 +9,7 @@ use super::{ask, write_with_mode};
 use crate::support::*;
 
 const IS_ENCRYPTED: &str = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+const RSA_PSS: &str = include_str!("../fixtures/tls/rsa_pss.pem");
 const UNTRUSTED: Outcome = Refused("chain does not lead to a root");
 const WRONG_NAME: Outcome = Refused("does not match the host name");
 const FULL: &str = "sslmode=verify-full sslrootcert=root.pem";
@@ -43,12 +44,16 @@ impl Scene {
     }
 
     fn serve(&self, identity: &Identity) {
+        self.serve_with(&identity.pem, &identity.key.serialize_pem(), ClusterOptions::default());
+    }
+
+    fn serve_with(&self, certificate: &str, key: &str, options: ClusterOptions) {
         self.server.reconfigure(
-            ClusterOptions::default()
+            options
                 .setting("ssl", "on")
                 .setting("ssl_ca_file", "clients.crt")
-                .file("server.crt", identity.pem.clone())
-                .file("server.key", identity.key.serialize_pem())
+                .file("server.crt", certificate.to_owned())
+                .file("server.key", key.to_owned())
                 .file("clients.crt", self.root.pem.clone())
                 .hba("hostssl all tls_only all trust")
                 .hba("hostnossl all plain_only all trust")
@@ -197,6 +202,8 @@ fn a_client_signs_in_by_certificate_or_with_channel_binding() {
         ("sslcert=client.pem sslkey=client.key", Encrypted),
         ("sslcert=client.pem sslkey=open.key", Refused("chmod 600")),
         ("sslcert=client.pem sslkey=wrong.key", Refused("not the key of the certificate")),
+        ("sslcert=gone.pem", Refused("Check sslcert and sslkey")),
+        ("sslcert=gone.pem user=postgres", Encrypted),
         ("sslcert=client.pem", Refused("has no private key")),
     ] {
         scene.expect(&format!("{FULL} user=by_certificate {parameters}"), expected);
@@ -211,6 +218,57 @@ fn a_client_signs_in_by_certificate_or_with_channel_binding() {
     scene.expect("user=by_scram password=pw sslmode=require channel_binding=require", Encrypted);
     scene.expect("user=by_scram password=pw sslmode=disable channel_binding=require", unbound);
     scene.expect("sslmode=require channel_binding=require", unbound);
+}
+
+#[test]
+fn keys_and_curves_that_openssl_has_are_encrypted_verified_and_bound() {
+    let scene = Scene::new();
+    // Each file holds a key, its certificate and that of an authority with the same kind of key.
+    for (pem, curve, versions) in [
+        (include_str!("../fixtures/tls/p521.pem"), "secp521r1", &["TLSv1.2", "TLSv1.3"][..]),
+        (RSA_PSS, "prime256v1", &["TLSv1.3"]),
+    ] {
+        scene.serve_with(pem, pem, ClusterOptions::default().setting("ssl_ecdh_curve", curve));
+        scene.home.write("own.pem", &pem[pem.rfind("-----BEGIN").unwrap()..]);
+        for version in versions {
+            let version = format!("ssl_max_protocol_version={version}");
+            let bound = "user=by_scram password=pw channel_binding=require";
+            scene.expect(&version, Encrypted);
+            scene.expect(&format!("{version} {FULL} sslrootcert=own.pem {bound}"), Encrypted);
+        }
+        scene.expect(FULL, UNTRUSTED);
+    }
+}
+
+#[test]
+fn an_algorithm_that_only_libpq_has_never_leads_to_plain_text() {
+    let scene = Scene::new();
+    let identity = Identity::self_signed(named("db.test", &[]));
+    let key = identity.key.serialize_pem();
+    for (certificate, key, ciphers) in
+        [(&*identity.pem, &*key, "ECDHE-ECDSA-AES256-SHA384"), (RSA_PSS, RSA_PSS, "HIGH")]
+    {
+        let options = ClusterOptions::default().setting("ssl_max_protocol_version", "TLSv1.2");
+        scene.serve_with(certificate, key, options.setting("ssl_ciphers", ciphers));
+        let found = ask(scene.home.pgwright(&["serve", &scene.conninfo("")]), IS_ENCRYPTED);
+        assert_contains(found.unwrap_err(), "shares no TLS algorithm");
+    }
+}
+
+#[test]
+fn require_auth_means_what_it_means_to_libpq() {
+    let scene = Scene::new();
+    scene.serve(&Identity::self_signed(named("db.test", &[])));
+    for (parameters, expected) in [
+        ("require_auth=password", Encrypted),
+        ("require_auth=md5,scram-sha-256", Refused("is `password`, which require_auth")),
+        ("require_auth=!password sslmode=disable", Refused("is `password`")),
+        ("require_auth=!password,!none user=by_scram password=pw", Encrypted),
+        ("require_auth=scram-sha-256 user=tls_only", Refused("is `none`")),
+        ("require_auth=none user=tls_only", Encrypted),
+    ] {
+        scene.expect(parameters, expected);
+    }
 }
 
 #[test]

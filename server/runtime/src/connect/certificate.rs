@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use rustls::pki_types::{SignatureVerificationAlgorithm, UnixTime};
+use rustls::pki_types::UnixTime;
 use x509_cert::Certificate;
 use x509_cert::certificate::Version;
 use x509_cert::crl::CertificateList;
@@ -16,10 +16,10 @@ use x509_cert::ext::pkix::{
 };
 use x509_cert::spki::AlgorithmIdentifierOwned;
 
+use super::algorithms::Algorithm;
+
 /// As many as webpki follows.
 const MAX_INTERMEDIATES: u8 = 6;
-
-type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
 /// Why a server's certificate is not trusted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

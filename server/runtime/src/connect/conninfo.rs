@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::parameters::{ParameterError, Parameters};
+use super::parameters::{ParameterError, Parameters, is_password};
 
 const ENCODE_ADVICE: &str = "percent-encode the special characters of the user, password and \
                              database (@ as %40, / as %2F, ? as %3F, % as %25)";
@@ -114,10 +114,6 @@ fn parse_query(query: &str, parameters: &mut Parameters) -> Result<(), Parameter
         after_password = is_password(&keyword);
     }
     Ok(())
-}
-
-fn is_password(keyword: &str) -> bool {
-    matches!(keyword, "password" | "sslpassword")
 }
 
 fn unknown_after_password(advice: &str) -> ParameterError {

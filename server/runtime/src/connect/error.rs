@@ -56,6 +56,12 @@ pub(super) enum Failure {
     NoTls(&'static str),
     #[error("{0}")]
     Tls(String),
+    /// OpenSSL has more of them, so libpq would most likely have had encryption here.
+    #[error(
+        "the server shares no TLS algorithm with pgwright. Give it an RSA, ECDSA or Ed25519 key, \
+         and allow ECDHE ciphers; or set sslmode=disable"
+    )]
+    NoSharedAlgorithm,
     #[error("{message} (SQLSTATE {sqlstate}){}", remedy(.sqlstate, .message))]
     Refused { sqlstate: String, message: String },
     #[error(
@@ -68,6 +74,8 @@ pub(super) enum Failure {
          channel_binding=require needs TLS and SCRAM"
     )]
     Authentication(String),
+    #[error("the server's method of authentication is `{0}`, which require_auth rules out")]
+    WrongMethod(&'static str),
     #[error("the server is {0}, which target_session_attrs rules out")]
     WrongKind(&'static str),
 }
@@ -82,14 +90,16 @@ impl Failure {
 
     /// Whether the same server might accept the other choice of encryption.
     pub fn depends_on_encryption(&self) -> bool {
-        matches!(self, Self::Tls(_)) || self.sqlstate().is_some_and(|code| code.starts_with("28"))
+        // PgBouncer gives every refusal, "SSL required" too, the code of a protocol violation.
+        let is_refusal = |code: &str| code.starts_with("28") || code == "08P01";
+        matches!(self, Self::Tls(_)) || self.sqlstate().is_some_and(is_refusal)
     }
 
     /// Whether to go on to the next host. Like libpq, stop at a server that turns the user away.
     pub fn allows_next_host(&self) -> bool {
         match self {
             Self::Refused { sqlstate, .. } => sqlstate == "57P03",
-            Self::NoPassword(_) | Self::Authentication(_) => false,
+            Self::NoPassword(_) | Self::Authentication(_) | Self::WrongMethod(_) => false,
             _ => true,
         }
     }
@@ -97,6 +107,9 @@ impl Failure {
 
 fn remedy(sqlstate: &str, message: &str) -> &'static str {
     match sqlstate {
+        "08P01" if message.contains("startup parameter") => {
+            ". A pooler passes no `options` on: use ALTER ROLE … SET in their place"
+        }
         "28P01" => ". Check the user and the password",
         "28000" if message.contains("certificate") => ". Check sslcert and sslkey",
         "28000" => ". Check the user, sslmode, and the server's pg_hba.conf",
@@ -116,19 +129,20 @@ impl From<io::Error> for Failure {
 
 impl From<&io::Error> for Failure {
     fn from(error: &io::Error) -> Self {
+        if let Some(failure) = error.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
+            return failure.clone();
+        }
         match error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
             Some(rustls::Error::InvalidCertificate(rustls::CertificateError::Other(other)))
                 if other.0.is::<Rejection>() =>
             {
                 Self::Tls(other.0.to_string())
             }
-            Some(rustls::Error::AlertReceived(rustls::AlertDescription::HandshakeFailure)) => {
-                Self::Tls(
-                    "the server shares no TLS algorithm with pgwright. Give it an RSA, P-256 or \
-                     P-384 key, and allow ECDHE ciphers"
-                        .to_owned(),
-                )
-            }
+            // The second is how rustls refuses an RSA-PSS key under TLS 1.2.
+            Some(
+                rustls::Error::AlertReceived(rustls::AlertDescription::HandshakeFailure)
+                | rustls::Error::PeerMisbehaved(rustls::PeerMisbehaved::SignedKxWithWrongAlgorithm),
+            ) => Self::NoSharedAlgorithm,
             Some(error) => Self::Tls(format!(
                 "TLS failed ({error}). Check sslcert and sslkey, and the server's log"
             )),

@@ -2,11 +2,14 @@
 //!
 //! No type here shows a password, or text that could be part of one, in `Debug` or `Display`.
 
+mod algorithms;
+mod binding;
 mod cancel;
 mod certificate;
 mod conninfo;
 mod error;
 mod link;
+mod methods;
 mod parameters;
 mod passfile;
 mod service;

@@ -29,6 +29,11 @@ const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("krbsrvname", None),
     ("load_balance_hosts", Some("PGLOADBALANCEHOSTS")),
     ("max_protocol_version", None),
+    ("min_protocol_version", Some("PGMINPROTOCOLVERSION")),
+    ("oauth_client_id", None),
+    ("oauth_client_secret", None),
+    ("oauth_issuer", None),
+    ("oauth_scope", None),
     ("options", Some("PGOPTIONS")),
     ("passfile", Some("PGPASSFILE")),
     ("password", Some("PGPASSWORD")),
@@ -36,6 +41,8 @@ const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("replication", None),
     ("require_auth", Some("PGREQUIREAUTH")),
     ("requirepeer", Some("PGREQUIREPEER")),
+    ("scram_client_key", None),
+    ("scram_server_key", None),
     ("service", Some("PGSERVICE")),
     ("ssl_max_protocol_version", Some("PGSSLMAXPROTOCOLVERSION")),
     ("ssl_min_protocol_version", Some("PGSSLMINPROTOCOLVERSION")),
@@ -45,6 +52,7 @@ const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("sslcrl", Some("PGSSLCRL")),
     ("sslcrldir", Some("PGSSLCRLDIR")),
     ("sslkey", Some("PGSSLKEY")),
+    ("sslkeylogfile", None),
     ("sslmode", Some("PGSSLMODE")),
     ("sslnegotiation", Some("PGSSLNEGOTIATION")),
     ("sslpassword", None),
@@ -57,6 +65,11 @@ const KEYWORDS: &[(&str, Option<&str>)] = &[
 
 /// The parameters that name a file.
 const FILE_KEYWORDS: [&str; 5] = ["passfile", "sslcert", "sslcrl", "sslkey", "sslrootcert"];
+
+/// Whether a parameter's value is a credential.
+pub(super) fn is_password(keyword: &str) -> bool {
+    keyword.ends_with("password") || keyword.ends_with("_secret") || keyword.starts_with("scram_")
+}
 
 /// A mistake in a connection's parameters. It names the parameter and never quotes a value,
 /// since a badly escaped password can end up in any of them.
@@ -75,9 +88,13 @@ impl ParameterError {
 pub struct Parameters(BTreeMap<&'static str, String>);
 
 impl Parameters {
-    /// Sets a parameter, replacing any earlier value.
+    /// Sets a parameter, replacing any earlier value. `requiressl` is libpq's old `sslmode`.
     pub fn set(&mut self, keyword: &str, value: impl Into<String>) -> Result<(), ParameterError> {
-        self.0.insert(known(keyword)?, value.into());
+        let value = value.into();
+        if keyword == "requiressl" {
+            return self.set("sslmode", if value.starts_with('1') { "require" } else { "prefer" });
+        }
+        self.0.insert(known(keyword)?, value);
         Ok(())
     }
 
@@ -103,7 +120,7 @@ impl Parameters {
 
     /// Every parameter but the password, as `keyword=value` pairs.
     pub(super) fn pairs_without_password(&self) -> String {
-        let pairs = self.0.iter().filter(|(keyword, _)| **keyword != "password");
+        let pairs = self.0.iter().filter(|(keyword, _)| !is_password(keyword));
         let pairs = pairs.map(|(keyword, value)| {
             let is_plain = |c: char| !c.is_whitespace() && c != '\'' && c != '\\';
             if !value.is_empty() && value.chars().all(is_plain) {
@@ -123,6 +140,9 @@ impl Parameters {
             if let Some(value) = variable.and_then(variables) {
                 self.0.entry(keyword).or_insert(value);
             }
+        }
+        if variables("PGREQUIRESSL").is_some_and(|value| value.starts_with('1')) {
+            self.fill("sslmode", "require")?;
         }
         Ok(())
     }

@@ -10,9 +10,9 @@ use std::time::Duration;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpStream, UnixStream};
+use tokio_rustls::client::TlsStream;
 
 use super::parameters::{ParameterError, Parameters};
-use super::tls::TlsStream;
 
 /// The system's two hours outlast the idle limits of most NATs and load balancers.
 const DEFAULT_KEEPALIVE_IDLE: Duration = Duration::from_secs(60);
@@ -24,7 +24,7 @@ pub enum Socket {
     /// Never encrypted, whatever `sslmode` says.
     Unix(UnixStream),
     /// Encrypted, over TCP.
-    Tls(Box<TlsStream>),
+    Tls(Box<TlsStream<TcpStream>>),
 }
 
 /// One place where a server may listen.

@@ -14,9 +14,10 @@ use tokio_postgres::{Client, Config, SimpleQueryMessage};
 
 use super::cancel::CancelKey;
 use super::error::Failure;
-use super::passfile;
+use super::methods::{Methods, REQUEST_BYTES};
 use super::socket::Socket;
 use super::target::{Details, Host, SOCKET_FOLDERS, SessionKind};
+use super::{binding, passfile};
 
 /// Runs start-up and authentication, and checks that the server is of the wanted kind.
 pub(super) async fn sign_in(
@@ -43,7 +44,7 @@ pub(super) async fn sign_in(
         config.password(password);
     }
 
-    let settled = Settled(binding_of(socket));
+    let settled = Settled(binding::of(socket), details.methods.clone());
     let signed_in = config.connect_raw(&mut *socket, settled).await;
     let (client, mut connection) = signed_in.map_err(|error| match Failure::from(error) {
         Failure::NoPassword(_) => Failure::NoPassword(password.err()),
@@ -63,7 +64,8 @@ pub(super) async fn sign_in(
     // The library keeps BackendKeyData to itself, but will write it into a CancelRequest.
     let mut request = Vec::new();
     let recorder = tokio::io::join(tokio::io::empty(), &mut request);
-    client.cancel_token().cancel_query_raw(recorder, Settled(ChannelBinding::none())).await?;
+    let settled = Settled(ChannelBinding::none(), Methods::default());
+    client.cancel_token().cancel_query_raw(recorder, settled).await?;
     Ok(CancelKey(request))
 }
 
@@ -98,20 +100,17 @@ async fn check_kind(client: &Client, wanted: SessionKind) -> Result<(), Failure>
     }
 }
 
-fn binding_of(socket: &Socket) -> ChannelBinding {
-    match socket {
-        Socket::Tls(stream) => stream.channel_binding(),
-        Socket::Tcp(_) | Socket::Unix(_) => ChannelBinding::none(),
-    }
-}
-
-/// A TLS connector that leaves a stream as it is, and knows its channel binding.
-struct Settled(ChannelBinding);
+/// A TLS connector that adds no encryption. Its stream knows its channel binding, and fails when
+/// the server asks for a method that is ruled out.
+struct Settled(ChannelBinding, Methods);
 
 struct SettledStream<S> {
     stream: S,
     /// The library asks for it once, and it cannot be cloned.
     binding: Cell<ChannelBinding>,
+    methods: Methods,
+    /// The first bytes that the server sent.
+    start: Vec<u8>,
 }
 
 impl<S: AsyncRead + AsyncWrite + Unpin> TlsConnect<S> for Settled {
@@ -120,7 +119,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin> TlsConnect<S> for Settled {
     type Future = Ready<Result<Self::Stream, Infallible>>;
 
     fn connect(self, stream: S) -> Self::Future {
-        ready(Ok(SettledStream { stream, binding: Cell::new(self.0) }))
+        let Self(binding, methods) = self;
+        ready(Ok(SettledStream { stream, binding: Cell::new(binding), methods, start: Vec::new() }))
     }
 }
 
@@ -136,7 +136,10 @@ impl<S: AsyncRead + Unpin> AsyncRead for SettledStream<S> {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(context, buffer)
+        let (before, missing) = (buffer.filled().len(), REQUEST_BYTES - self.start.len());
+        std::task::ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
+        self.start.extend(buffer.filled().iter().skip(before).take(missing));
+        Poll::Ready(self.methods.check(&self.start).map_err(io::Error::other))
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio_postgres::config::ChannelBinding;
 
+use super::methods::Methods;
 use super::parameters::{ParameterError, Parameters, Variables};
 use super::socket::TcpOptions;
 use super::tls::TlsOptions;
@@ -19,9 +20,11 @@ pub(super) const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 
 /// Parameters that would weaken or change a connection if they were ignored.
 const UNSUPPORTED: &[(&str, &str)] = &[
+    ("oauth_issuer", "sign in by password or certificate"),
     ("replication", "remove it"),
-    ("require_auth", "use channel_binding=require to insist on SCRAM"),
     ("requirepeer", "keep the socket in a folder that only PostgreSQL may write to"),
+    ("scram_client_key", "give the password"),
+    ("scram_server_key", "give the password"),
     ("sslcrldir", "put the revocation lists in one file, and name it in `sslcrl`"),
     ("sslpassword", "decrypt the key with `openssl pkey`"),
 ];
@@ -40,7 +43,10 @@ pub(super) struct Details {
     pub passfile: Option<PathBuf>,
     pub application_name: String,
     pub options: Option<String>,
+    /// What `PGTZ` and `PGDATESTYLE` set.
+    settings: Vec<(String, String)>,
     pub channel_binding: ChannelBinding,
+    pub methods: Methods,
     /// The time allowed for each address; `None` waits for ever.
     pub connect_timeout: Option<Duration>,
     pub tcp: TcpOptions,
@@ -94,6 +100,7 @@ impl Target {
             return Err(ParameterError(format!("pgwright does not support `{keyword}`; {advice}")));
         }
         parameters.choice("gssencmode", &[("disable", ()), ("prefer", ())])?;
+        parameters.choice("min_protocol_version", &[("3.0", ())])?;
 
         let text = |keyword| parameters.get(keyword).map(str::to_owned);
         let home = variables("HOME").map(PathBuf::from);
@@ -117,7 +124,9 @@ impl Target {
             application_name: text("application_name")
                 .or_else(|| text("fallback_application_name"))
                 .unwrap_or_else(|| format!("pgwright/{}", std::process::id())),
-            options: server_options(&parameters, variables),
+            options: text("options"),
+            settings: settings(variables),
+            methods: Methods::new(&parameters)?,
             channel_binding: parameters
                 .choice("channel_binding", CHANNEL_BINDINGS)?
                 .unwrap_or(ChannelBinding::Prefer),
@@ -177,6 +186,12 @@ impl Target {
         &self.0.database
     }
 
+    /// The server settings that libpq's variables ask for. They are made after signing in, since
+    /// PgBouncer refuses them as `options`.
+    pub(crate) fn settings(&self) -> &[(String, String)] {
+        &self.0.settings
+    }
+
     /// The `sslmode` in force.
     pub fn sslmode(&self) -> &'static str {
         self.0.tls.mode.name()
@@ -226,16 +241,13 @@ fn socket_file(folder: &str, port: u16) -> PathBuf {
     Path::new(folder).join(format!(".s.PGSQL.{port}"))
 }
 
-/// `options`, with the settings that libpq takes from variables of their own.
-fn server_options(parameters: &Parameters, variables: Variables) -> Option<String> {
+fn settings(variables: Variables) -> Vec<(String, String)> {
     let settings = [("PGTZ", "TimeZone"), ("PGDATESTYLE", "DateStyle")];
-    let settings = settings.into_iter().filter_map(|(variable, setting)| {
+    let given = settings.into_iter().filter_map(|(variable, setting)| {
         let value = variables(variable).filter(|value| !value.eq_ignore_ascii_case("default"))?;
-        Some(format!("-c {setting}={}", value.replace('\\', "\\\\").replace(' ', "\\ ")))
+        Some((setting.to_owned(), value))
     });
-    let options: Vec<_> =
-        parameters.get("options").map(str::to_owned).into_iter().chain(settings).collect();
-    (!options.is_empty()).then(|| options.join(" "))
+    given.collect()
 }
 
 impl Host {

@@ -61,7 +61,10 @@ fn a_mistake_is_named() {
         ("host=h sslrootcert=system sslmode=require", "needs sslmode=verify-full"),
         ("host=h sslnegotiation=direct", "needs sslmode=require"),
         ("host=h gssencmode=require", "`gssencmode` must be one of"),
-        ("host=h require_auth=md5", "does not support `require_auth`"),
+        ("host=h require_auth=md5,!none", "a `!` before each or before none"),
+        ("host=h require_auth=scram", "`require_auth` must list some of none, password"),
+        ("host=h oauth_issuer=x oauth_client_id=y", "does not support `oauth_issuer`"),
+        ("host=h min_protocol_version=3.2", "must be one of: 3.0"),
         ("host=h service=none", "service `none` is not defined"),
     ] {
         let error = target(text).unwrap_err();
@@ -77,6 +80,8 @@ fn variables_fill_only_the_gaps() {
     assert_eq!(target.to_string(), "postgresql://v@h:6/d");
     assert_eq!(target.sslmode(), "verify-ca");
     assert_eq!(target_with("postgres://h?ssl=true", &variables).unwrap().sslmode(), "require");
+    assert_eq!(target_with("host=h requiressl=1", &variables).unwrap().sslmode(), "require");
+    assert_eq!(target_with("host=h", &[("PGREQUIRESSL", "1")]).unwrap().sslmode(), "require");
 }
 
 #[test]

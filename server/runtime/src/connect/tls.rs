@@ -11,22 +11,20 @@ use std::sync::Arc;
 use bytes::BytesMut;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, PrivateKeyDer, ServerName};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, InconsistentKeys, SupportedProtocolVersion};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_rustls::TlsConnector;
 use x509_cert::crl::CertificateList;
 use x509_cert::der::Decode;
 
+use super::algorithms::PROVIDER;
 use super::error::Failure;
 use super::parameters::{ParameterError, Parameters};
 use super::socket::Socket;
 use super::verifier::{Trust, Verifier};
-
-pub(super) type TlsStream = <MakeRustlsConnect as MakeTlsConnect<TcpStream>>::Stream;
 
 /// `sslmode`, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +79,7 @@ impl Negotiation {
     }
 }
 
-/// A file that a parameter names, which must exist, or one in `~/.postgresql`, which may.
+/// A file that a parameter names, or one in `~/.postgresql`, which counts only if it exists.
 enum TlsFile {
     Named(PathBuf),
     Default(PathBuf),
@@ -153,8 +151,7 @@ impl TlsOptions {
 
     /// Reads the certificates, for a handshake with `host`.
     pub fn connector(&self, host: &str) -> Result<Connector, Failure> {
-        #[expect(deprecated, reason = "ring is the only provider that is compiled in")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::clone(&PROVIDER);
         let verifier = Verifier {
             trust: self.trust()?,
             host: (self.mode == SslMode::VerifyFull).then(|| host.to_owned()),
@@ -174,8 +171,9 @@ impl TlsOptions {
         config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(Connector {
             negotiation: self.negotiation,
-            maker: MakeRustlsConnect::new(config),
-            host: host.to_owned(),
+            maker: Arc::new(config).into(),
+            host: ServerName::try_from(host.to_owned())
+                .map_err(|_| Failure::Tls("TLS needs a valid host name or address".to_owned()))?,
         })
     }
 
@@ -209,7 +207,10 @@ impl TlsOptions {
     }
 
     fn identity(&self, provider: &CryptoProvider) -> Result<Option<CertifiedKey>, Failure> {
-        let Some(certificate) = self.certificate.path() else { return Ok(None) };
+        // As in libpq, a missing file means no certificate. Some set PGSSLCERT to one for that.
+        let Some(certificate) = self.certificate.path().filter(|path| path.exists()) else {
+            return Ok(None);
+        };
         let chain: Vec<CertificateDer> = read_pem("sslcert", certificate)?;
         let path = self.key.path().ok_or_else(|| {
             Failure::Tls(format!("{} has no private key. Set sslkey", certificate.display()))
@@ -276,15 +277,13 @@ fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>, Failure> {
 /// Makes TLS sessions with one server.
 pub(super) struct Connector {
     pub negotiation: Negotiation,
-    maker: MakeRustlsConnect,
-    host: String,
+    maker: TlsConnector,
+    host: ServerName<'static>,
 }
 
 impl Connector {
     pub async fn handshake(&self, stream: TcpStream) -> Result<Socket, Failure> {
-        let Ok(connect) =
-            MakeTlsConnect::<TcpStream>::make_tls_connect(&mut self.maker.clone(), &self.host);
-        match connect.connect(stream).await.map_err(Failure::from) {
+        match self.maker.connect(self.host.clone(), stream).await.map_err(Failure::from) {
             Ok(stream) => Ok(Socket::Tls(Box::new(stream))),
             Err(Failure::Unreachable(cause)) => {
                 Err(Failure::Tls(format!("the TLS handshake broke off ({cause})")))
