@@ -78,6 +78,31 @@ fn a_parent_and_its_partitions_can_be_recreated_one_by_one() {
 }
 
 #[test]
+fn a_child_keeps_the_order_of_its_columns() {
+    let original = Database::new(
+        "CREATE TABLE parent (id int NOT NULL, name text);
+         CREATE TABLE adopted (own date, name text, id int NOT NULL); ALTER TABLE adopted INHERIT parent;
+         CREATE TABLE born (own date) INHERITS (parent); CREATE TABLE plain () INHERITS (parent);
+         ALTER TABLE parent ADD late int NOT NULL DEFAULT 7 CHECK (late > 0),
+           ADD doubled int GENERATED ALWAYS AS (id * 2) STORED",
+    );
+    let (copy, mut client) = (Database::new(""), client_of(&original.url()));
+    for table in ["parent", "adopted", "born", "plain"] {
+        let ddl = whole_script(&mut client, "get_table_ddl", json!({"table": table}));
+        assert_eq!(ddl.contains("INHERITS"), table == "plain", "{ddl}");
+        copy.execute(&ddl);
+    }
+    for sql in [
+        "SELECT table_name, column_name, is_nullable, column_default, generation_expression
+         FROM information_schema.columns WHERE table_schema = 'public' ORDER BY 1, ordinal_position",
+        "SELECT inhrelid::regclass::text, inhparent::regclass::text FROM pg_inherits ORDER BY 1",
+        "SELECT conrelid::regclass::text, conname, coninhcount FROM pg_constraint WHERE oid >= 16384 ORDER BY 1, 2",
+    ] {
+        assert_eq!(copy.rows(sql), original.rows(sql));
+    }
+}
+
+#[test]
 fn an_ordinary_table_reads_as_a_person_would_write_it() {
     for mut client in both_roles() {
         let text = client

@@ -3,7 +3,7 @@
     `attached` is false when there is no parent, or the schema policy hides one. `inherits` says that
     CREATE TABLE names the parent and takes its columns from it. A partition does so only when PARTITION OF
     would reproduce it exactly; any other is spelled out and then attached. So is a child that
-    declares all of its columns and constraints itself, since INHERITS would put its parent's columns first. -#}
+    declares all of its columns and constraints itself, or whose columns INHERITS would put in another order. -#}
 {% include "../sql/table_members.sql" %},
 {% include "../sql/hidden.sql" %},
 shapes AS MATERIALIZED (
@@ -25,6 +25,12 @@ relations AS MATERIALIZED (
     attached AND (NOT c.relispartition AND EXISTS (
         SELECT FROM pg_attribute a WHERE a.attrelid = c.oid AND NOT a.attislocal AND NOT a.attisdropped
         UNION ALL SELECT FROM pg_constraint k WHERE k.conrelid = c.oid AND NOT k.conislocal)
+      AND (SELECT array_agg(a.attnum ORDER BY a.attnum) IS NOT DISTINCT FROM array_agg(a.attnum ORDER BY given.place, a.attnum)
+        FROM pg_attribute a, LATERAL (
+          SELECT min(ARRAY[i.inhseqno, p.attnum]) AS place
+          FROM pg_inherits i JOIN pg_attribute p ON (p.attrelid, p.attname) = (i.inhparent, a.attname)
+          WHERE i.inhrelid = c.oid) given
+        WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped)
       OR c.relispartition AND s.depth > 0 AND c.relkind <> 'f'
       AND (parents.first, s.shape) IN (SELECT oid, shape FROM shapes WHERE oid IN (SELECT oid FROM members WHERE relkind = 'p'))
       AND parents.tablespace IN (0, c.reltablespace) AND parents.method IN (0, c.relam)
