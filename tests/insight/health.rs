@@ -85,6 +85,18 @@ fn finds_an_invalid_index() {
 }
 
 #[test]
+fn finds_a_partitioned_index_that_a_partition_lacks() {
+    let db = Database::new(
+        "CREATE TABLE log (day int NOT NULL, note text) PARTITION BY LIST (day);
+         CREATE TABLE log_1 PARTITION OF log FOR VALUES IN (1);
+         CREATE INDEX by_note ON ONLY log (note); ALTER TABLE ONLY log ADD PRIMARY KEY (day)",
+    );
+    let found = cured(&db, "invalid_index");
+    assert_eq!(objects(&found), ["public.by_note", "public.log_pkey"]);
+    assert_contains(&found[0].evidence, "some partition has no valid index");
+}
+
+#[test]
 fn finds_duplicate_indexes_and_spares_one_of_each_kind() {
     let db = planted(
         0,
