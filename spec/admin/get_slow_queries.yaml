@@ -15,7 +15,7 @@ sections:
         round(s.mean_exec_time::numeric, 3)::float8 AS mean_time, s.rows
       FROM (
         SELECT * FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements(true)
-        WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database()) AND queryid IS NOT NULL
+        WHERE {% include "sql/is_workload.sql" %} AND queryid IS NOT NULL
         ORDER BY mean_exec_time DESC
         LIMIT {{ limit }}
       ) s

@@ -34,7 +34,7 @@ sections:
         pg_size_pretty(index_bytes) AS indexes_size,
         {% if exact %}(SELECT count(*) FROM {{ table }}){% else %}approx_rows{% endif %} AS row_count,
         NOT {{ exact }} AS row_count_is_estimate
-      FROM measures
+      FROM measures /* pgwright */
       {% endif %}
     columns:
       total_size: { type: text, nullable: true, doc: Every figure includes partitions. }

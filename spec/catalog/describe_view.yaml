@@ -46,7 +46,7 @@ sections:
   - title: Comment
     show: table_if_any
     sql: |
-      SELECT comment FROM obj_description({{ view.oid }}, 'pg_class') comment WHERE comment IS NOT NULL
+      SELECT comment FROM obj_description({{ view.oid }}, 'pg_class') comment WHERE comment IS NOT NULL /* pgwright */
     columns:
       comment: { type: text }
   - title: Definition

@@ -12,9 +12,9 @@ sections:
       {% if has_extension("pg_stat_statements") %}
       SELECT query, sum(total_exec_time) AS total_ms
       FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements(true)
-      WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+      WHERE {% include "../admin/sql/is_workload.sql" %}
         AND query ~* '\m(from|update)\M'
-        -- Catalog queries, pgwright's own among them, and utility statements would crowd out the rest.
+        -- Catalog queries and utility statements would crowd out the rest.
         AND query !~* '\m(pg_catalog\.pg_|information_schema\.|(from|join)\s+pg_)|^\s*(explain|create|alter|grant|do|copy|prepare)\M'
       GROUP BY query
       ORDER BY 2 DESC
@@ -24,7 +24,7 @@ sections:
   - title: Notices
     sql: |
       SELECT format('Role %I sees only its own statements. GRANT pg_read_all_stats shows it all.', current_user) AS notice
-      WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE')
+      WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE') /* pgwright */
     columns: { notice: text }
 examples:
   - doc: A look-up by primary key needs nothing more.

@@ -92,6 +92,16 @@ fn no_setting_passes_from_one_caller_to_another() {
 
 #[test]
 #[ignore = "needs PgBouncer"]
+fn libpqs_time_zone_and_date_order_hold() {
+    let db = Database::new("");
+    let pooler = PgBouncer::start(&db, 1);
+    let run = pgwright(&["serve", &pooler.url]).env("PGTZ", "Asia/Tokyo");
+    let reply = run.env("PGDATESTYLE", "SQL, DMY").mcp().query("SELECT '1/2/2025'::timestamptz");
+    assert_eq!(reply.rows(), json!([["2025-02-01T00:00:00+09:00"]]));
+}
+
+#[test]
+#[ignore = "needs PgBouncer"]
 fn calls_share_a_few_backends_and_can_be_cancelled() {
     let db = Database::new("");
     let pooler = PgBouncer::start(&db, 3);

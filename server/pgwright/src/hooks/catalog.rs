@@ -29,7 +29,7 @@ impl describe_view::Hook for Hooks {
         // Planning finds what is missing or forbidden beneath the view, and no row is computed.
         let mut probe = Builder::default();
         probe.text("SELECT * FROM ").qualified(&view.schema, &view.name).text(" LIMIT 0");
-        match call.fetch(probe.finish().unprepared()).await {
+        match call.fetch(probe.finish().own().unprepared()).await {
             Ok(_) => Ok(output.with_fact("view_status", "ok")),
             Err(error) if error.code == Code::PostgresError && !error.is_lock_timeout() => {
                 Ok(output

@@ -26,11 +26,9 @@ fixed! {
 }
 
 /// What makes the server read SQL as the gate did, and write values in the forms that we read.
-const PINNED: [(&str, &str); 6] = [
+const PINNED: [(&str, &str); 5] = [
     ("standard_conforming_strings", "on"),
     ("client_encoding", "UTF8"),
-    // This sets the output style alone, and keeps the database's order of day and month.
-    ("DateStyle", "ISO"),
     ("extra_float_digits", "1"),
     ("bytea_output", "hex"),
     ("idle_in_transaction_session_timeout", "5000"),
@@ -40,6 +38,9 @@ const PINNED: [(&str, &str); 6] = [
 pub(super) fn pinned(settings: &ConnectionSettings) -> Result<Vec<(String, String)>> {
     let mut pinned: Vec<_> =
         PINNED.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
+    pinned.extend_from_slice(settings.target.settings());
+    // This sets the output style alone, and keeps the order of day and month.
+    pinned.push(("DateStyle".to_owned(), "ISO".to_owned()));
     pinned.push(timeout(settings.statement_timeout));
     if let Some(schemas) = &settings.search_path {
         let quoted: Vec<_> = schemas
@@ -60,7 +61,7 @@ pub(super) fn set_local<'s>(settings: impl Iterator<Item = &'s (String, String)>
     let mut sql = Builder::default();
     sql.text("SELECT true");
     set_each(&mut sql, settings, "true");
-    sql.finish()
+    sql.finish().own()
 }
 
 /// Applies settings to the session, but only if the backend is the one that greeted us: through
@@ -81,7 +82,7 @@ pub(super) fn set_up_session(pinned: &[(String, String)], announced_pid: i32) ->
     sql.text(" THEN pg_catalog.set_config('client_connection_check_interval', '1000', ")
         .text(POOLED)
         .text(") END");
-    sql.finish().unprepared()
+    sql.finish().own().unprepared()
 }
 
 fn set_each<'s>(

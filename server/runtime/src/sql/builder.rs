@@ -14,7 +14,7 @@ pub struct Placeholder(usize);
 
 impl Default for Builder {
     fn default() -> Self {
-        Self(Statement::new("", []))
+        Self(Statement { reusable: true, ..Statement::default() })
     }
 }
 

@@ -5,6 +5,9 @@ use super::checks::Checks;
 use crate::Error;
 use crate::config::Limits;
 
+/// Ends pgwright's own SQL. At the start, pg_stat_statements would drop it from PostgreSQL 18 on.
+const OWN_MARK: &str = "\n/* pgwright */";
+
 /// A statement that is ready to run.
 #[derive(Clone, Debug, Default)]
 pub struct Statement {
@@ -40,7 +43,7 @@ pub(crate) struct Budget {
 }
 
 impl Statement {
-    /// A statement whose text is fixed. Its whole result is kept.
+    /// A statement of pgwright's own, whose text is fixed. Its whole result is kept.
     pub fn new(text: &'static str, binds: impl IntoIterator<Item = Bind>) -> Self {
         Self {
             text: text.to_owned(),
@@ -48,6 +51,14 @@ impl Statement {
             reusable: true,
             ..Self::default()
         }
+        .own()
+    }
+
+    /// Marks it as pgwright's housekeeping, which is no part of the database's workload.
+    #[must_use]
+    pub fn own(mut self) -> Self {
+        self.text += OWN_MARK;
+        self
     }
 
     /// Keeps only what a reply within `limits` could show. Use it for rows that go to the caller.
