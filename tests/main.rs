@@ -12,6 +12,7 @@ mod limits;
 mod manual;
 mod operating;
 mod protocol;
+mod reads;
 mod redirection;
 mod replaced;
 mod scale;

@@ -81,3 +81,25 @@ fn slow_queries_are_those_of_this_database() {
     assert_lacks(partial.text(), "AS here");
     assert_contains(notices(&partial), "pg_read_all_stats");
 }
+
+#[test]
+fn slow_queries_hold_what_callers_ran_and_none_of_pgwrights_own() {
+    let db = Database::new(
+        "CREATE EXTENSION pg_stat_statements; CREATE TYPE mood AS ENUM ('calm');
+         CREATE TABLE stock (id int PRIMARY KEY, mood mood); CREATE VIEW shelf AS TABLE stock",
+    );
+    // This role's statements alone are shown to it.
+    let mut client = client_of(&db.url_as(&db.reader()));
+    client.query("SELECT * FROM stock LIMIT 1").text();
+    client.query("TABLE stok").error();
+    for tool in ["health_report", "schema_map", "list_tables", "advise_indexes", "get_vacuum_info"]
+    {
+        client.call(tool, json!({})).text();
+    }
+    for tool in ["describe_table", "get_table_ddl", "get_table_stats", "table_stats"] {
+        client.call(tool, json!({"table": "stock"})).text();
+    }
+    client.call("describe_view", json!({"view": "shelf"})).text();
+    let shown = client.call("get_slow_queries", json!({"limit": 1000})).column("query");
+    assert_eq!(shown, json!(["SELECT * FROM stock LIMIT $1"]));
+}

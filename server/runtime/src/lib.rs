@@ -5,6 +5,7 @@
 
 #![warn(missing_docs)]
 
+mod abridge;
 pub mod audit;
 pub mod compiled;
 pub mod config;
@@ -27,4 +28,5 @@ pub mod standalone;
 mod web;
 mod wire;
 
+pub use abridge::abridged;
 pub use error::{Code, Error, Failure, Reason, Result};

@@ -3,12 +3,16 @@
 use pgwright_generated::explain_query;
 use pgwright_runtime::config::Permission;
 use pgwright_runtime::engine::Call;
-use pgwright_runtime::gate::{self, Command};
+use pgwright_runtime::gate::{self, Command, Gated};
 use pgwright_runtime::result::Output;
+use pgwright_runtime::sql::Bind;
 use pgwright_runtime::{Code, Error, Reason, Result};
 
-use super::Hooks;
 use super::insight::plan_notes;
+use super::{Hooks, generic_plan};
+
+/// The first `server_version_num` whose `EXPLAIN` has `GENERIC_PLAN`.
+const GENERIC_PLAN_SINCE: u32 = 160_000;
 
 impl explain_query::Hook for Hooks {
     async fn call(&self, call: &Call, args: explain_query::Args) -> Result<Output> {
@@ -17,25 +21,43 @@ impl explain_query::Hook for Hooks {
             (None, Some(query)) => (query, args.analyze.unwrap_or(true)),
             _ => return Err(Error::invalid("give exactly one of `sql` and `query`")),
         };
+        let params = args.params.unwrap_or_default();
         let gated = call
-            .gate(gate::without_explain(&sql), &args.params.unwrap_or_default(), Permission::Read)
+            .gate_unbound(gate::without_explain(&sql), !params.is_empty(), Permission::Read)
             .map_err(|mut error| {
                 if analyze && error.code == Code::SqlRejectedByPolicy(Reason::DisallowedStatement) {
                     error.code = Code::SqlRejectedByPolicy(Reason::DmlInExplainAnalyze);
                 }
                 error
             })?;
-        if gated.command() != Command::Select {
-            return Err(Error::refused(Reason::DisallowedStatement, "only a SELECT has a plan")
-                .with_hint("Send it to run_query."));
-        }
-        let explain =
-            if analyze { "EXPLAIN (ANALYZE, BUFFERS, VERBOSE) " } else { "EXPLAIN (VERBOSE) " };
+        check_plannable(&gated)?;
         let limits = call.limits();
-        let statement = gated.into_statement().prefixed(explain).within(limits.bytes_only());
-        let mut output = call.show(statement).await?.with_fact("analyzed", analyze);
+        let lacks_values = params.is_empty() && gated.parameters() > 0;
+        let output = if lacks_values
+            && !analyze
+            && call.database()?.profile().await?.version >= GENERIC_PLAN_SINCE
+        {
+            generic_plan::show(call, gated, limits.bytes_only(), 0)
+                .await?
+                .with_fact("generic", true)
+        } else {
+            let explain =
+                if analyze { "EXPLAIN (ANALYZE, BUFFERS, VERBOSE) " } else { "EXPLAIN (VERBOSE) " };
+            let gated = gated.bind(params.iter().map(Bind::from_json).collect())?;
+            call.show(gated.into_statement().prefixed(explain).within(limits.bytes_only())).await?
+        };
+        let mut output = output.with_fact("analyzed", analyze);
         output.groups.iter_mut().for_each(|group| group.code = true);
         plan_notes::append(&mut output, limits);
         Ok(output)
     }
+}
+
+/// Refuses a `SHOW`, or an `EXPLAIN` of an `EXPLAIN`.
+pub(super) fn check_plannable(gated: &Gated) -> Result<()> {
+    if gated.command() == Command::Select {
+        return Ok(());
+    }
+    Err(Error::refused(Reason::DisallowedStatement, "only a SELECT has a plan")
+        .with_hint("Send the SELECT that is slow."))
 }

@@ -3,6 +3,7 @@
 mod catalog;
 mod connections;
 mod explain;
+mod generic_plan;
 mod guests;
 mod insight;
 mod query;

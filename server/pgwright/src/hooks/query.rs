@@ -77,6 +77,11 @@ async fn read(
         return Err(Error::invalid(format!("`limit` must be from 1 to {}", limits.rows))
             .with_hint("Page through more rows with `offset`."));
     }
-    let gated = call.gate(sql, &params.unwrap_or_default(), Permission::Read)?;
-    call.show(gated.page(Limits { rows, ..limits }, offset.map_or(Ok(0), count)?)).await
+    let (limits, offset) = (Limits { rows, ..limits }, offset.map_or(Ok(0), count)?);
+    let params = params.unwrap_or_default();
+    let gated = call.gate_unbound(sql, !params.is_empty(), Permission::Read)?;
+    if params.is_empty() && gated.wants_generic_plan() {
+        return Box::pin(super::generic_plan::show(call, gated, limits, offset)).await;
+    }
+    call.show(gated.bind(params.iter().map(Bind::from_json).collect())?.page(limits, offset)).await
 }

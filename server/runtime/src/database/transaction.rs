@@ -10,6 +10,7 @@ use futures_util::future::BoxFuture;
 
 use super::pool::Lease;
 use super::{Database, Profile, control};
+use crate::config::Permission;
 use crate::result::Table;
 use crate::sql::Statement;
 use crate::wire::{Failure, Stage};
@@ -147,6 +148,9 @@ impl<'d> Transaction<'d> {
             let statement = own.and_then(|index| statements.get_mut(index));
             let again = match stage {
                 _ if !first => false,
+                _ if let Some(name) = gate::refused_as_volatile(&error) => {
+                    Box::pin(self.learn_argument_types(name, &mut statements)).await
+                }
                 Stage::Unanswered => !self.writes && !std::mem::replace(&mut reconnected, true),
                 Stage::Outdated if self.writes && own.is_some_and(|index| index > 0) => false,
                 Stage::Outdated => !std::mem::replace(&mut prepared_again, true),
@@ -167,6 +171,24 @@ impl<'d> Transaction<'d> {
             }
             Box::pin(self.restart()).await?;
         }
+    }
+
+    /// Whether a statement's guard now has more to tell its calls from this volatile function by.
+    async fn learn_argument_types(&mut self, name: &str, statements: &mut [Statement]) -> bool {
+        // A caller who may alter tables could change a type after the probe.
+        if self.database.settings.permission == Permission::Ddl {
+            return false;
+        }
+        let mut probes = statements
+            .iter_mut()
+            .filter_map(|statement| Some((gate::Probe::new(statement, name)?, statement)));
+        let Some((probe, statement)) = probes.next() else { return false };
+        if self.restart().await.is_err() {
+            return false;
+        }
+        let described = self.attempt(std::slice::from_ref(&probe.statement), true).await;
+        let described = described.ok().and_then(|mut tables| tables.pop());
+        described.map(|described| probe.inform(statement, &described)).is_some()
     }
 
     /// Returns to the state before `BEGIN`, on another session if this one is spent.

@@ -8,10 +8,15 @@ use super::relations;
 use crate::config::ConnectionSettings;
 use crate::sql::checks::{Checks, Form, Invocation, Mention};
 use crate::sql::{Bind, Statement};
-use crate::{Error, Reason};
+use crate::{Code, Error, Reason};
 
 /// A guard fails by casting text that starts with this to a number.
 const MARK: &str = "pgwright refused ";
+
+/// Where `guard_overloads.sql` goes in `guard_functions.sql`.
+const OVERLOADS: &str = "/* overloads */";
+/// What follows the function's name in a refusal.
+const IS_VOLATILE: &str = "` is volatile";
 
 /// Operators and types in nearly every query. They are checked only in a database that has a
 /// volatile operator or cast.
@@ -77,10 +82,13 @@ pub(crate) fn guards(
         let allowed = Bind::array(&settings.allowed_functions);
         let binds =
             [json(&direct), Bind::array(harmless), allowed, Bind::boolean(exposure.is_privileged)];
-        guards.push(Statement::new(
-            include_str!("guard_functions.sql"),
-            binds.into_iter().chain(schemas()),
-        ));
+        let binds = binds.into_iter().chain(schemas());
+        let mut guard = Statement::new(include_str!("guard_functions.sql"), binds);
+        // Only a probed statement pays for this part.
+        if direct.iter().any(|call| call.types.is_some()) {
+            guard.text = guard.text.replace(OVERLOADS, include_str!("guard_overloads.sql"));
+        }
+        guards.push(guard);
     }
     indirect.retain(|call| {
         exposure.is_privileged && (exposure.has_volatile_operators || !is_everyday(call))
@@ -124,9 +132,15 @@ pub(crate) fn refusal(error: Error) -> Error {
     }
 }
 
+/// The `schema.name` of the function that a guard refused for being volatile, if it did.
+pub(crate) fn refused_as_volatile(error: &Error) -> Option<&str> {
+    let (name, _) = error.message.strip_prefix('`')?.rsplit_once(IS_VOLATILE)?;
+    (error.code == Code::SqlRejectedByPolicy(Reason::DisallowedFunction)).then_some(name)
+}
+
 fn volatile(name: &str) -> Error {
     let message = format!(
-        "`{name}` is volatile, so it may have effects, and this connection's role can write"
+        "`{name}{IS_VOLATILE}, so it may have effects, and this connection's role can write"
     );
     Error::refused(Reason::DisallowedFunction, message).with_hint(
         "Write the query without it. If it is harmless, the operator can declare it STABLE, or name it in `allowed_functions`.",

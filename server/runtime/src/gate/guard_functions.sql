@@ -1,7 +1,7 @@
 -- Fails if a call in $1 could reach a function that the caller may not run. $2 is the harmless names and $3
 -- the allowed ones; $4 says that the role is privileged; $5 and $6 are the allowed and the denied schemas.
 SELECT ('pgwright refused ' || found.verdict || ';')::pg_catalog.int4
-FROM pg_catalog.json_to_recordset($1) AS call(form text, schema name, name name, arguments int, denied bool),
+FROM pg_catalog.json_to_recordset($1) AS call(form text, schema name, name name, arguments int, denied bool, types oid[]),
 LATERAL (
   SELECT judged.verdict
   FROM (
@@ -10,6 +10,7 @@ LATERAL (
     WHERE p.proname = call.name AND (call.denied OR p.provolatile = 'v' OR p.oid >= 16384)
       AND call.arguments >= p.pronargs - p.pronargdefaults
       AND (call.arguments <= p.pronargs OR p.provariadic <> 0)
+      /* overloads */
     OFFSET 0
   ) p,
   LATERAL (

@@ -5,9 +5,12 @@
 
 mod ddl;
 mod functions;
+mod generic;
 mod guard;
+mod overloads;
 mod relations;
 mod statements;
+mod statistics;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -16,16 +19,18 @@ mod tree;
 
 use std::borrow::Cow;
 
-pub(crate) use guard::{Exposure, guards, refusal};
+pub use generic::GenericPlan;
+pub(crate) use guard::{Exposure, guards, refusal, refused_as_volatile};
+pub(crate) use overloads::Probe;
 pub use relations::is_catalog;
 pub(crate) use relations::{check_nameable, check_visible};
 pub use statements::Command;
 use survey::Bound;
 pub use survey::{Survey, survey};
-pub use tokens::{Lexeme, significant, without_explain, words};
+pub use tokens::{Lexeme, significant, unquoted, without_explain, words};
 
 use crate::config::{Limits, Permission, SchemaPolicy};
-use crate::sql::checks::{Checks, Form};
+use crate::sql::checks::{Checks, Form, Mention};
 use crate::sql::{Bind, Predicate, Statement};
 use crate::{Error, Reason, Result};
 
@@ -39,6 +44,7 @@ pub struct Gated {
     command: Command,
     bound: Bound,
     parameters: usize,
+    is_generic: bool,
 }
 
 /// Gates one statement. With `numbered`, each `?` in a value's place becomes a `$n` first.
@@ -55,8 +61,7 @@ pub fn statement(
         return Err(statements::not_allowed("CALL", permission));
     }
     let checks = judge(&survey, policy)?;
-    let text = relations::mask_statistics(survey.own_text(&sql)?.as_ref(), &survey.relations)?
-        .into_owned();
+    let text = statistics::masked(survey.own_text(&sql)?.as_ref(), &survey.relations)?.into_owned();
     Ok(Gated::new(Statement { text, checks, ..Statement::default() }, &survey))
 }
 
@@ -86,7 +91,7 @@ pub fn predicate(expression: &str, policy: &SchemaPolicy) -> Result<Predicate> {
     // The aliases in scope belong to a statement that the gate has not seen.
     survey.doubt_rows(|_| true);
     let checks = judge(&survey, policy)?;
-    let text = relations::mask_statistics(&framed, &survey.relations)?[FRAME.len()..].to_owned();
+    let text = statistics::masked(&framed, &survey.relations)?.replacen(FRAME, "", 1);
     Ok(Predicate { text, checks })
 }
 
@@ -100,10 +105,20 @@ pub(crate) fn spec_statement(
     statement.text = survey.own_text(&statement.text)?.into_owned();
     statement.checks.relations.extend_from_slice(&survey.relations);
     statement.reusable &= !survey.reads_clock;
+    if survey.reads_only_catalogs() {
+        statement = statement.own();
+    }
     Ok(Gated::new(statement, survey))
 }
 
 impl Survey {
+    fn reads_only_catalogs(&self) -> bool {
+        let in_catalog = |mention: &Mention| {
+            mention.schema.as_deref().map_or(mention.name.starts_with("pg_"), is_catalog)
+        };
+        !self.relations.is_empty() && self.relations.iter().all(in_catalog)
+    }
+
     /// The statement alone. What came before it turns to blanks, so that positions hold.
     fn own_text<'s>(&self, sql: &'s str) -> Result<Cow<'s, str>> {
         let whole =
@@ -124,6 +139,7 @@ impl Gated {
             command: survey.command,
             bound: survey.bound,
             parameters: survey.parameters,
+            is_generic: survey.is_generic,
         }
     }
 

@@ -1,11 +1,6 @@
 //! The tables and views that a statement may not touch, as far as their names tell.
 
-use std::borrow::Cow;
-
-use pg_query::protobuf::Token;
-
 use crate::config::SchemaPolicy;
-use crate::sql::checks::Mention;
 use crate::{Error, Reason, Result};
 
 /// Catalogs that hold credentials, or the raw data of other tables.
@@ -33,10 +28,6 @@ const SAMPLES: &[&str] = &[
     "pg_statistic_ext",
     "pg_statistic_ext_data",
 ];
-
-/// `pg_stats` without the sampled values of the catalogs that hold credentials.
-const MASKED_STATISTICS: &str = "(SELECT * FROM pg_catalog.pg_stats WHERE schemaname <> 'pg_catalog' \
-     OR tablename NOT IN ('pg_authid', 'pg_user_mapping', 'pg_subscription'))";
 
 /// Whether a schema is one of PostgreSQL's catalogs, which a schema policy leaves readable.
 pub fn is_catalog(schema: &str) -> bool {
@@ -106,39 +97,4 @@ pub(super) fn system_write(schema: &str) -> Error {
         format!("`{schema}` is PostgreSQL's own, and is never written"),
     )
     .with_hint("Change only ordinary, permanent tables.")
-}
-
-/// Swaps each `pg_stats` for a subquery, since `ANALYZE` samples password hashes like any column.
-pub(super) fn mask_statistics<'s>(sql: &'s str, relations: &[Mention]) -> Result<Cow<'s, str>> {
-    let is_statistics = |mention: &&Mention| {
-        mention.name == "pg_stats" && mention.schema.as_deref().is_none_or(is_catalog)
-    };
-    let mut mentions: Vec<_> = relations.iter().filter(is_statistics).collect();
-    if mentions.is_empty() {
-        return Ok(Cow::Borrowed(sql));
-    }
-    let tokens = super::tokens::significant(sql)?;
-    let mut masked = sql.to_owned();
-    mentions.sort_by_key(|mention| std::cmp::Reverse(mention.offset));
-    for mention in mentions {
-        let first = tokens.partition_point(|token| token.span.start < mention.offset);
-        let name = super::tokens::dotted_name(&tokens[first..]);
-        let end = name.last().ok_or_else(|| Error::internal("a relation has no token"))?.span.end;
-        let alias = if mention.aliased { "" } else { " pg_stats" };
-        match tokens[..first].last().filter(|before| before.kind == Token::Table) {
-            Some(table) => masked.replace_range(
-                table.span.start..end,
-                &format!("SELECT * FROM {MASKED_STATISTICS}{alias} "),
-            ),
-            None => {
-                masked.replace_range(mention.offset..end, &format!("{MASKED_STATISTICS}{alias} "))
-            }
-        }
-    }
-    // A subquery cannot stand everywhere that a name can, as after `ONLY`.
-    super::tree::with_statements(&masked, |_| Ok(())).map_err(|_| {
-        Error::refused(Reason::DisallowedStatement, "`pg_stats` cannot be used in this way")
-            .with_hint("Read it with a plain FROM pg_stats, without ONLY, * or TABLESAMPLE.")
-    })?;
-    Ok(Cow::Owned(masked))
 }

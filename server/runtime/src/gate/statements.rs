@@ -63,10 +63,10 @@ pub(super) fn classify(key: &str, node: &Node<'_>) -> Option<Command> {
     })
 }
 
-/// Whether an `EXPLAIN` names `ANALYZE`.
-pub(super) fn analyzes(explain: &Node<'_>) -> bool {
+/// Whether an `EXPLAIN` names this option.
+pub(super) fn has_option(explain: &Node<'_>, name: &str) -> bool {
     let mut options = explain.get("options").items().iter();
-    options.any(|option| option.get("DefElem").get("defname").text() == Some("analyze"))
+    options.any(|option| option.get("DefElem").get("defname").text() == Some(name))
 }
 
 impl Command {

@@ -25,6 +25,8 @@ pub struct Survey {
     pub(crate) schemas: Vec<String>,
     /// Whether a literal such as `'today'` would be frozen if the statement stayed prepared.
     pub(crate) reads_clock: bool,
+    /// Whether it is an `EXPLAIN (GENERIC_PLAN)`.
+    pub(crate) is_generic: bool,
     /// The bytes at which a lone `$n` is a key of `ORDER BY` or `GROUP BY`, where it has no effect.
     pub(crate) constant_keys: Vec<usize>,
 }
@@ -70,28 +72,45 @@ pub(super) fn survey_statements(
         permission,
         analyzed: false,
         writing: false,
-        function_aliases: Vec::new(),
+        functions: Vec::new(),
         ctes: Vec::new(),
     };
     walk.node(root)?;
     let mut survey = walk.survey;
     survey.invocations.sort_unstable();
     survey.invocations.dedup();
-    let aliases = walk.function_aliases;
-    survey
-        .doubt_rows(|qualifier| aliases.iter().any(|alias| alias.is_none() || *alias == qualifier));
+    survey.doubt_rows(|call| walk.functions.iter().any(|function| may_be_value_of(call, function)));
     Ok(survey)
 }
 
 impl Survey {
     /// Allows that an alias may stand for a plain value, as that of a function in `FROM` does.
-    pub(super) fn doubt_rows(&mut self, doubted: impl Fn(Option<&str>) -> bool) {
-        let on_rows = self
-            .invocations
-            .iter_mut()
-            .filter(|call| call.form == Form::RowField && doubted(call.qualifier.as_deref()));
+    pub(super) fn doubt_rows(&mut self, doubted: impl Fn(&Invocation) -> bool) {
+        let on_rows =
+            self.invocations.iter_mut().filter(|call| call.form == Form::RowField && doubted(call));
         on_rows.for_each(|call| call.form = Form::Field);
     }
+}
+
+/// Whether `alias.name` may apply the function `name` to the result of this function in `FROM`.
+fn may_be_value_of(call: &Invocation, function: &Node<'_>) -> bool {
+    let alias = function.get("alias");
+    let first = function.get("functions").items().first();
+    let first = first.and_then(|pair| pair.get("List").get("items").items().first());
+    // With no alias a call goes by its function's name, and other syntax by one that PostgreSQL makes up.
+    let name = (alias.get("aliasname").text())
+        .or_else(|| first?.get("FuncCall").get("funcname").items().last()?.string());
+    let defined = function.get("coldeflist").items().iter();
+    let mut columns = defined
+        .filter_map(|column| column.get("ColumnDef").get("colname").text())
+        .chain(alias.get("colnames").strings());
+    (name.is_none() || name == call.qualifier.as_deref()) && !columns.any(|own| own == call.name)
+}
+
+/// How many arguments a call has, those in `WITHIN GROUP` included.
+pub(super) fn argument_count(call: &Node<'_>) -> usize {
+    let ordered = if call.has("agg_within_group") { call.get("agg_order").items() } else { &[] };
+    call.get("args").items().len() + ordered.len()
 }
 
 fn bound(select: &Node<'_>) -> Bound {
@@ -112,8 +131,8 @@ struct Walk<'n> {
     analyzed: bool,
     /// Whether the relations met now are written.
     writing: bool,
-    /// The name of each function in a `FROM`, or `None` where PostgreSQL makes one up.
-    function_aliases: Vec<Option<&'n str>>,
+    /// The functions in any `FROM`.
+    functions: Vec<&'n Node<'n>>,
     /// The CTEs in scope, which hide tables of the same name.
     ctes: Vec<&'n str>,
 }
@@ -150,14 +169,7 @@ impl<'n> Walk<'n> {
         match key {
             "withClause" => return Ok(()),
             "relname" => self.relation(parent, child),
-            "funcname" => {
-                let ordered = if parent.has("agg_within_group") {
-                    parent.get("agg_order").items()
-                } else {
-                    &[]
-                };
-                self.invoke(Form::Call, child, parent.get("args").items().len() + ordered.len());
-            }
+            "funcname" => self.invoke(Form::Call, child, argument_count(parent)),
             "A_Expr" => self.invoke(Form::Operator, child.get("name"), 2),
             "operName" | "useOp" => self.invoke(Form::Operator, child, 2),
             "typeName" => self.invoke(Form::Cast, child.get("names"), 1),
@@ -171,9 +183,7 @@ impl<'n> Walk<'n> {
             }
             "SortBy" => self.key(child.get("node")),
             "groupClause" => child.items().iter().for_each(|key| self.key(key)),
-            "RangeFunction" => {
-                self.function_aliases.push(child.get("alias").get("aliasname").text())
-            }
+            "RangeFunction" => self.functions.push(child),
             "ParamRef" => {
                 self.survey.parameters = self.survey.parameters.max(child.get("number").size())
             }
@@ -183,7 +193,10 @@ impl<'n> Walk<'n> {
             }
             // The target of a write is always a table, never a CTE.
             "relation" | "rel" | "view" | "sequence" | "typevar" => return self.written(child),
-            "ExplainStmt" => self.analyzed = statements::analyzes(child),
+            "ExplainStmt" => {
+                self.analyzed = statements::has_option(child, "analyze");
+                self.survey.is_generic = statements::has_option(child, "generic_plan");
+            }
             _ => {}
         }
         if let Some(command) = statements::classify(key, child) {
@@ -239,27 +252,16 @@ impl<'n> Walk<'n> {
     fn invoke(&mut self, form: Form, dotted: &Node<'_>, arguments: usize) {
         let mut parts = dotted.items().iter().rev().filter_map(Node::string).map(str::to_owned);
         if let Some(name) = parts.next() {
-            self.survey.invocations.push(Invocation {
-                form,
-                schema: parts.next(),
-                name,
-                arguments,
-                qualifier: None,
-                denied: false,
-            });
+            self.survey.invocations.push(Invocation::new(form, parts.next(), name, arguments));
         }
     }
 
     fn maybe_call(&mut self, form: Form, qualifier: Option<&str>, field: &Node<'_>) {
         if let Some(name) = field.string().map(str::to_owned) {
-            self.survey.invocations.push(Invocation {
-                form,
-                schema: None,
-                name,
-                arguments: 1,
-                qualifier: qualifier.map(str::to_owned),
-                denied: false,
-            });
+            let qualifier = qualifier.map(str::to_owned);
+            self.survey
+                .invocations
+                .push(Invocation { qualifier, ..Invocation::new(form, None, name, 1) });
         }
     }
 }

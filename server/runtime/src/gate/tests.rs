@@ -199,17 +199,20 @@ fn no_text_makes_the_gate_panic() {
 }
 
 #[test]
-fn statistics_that_cannot_be_masked_are_refused() {
+fn statistics_are_masked_in_every_form_that_a_view_may_take() {
     let gate = |sql| statement(sql, false, Permission::Read, &SchemaPolicy::default());
     for sql in [
         "SELECT * FROM ONLY pg_catalog.pg_stats s",
         "SELECT * FROM pg_stats *",
-        "SELECT * FROM pg_stats TABLESAMPLE system (1)",
+        "SELECT * FROM ONLY(pg_stats), ONLY /* c */ (pg_stats) s",
         "TABLE ONLY pg_stats",
+        "TABLE pg_stats*",
     ] {
-        assert!(gate(sql).unwrap_err().message.contains("`pg_stats` cannot be used"), "{sql}");
+        let text = gate(sql).unwrap().into_statement().text;
+        assert_eq!(text.matches("'pg_authid'").count(), sql.matches("pg_stats").count(), "{text}");
     }
-    assert!(gate("SELECT * FROM pg_catalog.pg_stats s").is_ok());
+    let sampled = gate("SELECT * FROM pg_stats TABLESAMPLE system (1)");
+    assert!(sampled.unwrap_err().message.contains("`pg_stats` cannot be used"));
 }
 
 #[test]

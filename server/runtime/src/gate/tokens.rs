@@ -62,11 +62,27 @@ pub(crate) fn parse_name(written: &str) -> Option<Vec<String>> {
         let text = written
             .get(token.span.clone())
             .filter(|_| token.kind == Token::Ident || token.keyword != KeywordKind::NoKeyword)?;
-        let quoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        Some(quoted.map_or_else(|| text.to_ascii_lowercase(), |inner| inner.replace("\"\"", "\"")))
+        Some(if text.starts_with('"') { unquoted(text) } else { text.to_ascii_lowercase() })
     };
     (dotted_name(&tokens).len() == tokens.len())
         .then(|| tokens.iter().step_by(2).map(part).collect())?
+}
+
+/// The name that a quoted or plain identifier stands for, as PostgreSQL itself prints them.
+pub fn unquoted(written: &str) -> String {
+    let inner = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.map_or_else(|| written.to_owned(), |inner| inner.replace("\"\"", "\""))
+}
+
+/// The SQL with each range of bytes replaced. `None` if two of them overlap.
+pub(super) fn edited(sql: &str, mut edits: Vec<(Range<usize>, String)>) -> Option<String> {
+    edits.sort_by_key(|(span, _)| span.start);
+    let (mut text, mut copied) = (String::new(), 0);
+    for (span, replacement) in &edits {
+        text.extend([sql.get(copied..span.start)?, replacement]);
+        copied = span.end;
+    }
+    Some(text + sql.get(copied..)?)
 }
 
 /// The SQL after a leading `EXPLAIN` and its options.

@@ -48,6 +48,15 @@ pub(crate) struct Invocation {
     pub qualifier: Option<String>,
     /// Whether the name is on the deny list, so that it matters only if the call is real.
     pub denied: bool,
+    /// The type of each argument that has a known one, once a probe has asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub types: Option<Vec<Option<u32>>>,
+}
+
+impl Invocation {
+    pub fn new(form: Form, schema: Option<String>, name: String, arguments: usize) -> Self {
+        Self { form, schema, name, arguments, qualifier: None, denied: false, types: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

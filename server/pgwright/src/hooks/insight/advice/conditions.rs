@@ -3,8 +3,7 @@
 //! The lexer is enough: PostgreSQL prints every operation in parentheses, and every column with its alias.
 
 use pgwright_runtime::gate;
-
-use crate::hooks::insight::unquoted;
+use pgwright_runtime::gate::unquoted;
 
 /// What may stand in an indexed expression. Over text and JSON, all of these are immutable.
 const FUNCTIONS: [&str; 6] = ["lower", "upper", "btrim", "md5", "COALESCE", "to_tsvector"];

@@ -12,17 +12,18 @@ mod workload;
 use std::time::Instant;
 
 use pgwright_generated::advise_indexes;
+use pgwright_runtime::abridged;
 use pgwright_runtime::config::Permission;
 use pgwright_runtime::engine::Call;
-use pgwright_runtime::gate::{self, Command, Gated};
+use pgwright_runtime::gate::{self, Gated};
 use pgwright_runtime::result::{ColumnType, Output, Table};
 use pgwright_runtime::sql::Ident;
-use pgwright_runtime::{Code, Error, Reason, Result};
+use pgwright_runtime::{Code, Result};
 
 use self::candidates::Candidate;
 use self::planner::Planner;
-use super::abridged;
 use crate::hooks::Hooks;
+use crate::hooks::explain::check_plannable;
 
 /// Reading a table of fewer rows whole is about as quick as using an index.
 const MIN_ROWS: f64 = 1_000.0;
@@ -63,15 +64,9 @@ impl advise_indexes::Hook for Hooks {
         let mut advisor =
             Advisor { call, hypopg, trigram, advice: Vec::new(), notices: Vec::new() };
         let examined = match gated {
-            Some(gated) if gated.command() == Command::Select => {
+            Some(gated) => {
+                check_plannable(&gated)?;
                 advisor.examine(gated, None).await.map(usize::from)?
-            }
-            Some(_) => {
-                return Err(Error::refused(
-                    Reason::DisallowedStatement,
-                    "only a SELECT has a plan",
-                )
-                .with_hint("Send the SELECT that is slow."));
             }
             None => advisor.examine_workload(&args).await?,
         };

@@ -12,6 +12,7 @@ use pgwright_runtime::{Error, Result};
 
 use super::candidates::Candidate;
 use super::plan::Node;
+use crate::hooks::generic_plan;
 
 const EXPLAIN: &str = "EXPLAIN (VERBOSE, FORMAT JSON) ";
 /// An index is worth its upkeep if the statement costs at least this much more without it.
@@ -27,27 +28,15 @@ pub(super) struct Planner<'c> {
 impl<'c> Planner<'c> {
     /// A statement with parameters gets the plan that holds for any values.
     pub async fn new(call: &'c Call, gated: Gated) -> Result<Self> {
-        let (parameters, statement) = (gated.parameters(), gated.into_statement());
-        let mut terms = call.terms().clone();
-        if parameters == 0 {
-            return Ok(Self { call, terms, statements: vec![statement.prefixed(EXPLAIN)] });
+        if gated.parameters() == 0 {
+            let statements = vec![gated.into_statement().prefixed(EXPLAIN).own()];
+            return Ok(Self { call, terms: call.terms().clone(), statements });
         }
-        // A mistake that shows here costs no connection.
-        call.fetch(statement.clone().describe_only()).await?;
+        let (plan, mut terms) = generic_plan::steps(call, gated, EXPLAIN).await?;
         // The nulls that stand in for the values would prune every partition.
-        let generic =
-            [("plan_cache_mode", "force_generic_plan"), ("enable_partition_pruning", "off")];
-        terms.settings.extend(generic.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        let mut explain = Builder::default();
-        explain.text(EXPLAIN).text("EXECUTE pgwright_advised(NULL");
-        (1..parameters).for_each(|_| _ = explain.text(", NULL"));
-        explain.text(")");
-        let statements = [
-            statement.prefixed("PREPARE pgwright_advised AS "),
-            explain.finish(),
-            Statement::new("DEALLOCATE pgwright_advised", []),
-        ];
-        Ok(Self { call, terms, statements: statements.map(Statement::unprepared).into() })
+        terms.settings.push(("enable_partition_pruning".to_owned(), "off".to_owned()));
+        let statements = vec![plan.prepare, plan.explain.into_statement().own(), plan.deallocate];
+        Ok(Self { call, terms, statements })
     }
 
     /// The plan as things are.
@@ -105,7 +94,8 @@ impl<'c> Planner<'c> {
             .ident(hypopg)
             .text(".hypopg_create_index(wanted.sql) made ORDER BY wanted.place");
         reset.text("SELECT ").ident(hypopg).text(".hypopg_reset()");
-        let batch = [&[create.finish()], self.statements.as_slice(), &[reset.finish()]].concat();
+        let batch = [&[create.finish().own()], self.statements.as_slice(), &[reset.finish().own()]]
+            .concat();
 
         let tables = self.run(batch).await?;
         let plan = plan_in(&tables)?;
