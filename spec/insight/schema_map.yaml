@@ -5,7 +5,7 @@ hook: true
 settings: { jit: "off" }
 params:
   schema: { type: schema, optional: true }
-  focus: { type: list, items: string, max_items: 50, optional: true, doc: "Tables or keywords: map only these and their neighbours." }
+  focus: { type: list, items: { type: string, max_length: 200 }, max_items: 50, optional: true, doc: "Tables or keywords: map only these and their neighbours." }
   diagram: { type: boolean, optional: true, doc: As a Mermaid ER diagram. }
 sections:
   - title: Tables

@@ -225,6 +225,10 @@ fn a_filtered_search_fills_its_limit_nearest_first() {
     let short = search(json!({ "where": "id % 2000 = 0", "ef_search": 5 }));
     assert_eq!(short.column("id"), nearest("id % 2000 = 0", 20));
     assert_eq!(short.json()["search"]["scan"], "exact");
+    assert_eq!(short.text().contains("pgvector 0.8 can continue a scan"), pgvector() < 8);
+    let many =
+        json!({ "filters": [{ "column": "id", "operator": "in", "value": vec![1; 20_001] }] });
+    assert_contains(search(many).error(), "at most 20000 values");
 }
 
 #[test]

@@ -114,8 +114,8 @@ impl Plan<'_> {
         if is_hybrid && by_text == 0 && by_vector > 0 {
             notices.push("No row's text matches, so the order is by vector alone.".to_owned());
         }
-        if let Some(Dense { nearest, .. }) = self.dense() {
-            notices.extend(nearest.notice.clone());
+        if let Some(Dense { nearest, effort, .. }) = self.dense() {
+            notices.extend(nearest.notice(*effort));
             if by_vector == 0 && (by_text > 0 || frame.scope.is_everything()) {
                 let name = nearest.vectors.column.name.name();
                 notices.push(format!(

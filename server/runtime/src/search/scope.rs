@@ -1,5 +1,6 @@
 //! Which rows a call may see: its structured filters and its `where`.
 
+use pgwright_codegen::arguments::MAX_LIST_ITEMS;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -151,6 +152,9 @@ impl Condition {
             (Operator::IsNull | Operator::IsNotNull, Some(value)) if value == "" => None,
             (Operator::IsNull | Operator::IsNotNull, _) => {
                 return Err(wrong("tests for null, so takes no value"));
+            }
+            (_, Some(Value::Array(items))) if items.len() > MAX_LIST_ITEMS => {
+                return Err(wrong(&format!("may list at most {MAX_LIST_ITEMS} values")));
             }
             (Operator::In | Operator::NotIn, Some(Value::Array(items)))
                 if !items.is_empty() && !items.contains(&Value::Null) =>

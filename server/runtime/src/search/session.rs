@@ -132,6 +132,12 @@ impl<'c> Session<'c> {
     pub async fn fetch(&self, statement: Statement) -> Result<Table> {
         self.read(vec![statement.unprepared()]).await.and_then(only)
     }
+
+    /// Whether some line of a statement's plan passes the test.
+    pub async fn plan_has(&self, statement: Statement, test: fn(&str) -> bool) -> Result<bool> {
+        let plan = self.fetch(statement.prefixed("EXPLAIN (VERBOSE, COSTS OFF) ").own()).await?;
+        Ok(plan.rows().filter_map(|row| row.text(0)).any(test))
+    }
 }
 
 impl Target<'_> {

@@ -53,7 +53,9 @@ pub(super) struct Nearest<'s> {
     /// The type that the index holds the column as, if it is not the column's own.
     indexed_as: Option<(Kind, usize)>,
     is_opaque: bool,
-    pub notice: Option<String>,
+    notice: Option<String>,
+    /// Whether the first attempt goes through an index.
+    tries_index: bool,
 }
 
 impl<'s> Nearest<'s> {
@@ -92,6 +94,7 @@ impl<'s> Nearest<'s> {
             wanted,
             indexes,
             notice,
+            tries_index: false,
         })
     }
 
@@ -146,14 +149,26 @@ impl<'s> Nearest<'s> {
         if self.is_opaque || self.indexes.iter().all(|index| index.partial) {
             let mut sql = Builder::default();
             let query = sql.declare(sample.clone());
-            emit!(&mut sql, "EXPLAIN (VERBOSE, COSTS OFF) ", self.rows(frame, query, effort));
-            let plan = session.fetch(sql.finish()).await?;
-            if !plan.rows().filter_map(|row| row.text(0)).any(may_order_by_index) {
+            emit!(&mut sql, self.rows(frame, query, effort));
+            if !session.plan_has(sql.finish(), may_order_by_index).await? {
                 self.notice = Some(no_index(self.metric, None));
                 return Ok(Effort::Exact);
             }
         }
+        self.tries_index = true;
         Ok(effort)
+    }
+
+    /// Why every row was compared, where the operator could spare that.
+    pub fn notice(&self, effort: Effort) -> Option<String> {
+        let stopped_short = self.tries_index && effort == Effort::Exact && !self.can_iterate();
+        self.notice.clone().or_else(|| {
+            stopped_short.then(|| format!(
+                "The index scan found too few rows, so every row was compared. pgvector 0.8 can \
+                 continue a scan, and this is {}.",
+                self.vectors.extension.version
+            ))
+        })
     }
 
     /// The effort for another attempt, if this one found too few rows and more might be found.

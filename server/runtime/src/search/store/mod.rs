@@ -211,10 +211,9 @@ async fn check_remote_update(session: &Session<'_>, update: &Statement) -> Resul
     if !session.source().is_opaque() {
         return Ok(());
     }
-    let plan = session.fetch(update.clone().prefixed("EXPLAIN (VERBOSE, COSTS OFF) ")).await?;
     let is_by_address =
         |line: &str| line.contains("Remote SQL: UPDATE") && line.contains(" WHERE ctid = $1");
-    if !plan.rows().filter_map(|row| row.text(0)).any(is_by_address) {
+    if !session.plan_has(update.clone(), is_by_address).await? {
         return Ok(());
     }
     Err(Error::invalid("this update cannot be sent whole to the remote server, so it could change other rows; nothing was changed")

@@ -66,7 +66,9 @@ fn own_tables<'m>(tables: &'m [Mapped], notices: &mut Vec<String>) -> Vec<&'m Ma
     match tables.len() - own.len() {
         _ if own.is_empty() => return ranked(tables.iter()),
         0 => {}
-        count => notices.push(format!("Left out: {count} of extensions; `focus` finds them.")),
+        count => notices.push(format!(
+            "Left out: {count} table(s) or view(s) of extensions; `focus` finds them."
+        )),
     }
     own
 }
