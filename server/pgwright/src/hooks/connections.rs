@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use pgwright_generated::{list_connections, reconnect};
 use pgwright_runtime::Result;
-use pgwright_runtime::config::Permission;
 use pgwright_runtime::database::Database;
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::{ColumnType, Output, Table};
@@ -53,16 +52,11 @@ fn listing(databases: &[Arc<Database>]) -> Table {
     for database in databases {
         let (settings, (status, cause), pool) =
             (&database.settings, database.status(), database.pool_use());
-        let access = match settings.permission {
-            Permission::Read => "read",
-            Permission::Write => "write",
-            Permission::Ddl => "ddl",
-        };
         let pool = format!("{}/{} open, {} waiting", pool.open, pool.max, pool.waiting);
         table.push([
             Some(database.name()),
             Some(status.name()),
-            Some(access),
+            Some(settings.permission.name()),
             Some(&pool),
             settings.description.as_deref(),
             cause.as_deref(),

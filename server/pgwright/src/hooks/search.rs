@@ -4,13 +4,13 @@ use pgwright_generated::{fulltext_search, hybrid_search, resolve_mentions, vecto
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::Output;
 use pgwright_runtime::search::{
-    Filter, Fusion, Keywords, Lexical, MatchMode, Metric, QueryMode, Ranking, Request, Semantic,
-    Target, search,
+    Filter, Fusion, Keywords, Lexical, MatchMode, Metric, QueryMode, Ranker, Ranking, Request,
+    Semantic, Target, search,
 };
 use pgwright_runtime::sql::Predicate;
 use pgwright_runtime::{Error, Result};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
 use super::Hooks;
@@ -79,7 +79,7 @@ impl vector_search::Hook for Hooks {
             target: Target { schema: args.schema.as_deref(), table: &args.table },
             columns: args.columns.as_deref(),
             hides_hashes: args.query.is_some(),
-            filters: filters(&args.filters)?,
+            filters: recast::<Option<_>>(&args.filters)?.unwrap_or_default(),
             predicate: predicate(call, args.r#where.as_deref())?,
             limit,
             include_scores: args.include_scores,
@@ -93,34 +93,62 @@ impl vector_search::Hook for Hooks {
     }
 }
 
-impl fulltext_search::Hook for Hooks {
-    async fn call(&self, call: &Call, args: fulltext_search::Args) -> Result<Output> {
-        let keywords = Keywords {
-            column: &args.text_column,
-            language: language(&args.language),
-            query_mode: recast(args.query_mode)?,
-            match_mode: recast(args.match_mode)?,
-            ranker: recast(args.ranker)?,
-        };
-        let request = Request {
-            target: Target { schema: args.schema.as_deref(), table: &args.table },
-            columns: args.select_columns.as_deref(),
+/// The arguments that `fulltext_search` and `hybrid_search` share.
+#[derive(Deserialize)]
+struct TextArgs {
+    schema: Option<String>,
+    table: String,
+    text_column: String,
+    query: String,
+    limit: usize,
+    select_columns: Option<Vec<String>>,
+    r#where: Option<String>,
+    filters: Option<Vec<Filter>>,
+    language: String,
+    query_mode: QueryMode,
+    match_mode: MatchMode,
+    ranker: Ranker,
+}
+
+impl TextArgs {
+    fn keywords(&self) -> Lexical<'_> {
+        Lexical::Keywords(Keywords {
+            column: &self.text_column,
+            language: if self.language.is_empty() { "english" } else { &self.language },
+            query_mode: self.query_mode,
+            match_mode: self.match_mode,
+            ranker: self.ranker,
+        })
+    }
+
+    fn request<'r>(&'r self, call: &Call, ranking: Ranking<'r>) -> Result<Request<'r>> {
+        Ok(Request {
+            target: Target { schema: self.schema.as_deref(), table: &self.table },
+            columns: self.select_columns.as_deref(),
             hides_hashes: false,
-            filters: filters(&args.filters)?,
-            predicate: predicate(call, args.r#where.as_deref())?,
-            limit: recast(args.limit)?,
+            filters: self.filters.clone().unwrap_or_default(),
+            predicate: predicate(call, self.r#where.as_deref())?,
+            limit: self.limit,
             include_scores: true,
-            texts: trimmed("query", std::slice::from_ref(&args.query))?,
-            ranking: Ranking::Lexical(Lexical::Keywords(keywords)),
-        };
-        search(call, &request).await
+            texts: trimmed("query", std::slice::from_ref(&self.query))?,
+            ranking,
+        })
+    }
+}
+
+impl fulltext_search::Hook for Hooks {
+    async fn call(&self, call: &Call, _: fulltext_search::Args) -> Result<Output> {
+        let text: TextArgs = call.typed_arguments()?;
+        let ranking = Ranking::Lexical(text.keywords());
+        search(call, &text.request(call, ranking)?).await
     }
 }
 
 impl hybrid_search::Hook for Hooks {
     async fn call(&self, call: &Call, mut args: hybrid_search::Args) -> Result<Output> {
         args.query_vector.take_if(|numbers| numbers.is_empty());
-        let limit: usize = recast(args.limit)?;
+        let text: TextArgs = call.typed_arguments()?;
+        let limit = text.limit;
         let candidates = recast::<Option<usize>>(args.candidates)?.unwrap_or((5 * limit).max(50));
         if candidates < limit {
             return Err(Error::invalid(format!(
@@ -135,27 +163,10 @@ impl hybrid_search::Hook for Hooks {
             probes: recast(args.probes)?,
             ef_search: recast(args.ef_search)?,
         };
-        let keywords = Keywords {
-            column: &args.text_column,
-            language: language(&args.language),
-            query_mode: recast(args.query_mode)?,
-            match_mode: recast(args.match_mode)?,
-            ranker: recast(args.ranker)?,
-        };
         let columns = ["score", "vector_rank", "text_rank"];
         let fusion = Fusion { k: recast(args.rrf_k)?, candidates, shows_distance: false, columns };
-        let request = Request {
-            target: Target { schema: args.schema.as_deref(), table: &args.table },
-            columns: args.select_columns.as_deref(),
-            hides_hashes: false,
-            filters: filters(&args.filters)?,
-            predicate: predicate(call, args.r#where.as_deref())?,
-            limit,
-            include_scores: true,
-            texts: trimmed("query", std::slice::from_ref(&args.query))?,
-            ranking: Ranking::Hybrid(semantic, Lexical::Keywords(keywords), fusion),
-        };
-        search(call, &request).await
+        let ranking = Ranking::Hybrid(semantic, text.keywords(), fusion);
+        search(call, &text.request(call, ranking)?).await
     }
 }
 
@@ -189,14 +200,6 @@ pub(super) fn predicate(call: &Call, expression: Option<&str>) -> Result<Option<
 /// A checked argument as the runtime's type of the same shape. Each spec has types of its own.
 fn recast<T: DeserializeOwned>(argument: impl Serialize) -> Result<T> {
     serde_json::to_value(argument).and_then(serde_json::from_value).map_err(Error::internal)
-}
-
-fn filters(argument: impl Serialize) -> Result<Vec<Filter>> {
-    recast::<Option<_>>(argument).map(Option::unwrap_or_default)
-}
-
-fn language(name: &str) -> &str {
-    if name.is_empty() { "english" } else { name }
 }
 
 fn trimmed<'a>(name: &str, texts: &'a [String]) -> Result<Vec<&'a str>> {

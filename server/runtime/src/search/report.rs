@@ -7,6 +7,7 @@ use super::frame::Frame;
 use super::plan::Plan;
 use super::run::Found;
 use super::{Lexical, Ranking, Request};
+use crate::abridged;
 use crate::result::{Group, Output};
 
 const MAX_TITLE_CHARS: usize = 200;
@@ -31,7 +32,8 @@ pub(super) fn output(
     searches.iter_mut().for_each(|search| search.retain(|key, _| !shared.contains_key(key)));
     let shared_sql = found.first().map(|found| found.sql.clone()).unwrap_or_default();
 
-    let texts = request.texts.iter().map(|text| Some(shortened(text))).chain([None]);
+    let texts =
+        request.texts.iter().map(|text| Some(abridged(text, MAX_TITLE_CHARS))).chain([None]);
     for (((plan, found), search), text) in plans.iter().zip(found).zip(searches).zip(texts) {
         let Found { mut table, sql, .. } = found;
         table.keep_columns(
@@ -64,7 +66,7 @@ fn notices(texts: &[&str], all: &[Found]) -> Vec<String> {
     let shared = all.iter().take(1).flat_map(|found| &found.notices).filter(is_shared).cloned();
     let own = all.iter().zip(texts).flat_map(|(found, text)| {
         let own = found.notices.iter().filter(move |notice| !is_shared(notice));
-        own.map(move |notice| format!("{}: {notice}", shortened(text)))
+        own.map(move |notice| format!("{}: {notice}", abridged(text, MAX_TITLE_CHARS)))
     });
     shared.chain(own).collect()
 }
@@ -100,11 +102,4 @@ fn describe(
     }
     search.insert("approximate".into(), plan.is_approximate().into());
     search
-}
-
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(MAX_TITLE_CHARS) {
-        Some((end, _)) => format!("{}…", text.split_at(end).0),
-        None => text.to_owned(),
-    }
 }

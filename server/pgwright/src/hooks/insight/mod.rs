@@ -25,17 +25,3 @@ fn one_line(text: &str) -> Cow<'_, str> {
         text.into()
     }
 }
-
-/// The first `chars` characters, with a mark if there were more.
-fn abridged(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
-/// The name that a quoted or plain identifier stands for, as PostgreSQL itself prints them.
-fn unquoted(written: &str) -> String {
-    let inner = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inner.map_or_else(|| written.to_owned(), |inner| inner.replace("\"\"", "\""))
-}

@@ -2,11 +2,10 @@
 //!
 //! The text is read, not the JSON form, since the caller gets the text and the statement runs once.
 
+use pgwright_runtime::abridged;
 use pgwright_runtime::config::Limits;
 use pgwright_runtime::render;
 use pgwright_runtime::result::Output;
-
-use super::abridged;
 
 /// Estimates are called wrong from this factor on, if there were this many rows, or ten times
 /// as many were expected.

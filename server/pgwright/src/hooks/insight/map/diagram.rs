@@ -5,10 +5,10 @@
 use std::collections::{HashMap, HashSet};
 
 use pgwright_generated::schema_map::ReferencesRow;
+use pgwright_runtime::gate::unquoted;
 
 use super::fit::{Detail, Shown, within};
 use super::model::{Column, Mapped, Reference};
-use crate::hooks::insight::unquoted;
 
 /// More boxes than this take a browser minutes to lay out, and nobody can read them.
 pub(super) const MAX_TABLES: usize = 100;

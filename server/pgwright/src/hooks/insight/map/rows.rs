@@ -1,12 +1,12 @@
 //! Writes a map as a row for each table, for the `json` format.
 
+use pgwright_runtime::abridged;
 use pgwright_runtime::result::{ColumnType, Table};
 use serde_json::{Map, Value, json};
 
 use super::fit::{Detail, Shown, within};
 use super::model::{Column, Mapped};
 use super::text::MAX_COMMENT_CHARS;
-use crate::hooks::insight::abridged;
 
 const WIDTH: usize = 11;
 const COLUMNS: [(&str, ColumnType); WIDTH] = [

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use pgwright_runtime::abridged;
+
 use super::fit::{Detail, Shown, within};
 use super::model::{Column, Mapped, Reference};
-use crate::hooks::insight::{abridged, one_line};
+use crate::hooks::insight::one_line;
 
 pub(super) const LEGEND: &str = "table ~estimated rows: column type (? nullable, -> references)";
 pub(super) const MAX_COMMENT_CHARS: usize = 120;
