@@ -223,6 +223,7 @@ fn a_client_signs_in_by_certificate_or_with_channel_binding() {
 #[test]
 fn keys_and_curves_that_openssl_has_are_encrypted_verified_and_bound() {
     let scene = Scene::new();
+    let release: u32 = scene.server.database("").value("SHOW server_version_num").parse().unwrap();
     // Each file holds a key, its certificate and that of an authority with the same kind of key.
     for (pem, curve, versions) in [
         (include_str!("../fixtures/tls/p521.pem"), "secp521r1", &["TLSv1.2", "TLSv1.3"][..]),
@@ -230,11 +231,14 @@ fn keys_and_curves_that_openssl_has_are_encrypted_verified_and_bound() {
     ] {
         scene.serve_with(pem, pem, ClusterOptions::default().setting("ssl_ecdh_curve", curve));
         scene.home.write("own.pem", &pem[pem.rfind("-----BEGIN").unwrap()..]);
+        // Early releases of 14 cannot themselves bind to such a certificate.
+        let is_faulty = pem == RSA_PSS && release < 140_008;
+        let verified = if is_faulty { Refused("set channel_binding=disable") } else { Encrypted };
         for version in versions {
             let version = format!("ssl_max_protocol_version={version}");
             let bound = "user=by_scram password=pw channel_binding=require";
             scene.expect(&version, Encrypted);
-            scene.expect(&format!("{version} {FULL} sslrootcert=own.pem {bound}"), Encrypted);
+            scene.expect(&format!("{version} {FULL} sslrootcert=own.pem {bound}"), verified);
         }
         scene.expect(FULL, UNTRUSTED);
     }

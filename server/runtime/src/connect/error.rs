@@ -117,6 +117,10 @@ fn remedy(sqlstate: &str, message: &str) -> &'static str {
         "42501" => ". Grant the role CONNECT on the database",
         "53300" => ". Close idle sessions, or lower pool.max_size",
         "57P03" => ". Try again shortly",
+        "XX000" if message.contains("digest for NID") => {
+            ". This PostgreSQL cannot bind to an RSA-PSS certificate: install its latest minor \
+             release, or set channel_binding=disable"
+        }
         _ => "",
     }
 }
