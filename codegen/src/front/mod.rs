@@ -25,13 +25,15 @@ use schemars::Schema;
 use schemars::generate::SchemaSettings;
 
 use crate::model::Spec;
-use crate::yaml::{self, Document};
+use crate::yaml::{self, Document, Shapes};
 use crate::{Diagnostic, Diagnostics, Mistake, Source};
 pub use params::is_reserved;
 use report::Report;
 pub use sections::Soundness;
 use sections::Written;
 use template::Fragments;
+
+static LANGUAGE: LazyLock<Shapes<'static>> = LazyLock::new(|| Shapes::new(language_schema()));
 
 /// How specs reach the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +69,7 @@ pub fn analyse<'s>(
                 mistakes.push(document.at(&[], mistake));
                 continue;
             }
-            let value = document.conform(language_schema(), None, &mut mistakes);
+            let value = document.conform(&LANGUAGE, None, &mut mistakes);
             if value.as_object().is_none_or(|keys| keys.is_empty()) {
                 continue;
             }

@@ -10,6 +10,7 @@ use std::fmt::Write;
 use serde_json::{Map, Number, Value};
 
 use super::Expand;
+use super::shapes::{Choice, Shape, Shapes};
 use super::tree::{Content, Entry, Node, name_key};
 use crate::nearest::listed;
 use crate::{Mistake, nearest, suggest};
@@ -17,30 +18,26 @@ use crate::{Mistake, nearest, suggest};
 /// The part of the document that fits, and the mistakes by node.
 pub(super) fn conform(
     root: &mut Node,
-    schema: &Value,
+    shapes: &Shapes<'_>,
     expand: Option<Expand<'_>>,
 ) -> (Value, Vec<(usize, Mistake)>) {
-    let mut walk = Walk { root: schema, expand, path: String::new(), mistakes: Vec::new() };
-    let value = walk.value(root, root.id, schema).unwrap_or_else(|| Map::new().into());
+    let mut walk = Walk { shapes, expand, path: String::new(), mistakes: Vec::new() };
+    let value = walk.value(root, root.id, &shapes.root).unwrap_or_else(|| Map::new().into());
     (value, walk.mistakes)
 }
 
 struct Walk<'a> {
-    root: &'a Value,
+    shapes: &'a Shapes<'a>,
     expand: Option<Expand<'a>>,
     path: String,
     mistakes: Vec<(usize, Mistake)>,
 }
 
-/// One of the types that a schema allows, with the schema that holds its rules.
-type Choice<'a> = (&'a str, &'a Value);
-
 impl<'a> Walk<'a> {
     /// `owner` is the key that holds the node, where mistakes about a whole map or list are shown.
-    fn value(&mut self, node: &mut Node, owner: usize, schema: &'a Value) -> Option<Value> {
-        let mut choices = Vec::new();
-        self.choices(schema, &mut choices);
-        let pick = |ty| choices.iter().find(|choice| choice.0 == ty).map(|choice| choice.1);
+    fn value(&mut self, node: &mut Node, owner: usize, shape: &Shape) -> Option<Value> {
+        let shapes = self.shapes;
+        let pick = |ty| shapes.choices(shape).find(|choice| choice.ty == ty);
         if let (Some(expand), Content::Text(text)) = (self.expand, &mut node.content) {
             *text = expand(text).map_err(|mistake| self.mistakes.push((node.id, mistake))).ok()?;
         }
@@ -48,45 +45,29 @@ impl<'a> Walk<'a> {
             return Some(node.to_json());
         }
         match (&mut node.content, pick("object"), pick("array")) {
-            (Content::Map(entries), Some(schema), _) => Some(self.map(entries, owner, schema)),
-            (Content::Null(_), Some(schema), _) => Some(self.map(&mut [], owner, schema)),
-            (Content::List(items), _, Some(schema)) => self.list(items, owner, schema),
+            (Content::Map(entries), Some(map), _) => Some(self.map(entries, owner, map)),
+            (Content::Null(_), Some(map), _) => Some(self.map(&mut [], owner, map)),
+            (Content::List(items), _, Some(list)) => self.list(items, owner, list),
             (Content::Null(_), ..) if pick("null").is_some() => Some(Value::Null),
-            (Content::Null(text), ..) if text.is_empty() => self.wrong_type(owner, &choices),
-            (Content::Map(_) | Content::List(_), ..) => self.wrong_type(owner, &choices),
-            (Content::Typed(typed, text), ..) => self.scalar(node.id, text, Some(typed), &choices),
+            (Content::Null(text), ..) if text.is_empty() => self.wrong_type(owner, shape),
+            (Content::Map(_) | Content::List(_), ..) => self.wrong_type(owner, shape),
+            (Content::Typed(typed, text), ..) => self.scalar(node.id, text, Some(typed), shape),
             (Content::Null(text) | Content::Text(text), ..) => {
-                self.scalar(node.id, text, None, &choices)
+                self.scalar(node.id, text, None, shape)
             }
         }
     }
 
-    fn choices(&self, schema: &'a Value, choices: &mut Vec<Choice<'a>>) {
-        let pointer = schema["$ref"].as_str().and_then(|target| target.strip_prefix('#'));
-        let target = pointer.and_then(|pointer| self.root.pointer(pointer));
-        if let Some(target) = target.or_else(|| schema["allOf"].get(0)) {
-            self.choices(target, choices);
-        } else if let Some(ty) = schema["type"].as_str() {
-            choices.push((ty, schema));
-        } else if schema["type"].is_array() {
-            choices.extend(strings(&schema["type"]).map(|ty| (ty, schema)));
-        } else if let Some(all) = schema["anyOf"].as_array().or(schema["oneOf"].as_array()) {
-            all.iter().for_each(|schema| self.choices(schema, choices));
-        } else {
-            choices.push(("any", schema));
+    fn map(&mut self, entries: &mut [Entry], owner: usize, choice: &Choice<'_>) -> Value {
+        let mut map = Map::with_capacity(entries.len());
+        if choice.members.is_none() {
+            self.respell(entries, choice);
         }
-    }
-
-    fn map(&mut self, entries: &mut [Entry], owner: usize, schema: &'a Value) -> Value {
-        let mut map = Map::new();
-        if schema["additionalProperties"] == false {
-            self.respell(entries, schema);
-        }
-        for key in strings(&schema["required"]) {
+        for &key in &choice.required {
             let given = |entry: &Entry| entry.key == key && !is_null(&entry.value);
             if !entries.iter().any(given) {
                 let message = format!("{} has no `{key}`", self.subject());
-                let help = match schema["properties"][key]["description"].as_str() {
+                let help = match choice.schema["properties"][key]["description"].as_str() {
                     Some(doc) => format!("add `{key}:`. {}", doc.lines().next().unwrap_or(doc)),
                     None => format!("add `{key}:`"),
                 };
@@ -94,15 +75,14 @@ impl<'a> Walk<'a> {
             }
         }
         for entry in entries {
-            let rules = match schema["properties"].get(&entry.key) {
-                Some(_) if is_null(&entry.value) => continue,
-                Some(rules) => rules,
-                None if schema["additionalProperties"] == false => continue,
-                None => &schema["additionalProperties"],
+            let shape = match (choice.property(&entry.key), &choice.members) {
+                (Some(_), _) if is_null(&entry.value) => continue,
+                (Some(shape), _) | (None, Some(shape)) => shape,
+                (None, None) => continue,
             };
             let length = self.path.len();
-            let _ = write!(self.path, "{}{}", if length == 0 { "" } else { "." }, entry.key);
-            if let Some(value) = self.value(&mut entry.value, entry.key_id, rules) {
+            self.path.extend([if length == 0 { "" } else { "." }, &entry.key]);
+            if let Some(value) = self.value(&mut entry.value, entry.key_id, shape) {
                 map.insert(entry.key.clone(), value);
             }
             self.path.truncate(length);
@@ -111,15 +91,15 @@ impl<'a> Walk<'a> {
     }
 
     /// Reports unknown keys, and gives each the spelling that it probably meant if that is free.
-    fn respell(&mut self, entries: &mut [Entry], schema: &'a Value) {
-        let properties = &schema["properties"];
-        if entries.iter().all(|entry| properties.get(&entry.key).is_some()) {
+    fn respell(&mut self, entries: &mut [Entry], choice: &Choice<'_>) {
+        let is_unknown = |entry: &Entry| choice.property(&entry.key).is_none();
+        if !entries.iter().any(is_unknown) {
             return;
         }
-        let known = || properties.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+        let (schema, known) = (choice.schema, || choice.properties.iter().map(|(key, _)| *key));
         let mut free: Vec<_> =
             known().filter(|key| entries.iter().all(|entry| entry.key != *key)).collect();
-        for entry in entries.iter_mut().filter(|entry| properties.get(&entry.key).is_none()) {
+        for entry in entries.iter_mut().filter(|entry| is_unknown(entry)) {
             let opposite = schema["x-opposite"][&entry.key].as_str();
             let meant = match opposite {
                 Some(opposite) => turn_on(&mut entry.value).then_some(opposite),
@@ -149,9 +129,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn list(&mut self, items: &mut [Node], owner: usize, schema: &'a Value) -> Option<Value> {
-        let (least, most) = (&schema["minItems"], &schema["maxItems"]);
-        if !self.bound(owner, items.len() as f64, least, most, ("have", " items")) {
+    fn list(&mut self, items: &mut [Node], owner: usize, choice: &Choice<'_>) -> Option<Value> {
+        if !self.bound(owner, items.len() as f64, choice, ("have", " items")) {
             return None;
         }
         let mut values = Vec::with_capacity(items.len());
@@ -159,7 +138,7 @@ impl<'a> Walk<'a> {
             let length = self.path.len();
             let _ = write!(self.path, "[{index}]");
             let id = item.id;
-            values.extend(self.value(item, id, &schema["items"]));
+            values.extend(self.value(item, id, choice.members.as_ref()?));
             self.path.truncate(length);
         }
         Some(values.into())
@@ -171,39 +150,38 @@ impl<'a> Walk<'a> {
         id: usize,
         text: &str,
         typed: Option<&Value>,
-        choices: &[Choice<'a>],
+        shape: &Shape,
     ) -> Option<Value> {
-        let own = |&(ty, schema): &Choice<'a>| match (ty, typed) {
-            ("string", None) => Some((text.into(), schema)),
+        let shapes = self.shapes;
+        let own = |choice: &'a Choice<'a>| match (choice.ty, typed) {
+            ("string", None) => Some((text.into(), choice)),
             ("boolean", Some(value @ Value::Bool(_)))
-            | ("number", Some(value @ Value::Number(_))) => Some((value.clone(), schema)),
+            | ("number", Some(value @ Value::Number(_))) => Some((value.clone(), choice)),
             ("integer", Some(value)) if value.is_i64() || value.is_u64() => {
-                Some((value.clone(), schema))
+                Some((value.clone(), choice))
             }
             _ => None,
         };
-        let parsed = |&(ty, schema): &Choice<'a>| Some((parse_as(ty, text)?, schema));
-        let readings = choices.iter().filter_map(own).chain(choices.iter().filter_map(parsed));
+        let parsed = |choice: &'a Choice<'a>| Some((parse_as(choice.ty, text)?, choice));
+        let choices = || shapes.choices(shape);
         let mut words = Vec::new();
-        for (value, schema) in readings {
-            let allowed = strings(&schema["enum"]).chain(schema["const"].as_str());
-            let listed_before = words.len();
-            words.extend(allowed);
-            if words.len() == listed_before || words.contains(&text) {
-                if schema["x-lone-item"] == true {
-                    return self.lone_item(id, text);
-                }
-                return self.within_bounds(id, &value, schema).then_some(value);
+        for (value, choice) in choices().filter_map(own).chain(choices().filter_map(parsed)) {
+            if choice.is_lone_item {
+                return self.lone_item(id, text);
             }
+            if choice.words.is_empty() || choice.words.contains(&text) {
+                return self.within_bounds(id, &value, choice).then_some(value);
+            }
+            words.extend_from_slice(&choice.words);
         }
         if words.is_empty() {
-            return self.wrong_type(id, choices);
+            return self.wrong_type(id, shape);
         }
         let mut seen = std::collections::HashSet::new();
         words.retain(|word| seen.insert(*word));
         let message = format!("{} must be one of {}", self.subject(), listed(words.clone()));
-        let mut enums = choices.iter().filter(|(ty, _)| *ty == "string");
-        let known = enums.find_map(|(_, schema)| schema["x-mistaken"][text].as_str());
+        let mut enums = choices().filter(|choice| choice.ty == "string");
+        let known = enums.find_map(|choice| choice.schema["x-mistaken"][text].as_str());
         let help = match known.or_else(|| nearest(text, words).first().copied()) {
             Some(best) => format!("did you mean `{best}`?"),
             None => "use one of those".to_owned(),
@@ -222,39 +200,24 @@ impl<'a> Walk<'a> {
         None
     }
 
-    fn within_bounds(&mut self, id: usize, value: &Value, schema: &Value) -> bool {
-        if let Some(text) = value.as_str() {
-            let (least, most) = (&schema["minLength"], &schema["maxLength"]);
-            return self.bound(
-                id,
-                text.chars().count() as f64,
-                least,
-                most,
-                ("have", " characters"),
-            );
+    fn within_bounds(&mut self, id: usize, value: &Value, choice: &Choice<'_>) -> bool {
+        match value.as_str() {
+            Some(text) => {
+                self.bound(id, text.chars().count() as f64, choice, ("have", " characters"))
+            }
+            None => value.as_f64().is_none_or(|n| self.bound(id, n, choice, ("be", ""))),
         }
-        // schemars states no maximum for the wider integers, but serde would refuse the excess.
-        let implied = if schema["format"] == "uint32" { u32::MAX.into() } else { Value::Null };
-        let most = schema.get("maximum").unwrap_or(&implied);
-        value.as_f64().is_none_or(|n| self.bound(id, n, &schema["minimum"], most, ("be", "")))
     }
 
-    fn bound(
-        &mut self,
-        id: usize,
-        n: f64,
-        least: &Value,
-        most: &Value,
-        words: (&str, &str),
-    ) -> bool {
-        let low = least.as_f64().is_some_and(|least| n < least);
-        if !low && most.as_f64().is_none_or(|most| n <= most) {
-            return true;
-        }
-        let range = match (least, most) {
-            (Value::Null, _) => format!("at most {most}"),
-            (_, Value::Null) => format!("at least {least}"),
-            _ => format!("from {least} to {most}"),
+    fn bound(&mut self, id: usize, n: f64, choice: &Choice<'_>, words: (&str, &str)) -> bool {
+        let limit = |bound: &Option<Number>| bound.as_ref().and_then(Number::as_f64);
+        let low = limit(&choice.least).is_some_and(|least| n < least);
+        let is_outside = low || limit(&choice.most).is_some_and(|most| n > most);
+        let range = match (&choice.least, &choice.most) {
+            (None, Some(most)) if is_outside => format!("at most {most}"),
+            (Some(least), None) if is_outside => format!("at least {least}"),
+            (Some(least), Some(most)) if is_outside => format!("from {least} to {most}"),
+            _ => return true,
         };
         let message = format!("{} must {} {range}{}", self.subject(), words.0, words.1);
         let help = match (words.1.is_empty(), low) {
@@ -267,8 +230,9 @@ impl<'a> Walk<'a> {
         false
     }
 
-    fn wrong_type(&mut self, id: usize, choices: &[Choice<'_>]) -> Option<Value> {
-        let mut wanted: Vec<_> = choices.iter().filter_map(|(ty, _)| describe(ty)).collect();
+    fn wrong_type(&mut self, id: usize, shape: &Shape) -> Option<Value> {
+        let choices = self.shapes.choices(shape);
+        let mut wanted: Vec<_> = choices.filter_map(|choice| describe(choice.ty)).collect();
         wanted.dedup();
         let (names, helps): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
         let message = format!("{} must be {}", self.subject(), names.join(" or "));
@@ -313,10 +277,6 @@ fn describe(ty: &str) -> Option<(&'static str, &'static str)> {
         "object" => ("a map", "write `key: value` pairs, with a space after each colon"),
         _ => return None,
     })
-}
-
-fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
 fn is_null(node: &Node) -> bool {

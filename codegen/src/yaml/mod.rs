@@ -5,17 +5,19 @@
 
 mod conform;
 mod locate;
+mod shapes;
 mod tree;
 
 use std::cell::Cell;
 use std::path::Path;
 
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{Diagnostics, Mistake, Source};
 pub use locate::word_at;
+pub(crate) use shapes::Shapes;
 use tree::{Content, Node};
 
 /// A document with more is most likely some other kind of file.
@@ -40,7 +42,8 @@ pub fn read<'s, T: DeserializeOwned + JsonSchema>(
         let mistake = Mistake::new("extra_document", message, "remove the `---` above this line");
         mistakes.push(second.at(&[], mistake));
     }
-    let value = document.conform(&schemars::schema_for!(T), expand, &mut mistakes);
+    let schema = schemars::schema_for!(T);
+    let value = document.conform(&Shapes::new(&schema), expand, &mut mistakes);
     let value = document.deserialize(mistakes.or(value)?)?;
     Ok((value, document))
 }
@@ -111,15 +114,15 @@ impl<'s> Document<'s> {
         self.root.to_json()
     }
 
-    /// The document as JSON that fits `schema`. What does not fit is reported and left out, and a
+    /// The document as JSON that fits a schema. What does not fit is reported and left out, and a
     /// misspelt key is read as the key that it resembles, so that checking can go on.
     pub(crate) fn conform(
         &mut self,
-        schema: &Schema,
+        shapes: &Shapes<'_>,
         expand: Option<Expand<'_>>,
         mistakes: &mut Diagnostics,
     ) -> Value {
-        let (value, found) = conform::conform(&mut self.root, schema.as_value(), expand);
+        let (value, found) = conform::conform(&mut self.root, shapes, expand);
         self.report(found, mistakes);
         value
     }
