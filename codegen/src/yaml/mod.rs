@@ -4,6 +4,7 @@
 //! typed where text is wanted. Invariant: no message repeats a value, which may be a password.
 
 mod conform;
+mod explain;
 mod locate;
 mod shapes;
 mod tree;
