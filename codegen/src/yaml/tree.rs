@@ -66,11 +66,16 @@ pub(super) fn parse(text: &str) -> Result<Node, (usize, Mistake)> {
 
 /// Whether an integer or a boolean might be written in another way than JSON writes it.
 fn has_unusual_spelling(text: &str) -> bool {
+    // Inside a word, as in the date 2024-03-09, these do not start a number.
+    let starts_number = |bytes: &[u8]| match bytes {
+        [before, b'0', b'x' | b'o' | b'b'] | [before, b'+', b'0'..=b'9'] | [before, b'-', b'0'] => {
+            !before.is_ascii_alphanumeric()
+        }
+        _ => false,
+    };
     ["True", "TRUE", "False", "FALSE"].iter().any(|word| text.contains(word))
-        || text
-            .as_bytes()
-            .windows(2)
-            .any(|pair| matches!(pair, [b'0', b'x' | b'o' | b'b'] | [b'+', b'0'..=b'9'] | b"-0"))
+        || text.starts_with(['0', '+', '-']) && !text.starts_with("---")
+        || text.as_bytes().windows(3).any(starts_number)
 }
 
 /// The byte at which a node starts: the parser tells positions only in its errors.
