@@ -3,11 +3,18 @@
 use std::ops::Range;
 
 use super::Document;
-use super::tree::{self, Content, Node};
+use super::tree::{self, Content, Node, Starts};
 use crate::{Diagnostic, Mistake};
 
-/// Each place costs a parse of its document. Past this much, mistakes name only their file.
+/// A place may cost a parse of its document. Past this much, such mistakes name only their file.
 const MAX_SEARCHED_BYTES: usize = 8 << 20;
+
+/// What placing a document's mistakes has found so far, and cost.
+#[derive(Debug, Default)]
+pub(super) struct Search {
+    starts: Starts,
+    parsed_bytes: usize,
+}
 
 impl Document<'_> {
     /// Places a mistake at the value that `path` leads to, or else as near it as the document goes.
@@ -70,8 +77,15 @@ impl Document<'_> {
     }
 
     fn offset_of(&self, id: usize) -> Option<usize> {
-        let searched = self.searched.replace(self.searched.get() + self.text.len());
-        (searched < MAX_SEARCHED_BYTES).then(|| tree::offset_of(self.text, id)).flatten()
+        let Search { starts, parsed_bytes } = &mut *self.search.borrow_mut();
+        let whole = (*parsed_bytes == 0).then_some(None);
+        for stop_at in whole.into_iter().chain([Some(id)]) {
+            if !starts.contains_key(&id) && *parsed_bytes < MAX_SEARCHED_BYTES {
+                *parsed_bytes += self.text.len();
+                starts.extend(tree::find_starts(self.text, stop_at));
+            }
+        }
+        starts.get(&id).copied()
     }
 
     /// The last key and node on `path`, and whether the whole path exists.

@@ -9,7 +9,7 @@ mod locate;
 mod shapes;
 mod tree;
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{Diagnostics, Mistake, Source};
+use locate::Search;
 pub use locate::word_at;
 pub(crate) use shapes::Shapes;
 use tree::{Content, Node};
@@ -96,13 +97,12 @@ pub struct Document<'s> {
     text: &'s str,
     first_line: usize,
     root: Node,
-    /// The bytes parsed again so far, to place mistakes.
-    searched: Cell<usize>,
+    search: RefCell<Search>,
 }
 
 impl<'s> Document<'s> {
     fn new(path: &'s Path, text: &'s str, first_line: usize) -> Self {
-        Self { path, text, first_line, root: Node::default(), searched: Cell::new(0) }
+        Self { path, text, first_line, root: Node::default(), search: RefCell::default() }
     }
 
     /// The file that holds the document.

@@ -118,3 +118,11 @@ fn a_byte_of_a_value_is_found_in_every_style() {
         assert_eq!(found.position, Some(place), "{text}");
     }
 }
+
+#[test]
+fn the_mistakes_of_a_long_document_all_have_places() {
+    let keys: String = (0..50).map(|n| format!("'key{n}': a\n")).collect();
+    let found = mistakes(&format!("words: [{}]\n{keys}", "a".repeat(500_000)));
+    let expected: Vec<_> = (2..52).map(|line| format!("a.yaml:{line}:1 unknown_key")).collect();
+    assert_eq!(found, expected);
+}

@@ -2,7 +2,7 @@
 //!
 //! Invariant: a node's id is its place in the order of reading, so reading again finds its position.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use serde::Deserialize;
@@ -50,11 +50,14 @@ pub(super) struct Entry {
     pub value: Node,
 }
 
+/// The bytes at which some nodes start, by their ids.
+pub(super) type Starts = BTreeMap<usize, usize>;
+
 /// A document's tree, or the byte at which it stops being YAML.
 pub(super) fn parse(text: &str) -> Result<Node, (usize, Mistake)> {
     refuse_oversized(text)?;
-    let mut reading = Reading::new(text, None);
-    let mut root = reading.run(text).map_err(|error| explain(text, &error))?;
+    let mut reading = Reading::new(text);
+    let mut root = reading.run().map_err(|error| explain(text, &error))?;
     // The parser gives a scalar either its type or its text, so the text may take a second pass.
     if reading.lost_text || has_unusual_spelling(text) {
         Spelling(&mut root)
@@ -78,9 +81,14 @@ fn has_unusual_spelling(text: &str) -> bool {
         || text.as_bytes().windows(3).any(starts_number)
 }
 
-/// The byte at which a node starts: the parser tells positions only in its errors.
-pub(super) fn offset_of(text: &str, id: usize) -> Option<usize> {
-    Some(Reading::new(text, Some(id)).run(text).err()?.location()?.index())
+/// Finds where a node starts. The parser tells positions only in its errors, so this is a parse
+/// that fails there. If the text is read to its end, it also shows where most keys and words are.
+pub(super) fn find_starts(text: &str, id: Option<usize>) -> Starts {
+    let mut reading = Reading { stop_at: id, starts: Some(Starts::new()), ..Reading::new(text) };
+    let stopped = reading.run().err().and_then(|error| error.location());
+    let mut starts = reading.starts.unwrap_or_default();
+    starts.extend(id.zip(stopped.map(|location| location.index())));
+    starts
 }
 
 fn refuse_oversized(text: &str) -> Result<(), (usize, Mistake)> {
@@ -104,26 +112,32 @@ fn refuse_oversized(text: &str) -> Result<(), (usize, Mistake)> {
 }
 
 /// The first pass, which finds the shape and the types.
-struct Reading {
+struct Reading<'t> {
+    text: &'t str,
     next_id: usize,
     stop_at: Option<usize>,
+    /// Kept only when a mistake has to be placed.
+    starts: Option<Starts>,
     bytes_left: usize,
     /// Whether some scalar's text cannot be told from its value.
     lost_text: bool,
 }
 
-impl Reading {
-    fn new(text: &str, stop_at: Option<usize>) -> Self {
+impl<'t> Reading<'t> {
+    fn new(text: &'t str) -> Self {
         Self {
+            text,
             next_id: 0,
-            stop_at,
+            stop_at: None,
+            starts: None,
             lost_text: false,
             bytes_left: text.len() * MAX_GROWTH + ALLOWANCE_BYTES,
         }
     }
 
-    fn run(&mut self, text: &str) -> Result<Node, yaml_serde::Error> {
-        self.deserialize(yaml_serde::Deserializer::from_str(text))
+    fn run(&mut self) -> Result<Node, yaml_serde::Error> {
+        let parser = yaml_serde::Deserializer::from_str(self.text);
+        self.deserialize(parser)
     }
 
     fn begin<E: de::Error>(&mut self, bytes: usize) -> Result<usize, E> {
@@ -143,7 +157,7 @@ impl Reading {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Reading {
+impl<'de> DeserializeSeed<'de> for &mut Reading<'_> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
@@ -159,7 +173,7 @@ macro_rules! visit_typed {
     )*};
 }
 
-impl<'de> Visitor<'de> for &mut Reading {
+impl<'de> Visitor<'de> for &mut Reading<'_> {
     type Value = Node;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -180,6 +194,15 @@ impl<'de> Visitor<'de> for &mut Reading {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Node, E> {
         Ok(Node { id: self.begin(text.len())?, content: Content::Text(text.to_owned()) })
+    }
+
+    /// Text that needed no unescaping is a slice of the document, whose address shows its place.
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Node, E> {
+        let offset = text.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        if let (Some(starts), Some(before)) = (&mut self.starts, self.text.get(..offset)) {
+            starts.insert(self.next_id, offset - usize::from(before.ends_with(['"', '\''])));
+        }
+        self.visit_str(text)
     }
 
     fn visit_enum<A: de::EnumAccess<'de>>(self, _: A) -> Result<Node, A::Error> {
