@@ -12,6 +12,7 @@ use crate::Mistake;
 const MAX_DEPTH: usize = 200;
 /// Checking costs the number of branches times their length.
 const MAX_CONDITIONS: usize = 1_000;
+const SIMPLIFY: &str = "move the logic into SQL, or split the tool";
 
 /// A mistake at some bytes of a template.
 pub(super) type Found = (Range<usize>, Mistake);
@@ -39,8 +40,7 @@ pub(super) fn check_size(text: &str) -> Result<(), Found> {
         } else {
             continue;
         };
-        let mistake =
-            Mistake::new("too_large", message, "move the logic into SQL, or split the tool");
+        let mistake = Mistake::new("too_large", message, SIMPLIFY);
         return Err((span.start_offset as usize..span.end_offset as usize, mistake));
     }
     Ok(())
@@ -49,6 +49,10 @@ pub(super) fn check_size(text: &str) -> Result<(), Found> {
 /// Explains a template that minijinja could not parse.
 pub(super) fn syntax_mistake(error: &Error, text: &str) -> Found {
     let cause = error.detail().unwrap_or("it cannot be read");
+    if cause.contains("recursion limits") {
+        let mistake = Mistake::new("too_large", "the template nests too deeply here", SIMPLIFY);
+        return (error.range().unwrap_or_default(), mistake);
+    }
     let help = if cause.contains("end of input") {
         "close each `{{` with `}}`, each `{% if %}` with `{% endif %}` and each `{% for %}` with `{% endfor %}`"
     } else {

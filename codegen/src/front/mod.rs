@@ -33,6 +33,9 @@ pub use sections::Soundness;
 use sections::Written;
 use template::Fragments;
 
+/// Nobody reads more, and each one costs memory.
+const MAX_MISTAKES: usize = 5_000;
+
 static LANGUAGE: LazyLock<Shapes<'static>> = LazyLock::new(|| Shapes::new(language_schema()));
 
 /// How specs reach the server.
@@ -64,7 +67,14 @@ pub fn analyse<'s>(
         .collect();
     let mut taken = HashMap::new();
     for source in sources.iter().filter(|source| !source.is_fragment()) {
-        for mut document in yaml::documents(source, &mut mistakes) {
+        for document in yaml::split(source, &mut mistakes) {
+            if mistakes.as_slice().len() >= MAX_MISTAKES {
+                let message = format!("the check stopped here, after {MAX_MISTAKES} mistakes");
+                let mistake = Mistake::new("too_many_mistakes", message, "are these all specs?");
+                mistakes.push(Diagnostic::in_file(&source.path, mistake));
+                return mistakes;
+            }
+            let Some(mut document) = document.parse(&mut mistakes) else { continue };
             if let Some(mistake) = other_layout(&document) {
                 mistakes.push(document.at(&[], mistake));
                 continue;

@@ -124,10 +124,13 @@ fn a_damaged_spec_is_refused_at_a_place_in_its_file() {
 #[test]
 fn what_would_exhaust_the_stack_or_the_checks_is_refused() {
     let values: Vec<_> = (0..1_001).map(|n| format!("v{n}")).collect();
+    let columns: Vec<_> = (0..2_001).map(|n| format!("c{n}: text")).collect();
     for (keys, code) in [
         (format!("sql: a {{% if p %}}{}{{% endif %}}", "{% elif p %}".repeat(9_000)), "too_large"),
         (format!("sql: a {{% if {}p %}}{{% endif %}}", "not ".repeat(30_000)), "too_large"),
         (format!("sql: a {}", "{% if p %}{% endif %}".repeat(1_001)), "too_large"),
+        (format!("sql: a {}{}", "{% if p %}".repeat(170), "{% endif %}".repeat(170)), "too_large"),
+        (format!("sql: a {{{{ p }}}}\ncolumns: {{{}}}", columns.join(", ")), "too_large"),
         (format!("sql: a\nrender: a {{{{ rows{} }}}}", ".a".repeat(40_000)), "too_large"),
         (
             format!("  e: {{type: enum, values: {values:?}}}\nsql: a {{{{ p }}}} {{{{ e }}}}"),
@@ -143,4 +146,15 @@ fn what_would_exhaust_the_stack_or_the_checks_is_refused() {
         "params: {{p: boolean}}\nsql: a {{% if p %}}{}{{% endif %}}",
         "{% elif p %}".repeat(100)
     ));
+}
+
+#[test]
+fn a_flood_of_documents_or_mistakes_is_cut_short() {
+    let codes = |text: String| {
+        let found = front_end(&[Source { path: "t.yaml".into(), text }], Origin::Loaded);
+        found.unwrap_err().into_iter().map(|found| found.mistake.code).collect::<Vec<_>>()
+    };
+    assert_eq!(codes("---\n".repeat(10_001)), ["too_large"]);
+    let codes = codes("--- [a]\n".repeat(10_000));
+    assert_eq!((codes.len(), codes[0]), (5_001, "too_many_mistakes"));
 }

@@ -15,6 +15,9 @@ use super::tree::{Content, Entry, Node, name_key};
 use crate::nearest::listed;
 use crate::{Mistake, nearest, suggest};
 
+/// More than PostgreSQL allows of columns. Finding a key is linear, and each key is looked for.
+const MAX_KEYS: usize = 2_000;
+
 /// The part of the document that fits, and the mistakes by node.
 pub(super) fn conform(
     root: &mut Node,
@@ -45,6 +48,13 @@ impl<'a> Walk<'a> {
             return Some(node.to_json());
         }
         match (&mut node.content, pick("object"), pick("array")) {
+            (Content::Map(entries), Some(map), _)
+                if entries.len() > MAX_KEYS && map.members.is_some() =>
+            {
+                let message = format!("{} has over {MAX_KEYS} keys", self.subject());
+                self.mistakes.push((owner, Mistake::new("too_large", message, "shorten it")));
+                None
+            }
             (Content::Map(entries), Some(map), _) => Some(self.map(entries, owner, map)),
             (Content::Null(_), Some(map), _) => Some(self.map(&mut [], owner, map)),
             (Content::List(items), _, Some(list)) => self.list(items, owner, list),

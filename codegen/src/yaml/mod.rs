@@ -7,6 +7,7 @@ mod conform;
 mod explain;
 mod locate;
 mod shapes;
+mod size;
 mod tree;
 
 use std::cell::RefCell;
@@ -16,7 +17,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Diagnostics, Mistake, Source};
+use crate::{Diagnostic, Diagnostics, Mistake, Source};
 use locate::Search;
 pub use locate::word_at;
 pub(crate) use shapes::Shapes;
@@ -24,6 +25,7 @@ use tree::{Content, Node};
 
 /// A document with more is most likely some other kind of file.
 const MAX_MISTAKES: usize = 100;
+const MAX_DOCUMENTS: usize = 10_000;
 
 /// Rewrites each text value before it is checked, as in expanding `${VAR}`.
 pub type Expand<'a> = &'a dyn Fn(&str) -> Result<String, Mistake>;
@@ -52,27 +54,13 @@ pub fn read<'s, T: DeserializeOwned + JsonSchema>(
 
 /// The documents of a file that parse and hold something. One that does not hides no other.
 pub fn documents<'s>(source: &'s Source, mistakes: &mut Diagnostics) -> Vec<Document<'s>> {
-    let mut documents = Vec::new();
-    for (text, first_line) in split(source.text.trim_start_matches('\u{feff}')) {
-        let mut document = Document::new(&source.path, text, first_line);
-        match tree::parse(text) {
-            Ok(root) if matches!(root.content, Content::Null(_)) => {}
-            Ok(mut root) => {
-                let mut found = Vec::new();
-                root.settle_keys(&mut found);
-                document.root = root;
-                document.report(found, mistakes);
-                documents.push(document);
-            }
-            Err((offset, mistake)) => mistakes.push(document.at_byte(offset, mistake)),
-        }
-    }
-    documents
+    split(source, mistakes).into_iter().filter_map(|document| document.parse(mistakes)).collect()
 }
 
-/// Cuts at each `---` that starts a line, which YAML reads as a marker wherever it stands.
-fn split(text: &str) -> Vec<(&str, usize)> {
-    let mut parts = Vec::new();
+/// The documents of a file, not yet parsed. They are cut at each `---` that starts a line, which
+/// YAML reads as a marker wherever it stands.
+pub(crate) fn split<'s>(source: &'s Source, mistakes: &mut Diagnostics) -> Vec<Document<'s>> {
+    let (text, mut parts) = (source.text.trim_start_matches('\u{feff}'), Vec::new());
     let (mut rest, mut length, mut first_line, mut begun) = (text, 0, 1, false);
     for (index, line) in text.split_inclusive('\n').enumerate() {
         let marker = line
@@ -80,13 +68,19 @@ fn split(text: &str) -> Vec<(&str, usize)> {
             .is_some_and(|after| after.chars().next().is_none_or(char::is_whitespace));
         if marker && begun {
             let (part, after) = rest.split_at(length);
-            parts.push((part, first_line));
+            parts.push(Document::new(&source.path, part, first_line));
             (rest, length, first_line) = (after, 0, index + 1);
+        }
+        if parts.len() == MAX_DOCUMENTS {
+            let message = format!("the file holds over {MAX_DOCUMENTS} documents");
+            let mistake = Mistake::new("too_large", message, "split it into several files");
+            mistakes.push(Diagnostic::in_file(&source.path, mistake));
+            return Vec::new();
         }
         begun |= !line.starts_with(['#', '%']) && !line.trim().is_empty();
         length += line.len();
     }
-    parts.push((rest, first_line));
+    parts.push(Document::new(&source.path, rest, first_line));
     parts
 }
 
@@ -103,6 +97,16 @@ pub struct Document<'s> {
 impl<'s> Document<'s> {
     fn new(path: &'s Path, text: &'s str, first_line: usize) -> Self {
         Self { path, text, first_line, root: Node::default(), search: RefCell::default() }
+    }
+
+    /// The document with its values, unless it holds none or is not YAML.
+    pub(crate) fn parse(mut self, mistakes: &mut Diagnostics) -> Option<Self> {
+        let refuse = |(offset, mistake)| mistakes.push(self.at_byte(offset, mistake));
+        self.root = tree::parse(self.text).map_err(refuse).ok()?;
+        let mut found = Vec::new();
+        self.root.settle_keys(&mut found);
+        self.report(found, mistakes);
+        (!matches!(self.root.content, Content::Null(_))).then_some(self)
     }
 
     /// The file that holds the document.

@@ -126,3 +126,13 @@ fn the_mistakes_of_a_long_document_all_have_places() {
     let expected: Vec<_> = (2..52).map(|line| format!("a.yaml:{line}:1 unknown_key")).collect();
     assert_eq!(found, expected);
 }
+
+#[test]
+fn a_bracket_in_quotes_or_a_comment_closes_nothing() {
+    for level in ["[\"]\",", "[\"\\\"]\",", "[']',", "['a'']',", "[ # ]\n", "[a ', ']', "] {
+        let (_, mistake) = size::check(&level.repeat(2_000)).unwrap_err();
+        assert!(mistake.message.contains("brackets"), "{level}");
+    }
+    let row = "- [it's, '', \"\", '{\"a\": [1]}', \"#fff\", { doc: a 'b' }] # [c]\n";
+    assert_eq!(size::check(&row.repeat(5_000)), Ok(()));
+}

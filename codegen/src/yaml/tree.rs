@@ -12,14 +12,11 @@ use serde_json::{Number, Value};
 use super::explain::{COMPLEX_KEY, TAG, TOO_MANY, explain};
 use crate::Mistake;
 
-const MAX_DOCUMENT_BYTES: usize = 1 << 20;
-/// The parser's time is quadratic in the depth of brackets, and it has no limit of its own.
-const MAX_OPEN_BRACKETS: usize = 1_000;
 /// Aliases may make a document this many times larger, beyond an allowance for small ones.
 const MAX_GROWTH: usize = 10;
 const ALLOWANCE_BYTES: usize = 256 << 10;
 /// What a node counts for, beside its text.
-const NODE_BYTES: usize = 4;
+const NODE_BYTES: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Node {
@@ -55,7 +52,7 @@ pub(super) type Starts = BTreeMap<usize, usize>;
 
 /// A document's tree, or the byte at which it stops being YAML.
 pub(super) fn parse(text: &str) -> Result<Node, (usize, Mistake)> {
-    refuse_oversized(text)?;
+    super::size::check(text)?;
     let mut reading = Reading::new(text);
     let mut root = reading.run().map_err(|error| explain(text, &error))?;
     // The parser gives a scalar either its type or its text, so the text may take a second pass.
@@ -89,26 +86,6 @@ pub(super) fn find_starts(text: &str, id: Option<usize>) -> Starts {
     let mut starts = reading.starts.unwrap_or_default();
     starts.extend(id.zip(stopped.map(|location| location.index())));
     starts
-}
-
-fn refuse_oversized(text: &str) -> Result<(), (usize, Mistake)> {
-    if text.len() > MAX_DOCUMENT_BYTES {
-        let help = "split it into several documents, or remove what is not needed";
-        return Err((0, Mistake::new("too_large", "this YAML document is over 1 MB", help)));
-    }
-    let mut open = 0_usize;
-    for (offset, byte) in text.bytes().enumerate() {
-        match byte {
-            b'[' | b'{' => open += 1,
-            b']' | b'}' => open = open.saturating_sub(1),
-            _ => {}
-        }
-        if open > MAX_OPEN_BRACKETS {
-            let message = format!("over {MAX_OPEN_BRACKETS} brackets are open here");
-            return Err((offset, Mistake::new("too_large", message, "nest less deeply")));
-        }
-    }
-    Ok(())
 }
 
 /// The first pass, which finds the shape and the types.
