@@ -25,5 +25,5 @@ pub use front::{
     Analysed, Origin, Places, Soundness, analyse, front_end, is_reserved, language_schema,
 };
 pub use nearest::{nearest, suggest};
-pub use render::render_environment;
+pub use render::RENDER_ENVIRONMENT;
 pub use source::{Source, read_readable_sources, read_sources};

@@ -1,5 +1,7 @@
 //! The one environment in which `render` templates are both checked and run.
 
+use std::sync::LazyLock;
+
 use minijinja::value::ValueKind;
 use minijinja::{Environment, UndefinedBehavior};
 
@@ -8,7 +10,7 @@ const FUEL: u64 = 2_000_000;
 
 /// An environment that stops a runaway loop, and in which only an `if` may touch a missing name.
 /// Nulls and booleans print as they do in a table.
-pub fn render_environment() -> Environment<'static> {
+pub static RENDER_ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_fuel(Some(FUEL));
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
@@ -19,4 +21,4 @@ pub fn render_environment() -> Environment<'static> {
         _ => minijinja::escape_formatter(out, state, value),
     });
     environment
-}
+});

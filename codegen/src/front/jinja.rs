@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use minijinja::Error;
-use minijinja::machinery::{Token, tokenize};
+use minijinja::machinery::{Span, Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 
 use crate::Mistake;
@@ -17,10 +17,19 @@ const SIMPLIFY: &str = "move the logic into SQL, or split the tool";
 /// A mistake at some bytes of a template.
 pub(super) type Found = (Range<usize>, Mistake);
 
+/// A template's tokens, up to the first that cannot be read.
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = (Token<'_>, Span)> {
+    tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok)
+}
+
+pub(super) fn bytes(span: Span) -> Range<usize> {
+    span.start_offset as usize..span.end_offset as usize
+}
+
 /// Refuses a template that would exhaust the parser's stack, or the checks' time.
 pub(super) fn check_size(text: &str) -> Result<(), Found> {
     let (mut words, mut conditions, mut depth, mut outer) = (0, 0, 0, Vec::new());
-    for (token, span) in tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok) {
+    for (token, span) in tokens(text) {
         match token {
             Token::BlockStart | Token::VariableStart => words = 0,
             Token::Ident(word @ ("if" | "elif")) if words == 0 => {
@@ -41,7 +50,7 @@ pub(super) fn check_size(text: &str) -> Result<(), Found> {
             continue;
         };
         let mistake = Mistake::new("too_large", message, SIMPLIFY);
-        return Err((span.start_offset as usize..span.end_offset as usize, mistake));
+        return Err((bytes(span), mistake));
     }
     Ok(())
 }
@@ -68,7 +77,7 @@ pub(super) fn syntax_mistake(error: &Error, text: &str) -> Found {
 fn unclosed(text: &str) -> Option<Range<usize>> {
     let mut open = Vec::new();
     let mut starts_tag = false;
-    for (token, span) in tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok) {
+    for (token, span) in tokens(text) {
         match token {
             Token::VariableStart => open.push(span),
             Token::Ident("if" | "for") if starts_tag => open.push(span),
@@ -77,5 +86,5 @@ fn unclosed(text: &str) -> Option<Range<usize>> {
         }
         starts_tag = matches!(token, Token::BlockStart);
     }
-    open.pop().map(|span| span.start_offset as usize..span.end_offset as usize)
+    open.pop().map(bytes)
 }

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use minijinja::machinery::{Token, tokenize};
-use minijinja::syntax::SyntaxConfig;
+use minijinja::machinery::Token;
 use minijinja::{Template, Value, context};
 
-use super::jinja::{Found, check_size, syntax_mistake};
+use super::jinja::{Found, bytes, check_size, syntax_mistake, tokens};
 use super::params::{Declared, unguarded};
 use super::report::Report;
 use crate::model::{Kind, Spec};
-use crate::{Mistake, render_environment, suggest};
+use crate::{Mistake, RENDER_ENVIRONMENT, suggest};
 
 /// What the engine gives a tool's template.
 const CONTEXT: [&str; 9] =
@@ -32,7 +31,7 @@ pub(super) fn check(spec: &Spec, declared: &mut Declared, report: &mut Report<'_
             "shorten it",
         );
     }
-    let environment = render_environment();
+    let environment = &*RENDER_ENVIRONMENT;
     let parse =
         |()| environment.template_from_str(text).map_err(|error| syntax_mistake(&error, text));
     let found = match check_size(text).and_then(parse) {
@@ -54,11 +53,10 @@ pub(super) fn check(spec: &Spec, declared: &mut Declared, report: &mut Report<'_
 }
 
 fn check_names(spec: &Spec, template: &Template<'_, '_>, declared: &mut Declared) -> Vec<Found> {
-    let environment = render_environment();
+    let environment = &*RENDER_ENVIRONMENT;
     let mut outside = template.undeclared_variables(false);
     outside.retain(|name| environment.globals().all(|(global, _)| global != name));
-    let (tokens, spans): (Vec<_>, Vec<_>) =
-        tokenize(template.source(), false, SyntaxConfig::default()).map_while(Result::ok).unzip();
+    let (tokens, spans): (Vec<_>, Vec<_>) = tokens(template.source()).unzip();
     let columns: Vec<_> = match spec.sections.as_slice() {
         [only] if !spec.hook => only.columns.iter().map(|column| column.name.as_str()).collect(),
         _ => Vec::new(),
@@ -100,7 +98,7 @@ fn check_names(spec: &Spec, template: &Template<'_, '_>, declared: &mut Declared
                 Some(Mistake::new("unknown_variable", format!("`render` has no `{word}`"), help))
             }
         };
-        found.extend(mistake.map(|m| (span.start_offset as usize..span.end_offset as usize, m)));
+        found.extend(mistake.map(|m| (bytes(*span), m)));
     }
     found
 }
@@ -121,8 +119,7 @@ pub(super) fn unknown_columns(text: &str, columns: &[&str], known_as: &str) -> V
 /// The columns that a template needs. One that it asks about, or has a default for, may be absent.
 fn columns_read(text: &str) -> Vec<(Range<usize>, &str)> {
     use Token::{BlockEnd, BracketClose, BracketOpen, Dot, Ident, Int, Pipe};
-    let (tokens, spans): (Vec<_>, Vec<_>) =
-        tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok).unzip();
+    let (tokens, spans): (Vec<_>, Vec<_>) = tokens(text).unzip();
     let mut rows = HashSet::from(["row"]);
     let (mut read, mut optional) = (Vec::new(), HashSet::new());
     for (index, span) in spans.iter().enumerate() {
@@ -149,7 +146,7 @@ fn columns_read(text: &str) -> Vec<(Range<usize>, &str)> {
             | [Ident("is"), Ident("not"), Ident("defined"), ..] => {
                 optional.insert(*word);
             }
-            _ => read.push((span.start_offset as usize..span.end_offset as usize, *word)),
+            _ => read.push((bytes(*span), *word)),
         }
     }
     read.retain(|(_, name)| !optional.contains(name));

@@ -11,7 +11,7 @@ use minijinja::machinery::ast::{CallArg, Expr, ForLoop, Stmt};
 use minijinja::machinery::{Span, parse};
 use minijinja::syntax::SyntaxConfig;
 
-use super::jinja::{check_size, syntax_mistake};
+use super::jinja::{self, check_size, syntax_mistake};
 use super::params::Declared;
 use super::quoting;
 use super::report::Report;
@@ -288,7 +288,8 @@ impl Lowering<'_, '_> {
     }
 
     pub fn bytes(&self, span: Span) -> Range<usize> {
-        self.base + span.start_offset as usize..self.base + span.end_offset as usize
+        let own = jinja::bytes(span);
+        self.base + own.start..self.base + own.end
     }
 }
 

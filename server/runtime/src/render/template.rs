@@ -2,9 +2,8 @@
 //!
 //! Invariant: a tool's template sees only escaped text, so a value cannot add markdown's structure.
 
-use std::sync::LazyLock;
-
-use minijinja::{Environment, ErrorKind, Value};
+use minijinja::{ErrorKind, Value};
+use pgwright_codegen::RENDER_ENVIRONMENT;
 use pgwright_codegen::model::Arguments;
 use serde_json::Value as Json;
 
@@ -13,9 +12,6 @@ use super::markdown::{self, Markdown};
 use crate::config::Limits;
 use crate::result::{Cell, ColumnType, Group, Output, Scalar};
 use crate::{Error, Result};
-
-static ENVIRONMENT: LazyLock<Environment<'static>> =
-    LazyLock::new(pgwright_codegen::render_environment);
 
 /// Replaces the output's tables, in markdown, with the template's text.
 pub fn apply(
@@ -38,7 +34,7 @@ pub fn apply(
         ("args", object(arguments, markdown::escape)),
         ("facts", object(&output.facts, markdown::escape)),
     ]);
-    output.markdown = match ENVIRONMENT.render_str(template, map(context)) {
+    output.markdown = match RENDER_ENVIRONMENT.render_str(template, map(context)) {
         // `{{ row.name }}` has nothing to show, and the empty table says why.
         Err(error)
             if error.kind() == ErrorKind::UndefinedError
@@ -57,7 +53,7 @@ pub fn apply(
 
 /// A prompt's text, with its arguments as they were given.
 pub fn prompt(template: &str, arguments: &Arguments) -> Result<String> {
-    ENVIRONMENT.render_str(template, object(arguments, str::to_owned)).map_err(failed)
+    RENDER_ENVIRONMENT.render_str(template, object(arguments, str::to_owned)).map_err(failed)
 }
 
 fn failed(error: minijinja::Error) -> Error {
