@@ -113,7 +113,7 @@ fn rules(rules: &Rules) -> Map<String, Value> {
         ),
         _ => (json!("string"), None),
     };
-    let is_list = matches!(rules.ty, Type::List { .. });
+    let is_list = rules.is_list();
     let (fewest, most) =
         if is_list { ("minItems", "maxItems") } else { ("minLength", "maxLength") };
     let keywords = [

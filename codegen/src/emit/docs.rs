@@ -91,7 +91,7 @@ fn parameter(param: &Param, prefix: &str, rows: &mut Vec<Vec<String>>) {
     let name = format!("{prefix}{}", param.name);
     rows.push(vec![code(&name), describe(&param.rules), default, meaning.join(" ")]);
     if let Type::Object { fields } = param.rules.item_type() {
-        let each = if matches!(param.rules.ty, Type::List { .. }) { "[]" } else { "" };
+        let each = if param.rules.is_list() { "[]" } else { "" };
         fields.iter().for_each(|field| parameter(field, &format!("{name}{each}."), rows));
     }
 }

@@ -249,11 +249,7 @@ fn link_names(declared: &mut Declared, report: &mut Report<'_, '_>) {
         all.iter().filter(move |p| p.rules.ty.name() == name).map(|p| p.name.as_str())
     };
     for (param, step) in declared.params.iter_mut().zip(&declared.steps) {
-        let ty = match &mut param.rules.ty {
-            Type::List { items } => &mut items.ty,
-            ty => ty,
-        };
-        let (of, wanted) = match ty {
+        let (of, wanted) = match param.rules.item_type_mut() {
             Type::Table { of: of @ None, .. } => {
                 let mut schemas = of_type("schema");
                 *of = schemas.next().filter(|_| schemas.next().is_none()).map(str::to_owned);

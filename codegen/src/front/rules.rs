@@ -16,7 +16,7 @@ pub(super) fn lower(
 ) -> Option<Rules> {
     let ty = lower_type(&mut written, path, report)?;
     let mut rules = Rules::from(ty);
-    let is_list = matches!(rules.ty, Type::List { .. });
+    let is_list = rules.is_list();
     let is_numeric = |ty: &Type| matches!(ty, Type::Integer | Type::Number);
     let length = |n: Option<u32>| n.map(|n| n as usize);
     if is_numeric(&rules.ty) {
@@ -160,7 +160,7 @@ fn check_bounds(rules: &mut Rules, path: &[&str], report: &mut Report<'_, '_>) {
         report.at(at, "invalid_bounds", "the lower bound is above the upper one", "swap them");
         (rules.min, rules.max, rules.min_length, rules.max_length) = (None, None, None, None);
     }
-    if matches!(rules.ty, Type::List { .. }) && rules.max_length > Some(MAX_LIST_ITEMS) {
+    if rules.is_list() && rules.max_length > Some(MAX_LIST_ITEMS) {
         let message = format!("no list takes over {MAX_LIST_ITEMS} items");
         report.at(&join(path, "max_length"), "invalid_bounds", message, "lower the bound");
     }

@@ -16,7 +16,7 @@ use super::params::Declared;
 use super::quoting;
 use super::report::Report;
 use super::sections::Soundness;
-use crate::model::{Condition, Node, Param, Spec, Template, Type};
+use crate::model::{Condition, Node, Param, Spec, Template};
 use crate::source::beside;
 use crate::yaml::Document;
 use crate::{Diagnostic, Mistake, Source};
@@ -212,7 +212,7 @@ impl Lowering<'_, '_> {
             return None;
         }
         let param = self.param(list.id, list.span());
-        if !param.as_ref().is_some_and(|param| matches!(param.rules.ty, Type::List { .. })) {
+        if !param.as_ref().is_some_and(|param| param.rules.is_list()) {
             self.soundness = Soundness::Broken;
             let message = format!("`{}` is not a list", param?.name);
             self.unsupported(list.span(), &message, "declare it with `type: list`");

@@ -48,10 +48,25 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// Whether the value is a list.
+    pub fn is_list(&self) -> bool {
+        matches!(self.ty, Type::List { .. })
+    }
+
+    /// The rules of a list's items, or else these rules.
+    pub fn item(&self) -> &Self {
+        if let Type::List { items } = &self.ty { items } else { self }
+    }
+
     /// The type of a list's items, or else the type itself.
     pub fn item_type(&self) -> &Type {
-        match &self.ty {
-            Type::List { items } => &items.ty,
+        &self.item().ty
+    }
+
+    /// [`Self::item_type`], to be changed.
+    pub fn item_type_mut(&mut self) -> &mut Type {
+        match &mut self.ty {
+            Type::List { items } => &mut items.ty,
             ty => ty,
         }
     }
@@ -157,6 +172,15 @@ impl Type {
     pub fn is_text(&self) -> bool {
         use Type::{Boolean, Integer, Json, List, Number, Object, Scalar};
         !matches!(self, Integer | Number | Boolean | Json | Scalar | List { .. } | Object { .. })
+    }
+
+    /// Orders parameters so that each name is looked up after the one that it is `of`.
+    pub fn lookup_order(&self) -> u8 {
+        match self {
+            Self::Schema => 0,
+            Self::Table { .. } => 1,
+            _ => 2,
+        }
     }
 
     /// A declared field of an object.

@@ -44,18 +44,15 @@ impl<'c> Filling<'c> {
     ) -> Result<Self> {
         let mut filling =
             Self { spec, arguments, database: call.database()?, profile, resolved: HashMap::new() };
-        let rank = |param: &&Param| match param.rules.item_type() {
-            Type::Schema => Some(0),
-            Type::Table { .. } => Some(1),
-            Type::Column { .. } | Type::Predicate | Type::Embedding => Some(2),
-            _ => None,
-        };
+        let needs_work = |ty: &Type| !ty.is_value() || *ty == Type::Embedding;
         let mut params: Vec<_> = spec
             .params
             .iter()
-            .filter(|param| rank(param).is_some() && arguments.contains_key(&param.name))
+            .filter(|param| {
+                needs_work(param.rules.item_type()) && arguments.contains_key(&param.name)
+            })
             .collect();
-        params.sort_by_key(rank);
+        params.sort_by_key(|param| param.rules.item_type().lookup_order());
         for param in params {
             let resolved = Box::pin(filling.resolve(call, param)).await?;
             filling.resolved.insert(&param.name, resolved);
@@ -206,7 +203,7 @@ impl<'w> Writer<'w> {
             Slot::Field(name, field) => {
                 let param = filling.spec.param(name).ok_or_else(unfilled)?;
                 let ty = &param.rules.item_type().field(field).ok_or_else(unfilled)?.rules.ty;
-                let in_loop = matches!(param.rules.ty, Type::List { .. });
+                let in_loop = param.rules.is_list();
                 let object = filling.items(name).get(if in_loop { item } else { 0 });
                 let value = object.and_then(|object| object.get(field));
                 let bind = || value.map_or_else(Bind::null, |value| bind(ty, value));
@@ -216,10 +213,7 @@ impl<'w> Writer<'w> {
                 let all = filling.resolved.get(name.as_str()).ok_or_else(unfilled)?;
                 let texts: Vec<_> =
                     all.iter().filter_map(|resolved| resolved.attribute(*attribute)).collect();
-                let is_list = filling
-                    .spec
-                    .param(name)
-                    .is_some_and(|param| matches!(param.rules.ty, Type::List { .. }));
+                let is_list = filling.spec.param(name).is_some_and(|param| param.rules.is_list());
                 self.shared(slot, || match (is_list, *attribute == Attribute::Oid) {
                     (true, true) => Bind::array(texts).cast(&SqlType::OID_ARRAY),
                     (true, false) => Bind::array(texts),

@@ -219,20 +219,16 @@ impl Trial<'_, '_> {
                     _ => return Ok(None),
                 };
                 let after = after.trim_start().to_ascii_lowercase();
-                let rules = match &param.rules.ty {
-                    Type::List { items } => items,
-                    _ => &param.rules,
-                };
-                let is_meant =
-                    rules.pattern.is_some() || after.starts_with("::") || after.starts_with("as ");
+                let is_meant = param.rules.item().pattern.is_some()
+                    || after.starts_with("::")
+                    || after.starts_with("as ");
                 let message = format!("`{name}` is text, but PostgreSQL needs {sql_type} here");
                 let help = format!("declare it as `{fits}`, or cast it with `::{sql_type}`");
                 return Ok((!is_meant).then(|| Mistake::new("parameter_type", message, help)));
             }
             _ => return Ok(None),
         };
-        let is_array =
-            inferred.ty.array_delimiter.is_some() && matches!(param.rules.ty, Type::List { .. });
+        let is_array = inferred.ty.array_delimiter.is_some() && param.rules.is_list();
         let read = |value: &String| {
             let bind = if is_array { Bind::array([value]) } else { Bind::text(value) };
             Statement::new("SELECT $1", [bind.declared_as(inferred.type_oid)]).unprepared()

@@ -22,10 +22,7 @@ pub(super) struct Samples {
 pub(super) fn for_trial(spec: &Spec) -> Spec {
     let mut spec = spec.clone();
     for param in &mut spec.params {
-        let ty = match &mut param.rules.ty {
-            Type::List { items } => &mut items.ty,
-            ty => ty,
-        };
+        let ty = param.rules.item_type_mut();
         match ty {
             Type::Embedding => *ty = Type::String,
             Type::Table { kinds, .. } => kinds.clear(),
@@ -44,11 +41,7 @@ impl Samples {
     ) -> Result<Self, (&'s str, Error)> {
         let mut samples = Self::default();
         let mut params: Vec<_> = spec.params.iter().filter(|p| branch.given(&p.name)).collect();
-        params.sort_by_key(|param| match param.rules.item_type() {
-            Type::Schema => 0,
-            Type::Table { .. } => 1,
-            _ => 2,
-        });
+        params.sort_by_key(|param| param.rules.item_type().lookup_order());
         for param in params {
             let item = match param.rules.item_type() {
                 ty if ty.is_name() => {
@@ -66,7 +59,7 @@ impl Samples {
                 }
                 _ => value(&param.rules),
             };
-            let is_list = matches!(param.rules.ty, Type::List { .. });
+            let is_list = param.rules.is_list();
             let count = branch.length(&param.name).max(1);
             let value = if is_list { vec![item; count].into() } else { item };
             samples.arguments.insert(param.name.clone(), value);
