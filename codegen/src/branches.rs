@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Comparison, Condition, Facts, Node, Spec, Template, Type};
+use crate::model::{Comparison, Condition, Facts, Node, Server, Spec, Template, Type};
 
 /// How many choices the search for one arm may try; a reachable arm needs a handful.
 const SEARCH_STEPS: usize = 5_000;
@@ -39,7 +39,7 @@ pub struct Branch<'t>(Vec<(Question<'t>, Answer<'t>)>);
 pub fn branches<'t>(
     spec: &'t Spec,
     template: &'t Template,
-    server: Option<&dyn Facts>,
+    server: Option<&dyn Server>,
     limit: usize,
 ) -> Vec<Branch<'t>> {
     let mut survey = Survey { spec, server, questions: Vec::new(), arms: vec![Vec::new()] };
@@ -72,7 +72,7 @@ type Arm<'t> = Vec<(&'t Condition, bool)>;
 
 struct Survey<'t, 'a> {
     spec: &'t Spec,
-    server: Option<&'a dyn Facts>,
+    server: Option<&'a dyn Server>,
     /// Each question with its answers, from "on" to "off".
     questions: Vec<(Question<'t>, Vec<Answer<'t>>)>,
     arms: Vec<Arm<'t>>,
@@ -115,9 +115,9 @@ impl<'t> Survey<'t, '_> {
         };
         let yes = |is| if is { Answer::Yes } else { Answer::No };
         let fixed = self.server.map(|server| match question {
-            Question::Version => Answer::Version(server.server_version()),
+            Question::Version => Answer::Version(server.version()),
             Question::Extension(name) => yes(server.has_extension(name)),
-            _ => yes(server.cloudberry()),
+            _ => yes(server.is_cloudberry()),
         });
         self.ask(question, fixed.as_ref().map_or(&answers, std::slice::from_ref));
     }
@@ -270,14 +270,20 @@ impl Facts for Branch<'_> {
         }
     }
 
-    fn server_version(&self) -> u32 {
+    fn server(&self) -> &dyn Server {
+        self
+    }
+}
+
+impl Server for Branch<'_> {
+    fn version(&self) -> u32 {
         match self.answer(Question::Version) {
             Some(Answer::Version(version)) => version,
             _ => 0,
         }
     }
 
-    fn cloudberry(&self) -> bool {
+    fn is_cloudberry(&self) -> bool {
         self.answer(Question::Cloudberry) == Some(Answer::Yes)
     }
 

@@ -6,7 +6,7 @@ mod param;
 mod template;
 
 pub use param::{Param, RelationKind, Rules, Type};
-pub use template::{Attribute, Comparison, Condition, Facts, Node, Piece, Slot, Template};
+pub use template::{Attribute, Comparison, Condition, Facts, Node, Piece, Server, Slot, Template};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -134,10 +134,16 @@ pub trait Facts {
     fn is(&self, param: &str, value: &str) -> bool;
     /// The number of items in a list parameter.
     fn length(&self, list: &str) -> usize;
+    /// The server that the call goes to.
+    fn server(&self) -> &dyn Server;
+}
+
+/// All that a template may learn about a server.
+pub trait Server {
     /// As `server_version_num`.
-    fn server_version(&self) -> u32;
+    fn version(&self) -> u32;
     /// Whether the server is Cloudberry.
-    fn cloudberry(&self) -> bool;
+    fn is_cloudberry(&self) -> bool;
     /// Whether an extension is installed.
     fn has_extension(&self, name: &str) -> bool;
 }
@@ -200,10 +206,10 @@ impl Condition {
         match self {
             Self::Given(param) => facts.given(param),
             Self::Is(param, value) => facts.is(param, value),
-            Self::Version(Comparison::AtLeast, version) => facts.server_version() >= *version,
-            Self::Version(Comparison::Below, version) => facts.server_version() < *version,
-            Self::Cloudberry => facts.cloudberry(),
-            Self::HasExtension(name) => facts.has_extension(name),
+            Self::Version(Comparison::AtLeast, version) => facts.server().version() >= *version,
+            Self::Version(Comparison::Below, version) => facts.server().version() < *version,
+            Self::Cloudberry => facts.server().is_cloudberry(),
+            Self::HasExtension(name) => facts.server().has_extension(name),
             Self::LoopFirst => turn.0 == 0,
             Self::LoopLast => turn.0 + 1 == turn.1,
             Self::Not(inner) => !inner.holds(facts, turn),

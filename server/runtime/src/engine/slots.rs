@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use pgwright_codegen::model::{
-    Arguments, Attribute, Facts, Param, Piece, RelationKind, Slot, Spec, Template, Type,
+    Arguments, Attribute, Facts, Param, Piece, RelationKind, Server, Slot, Spec, Template, Type,
 };
 use serde_json::Value;
 use tokio_postgres::types::Type as SqlType;
@@ -152,16 +152,22 @@ impl Facts for Filling<'_> {
         self.items(list).len()
     }
 
-    fn server_version(&self) -> u32 {
-        self.profile.version
+    fn server(&self) -> &dyn Server {
+        self.profile
+    }
+}
+
+impl Server for Profile {
+    fn version(&self) -> u32 {
+        self.version
     }
 
-    fn cloudberry(&self) -> bool {
-        self.profile.is_cloudberry()
+    fn is_cloudberry(&self) -> bool {
+        Profile::is_cloudberry(self)
     }
 
     fn has_extension(&self, name: &str) -> bool {
-        self.profile.extension(name).is_some()
+        self.extension(name).is_some()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pgwright_codegen::model::{Facts, Param, Piece, Slot, Spec, Type};
+use pgwright_codegen::model::{Param, Piece, Slot, Spec, Type};
 use pgwright_codegen::{Analysed, Diagnostics, Mistake, Soundness, branches, suggest};
 
 use super::branch::{Expansion, Finding, Findings};
@@ -79,7 +79,7 @@ impl Trial<'_, '_> {
         let database = self.call.database()?;
         let mut findings = Findings::default();
         let (mut undescribed, mut returned) = (0, BTreeSet::new());
-        for branch in branches(spec, &section.sql, Some(&Server(profile)), PREPARED_BRANCHES) {
+        for branch in branches(spec, &section.sql, Some(profile), PREPARED_BRANCHES) {
             undescribed += 1;
             let pieces = section.sql.expand(&branch);
             let sketch = lint::sketch(spec, pieces.clone());
@@ -287,33 +287,4 @@ fn mistake(error: Error) -> Result<Mistake> {
     // A hint that names a tool is meant for an agent.
     let hint = error.hint.as_deref().map(|hint| hint.split("Call ").next().unwrap_or(hint).trim());
     Ok(Mistake::new(code, &error.message, hint.filter(|hint| !hint.is_empty()).unwrap_or(help)))
-}
-
-/// What a template may learn about a server, with no call under way.
-struct Server<'p>(&'p Profile);
-
-impl Facts for Server<'_> {
-    fn given(&self, _: &str) -> bool {
-        false
-    }
-
-    fn is(&self, _: &str, _: &str) -> bool {
-        false
-    }
-
-    fn length(&self, _: &str) -> usize {
-        0
-    }
-
-    fn server_version(&self) -> u32 {
-        self.0.version
-    }
-
-    fn cloudberry(&self) -> bool {
-        self.0.is_cloudberry()
-    }
-
-    fn has_extension(&self, name: &str) -> bool {
-        self.0.extension(name).is_some()
-    }
 }
