@@ -5,6 +5,7 @@
 mod admit;
 mod answer;
 mod audited;
+mod binds;
 mod call;
 mod caller;
 mod catalogue;
