@@ -38,11 +38,15 @@ pub fn watch(engine: &Arc<Engine>) {
 fn follow(engine: &Engine) -> notify::Result<()> {
     let paths = &engine.settings.tools;
     let (changed, changes) = mpsc::channel();
-    let mut watcher = None;
+    let (mut watcher, mut wanted) = (None, folders(paths, &[]));
     loop {
         // A folder may have been replaced, so the watches are set anew, and before the files are read.
-        watcher.replace(start(paths, &read_readable_sources(paths).0, changed.clone())?);
+        watcher.replace(start(paths, &wanted, changed.clone())?);
         let (sources, unread) = read_readable_sources(paths);
+        // A link or a fragment may have led to a folder that was not watched while it was read.
+        if std::mem::replace(&mut wanted, folders(paths, &sources)) != wanted {
+            continue;
+        }
         if let Err(mistakes) = load_if_changed(engine, &sources, unread) {
             tracing::error!("the specs have mistakes, so the last good ones stay:\n\n{mistakes}");
         }
@@ -54,7 +58,7 @@ fn follow(engine: &Engine) -> notify::Result<()> {
 
 fn start(
     paths: &[PathBuf],
-    sources: &[Source],
+    folders: &BTreeMap<PathBuf, RecursiveMode>,
     changed: Sender<()>,
 ) -> notify::Result<RecommendedWatcher> {
     let named: Vec<_> =
@@ -75,8 +79,8 @@ fn start(
             let _ = changed.send(());
         }
     })?;
-    for (folder, mode) in folders(paths, sources) {
-        match watcher.watch(&folder, mode) {
+    for (folder, mode) in folders {
+        match watcher.watch(folder, *mode) {
             Err(error) if folder.exists() => {
                 tracing::warn!("edits in {} will need a restart: {error}", folder.display());
             }
