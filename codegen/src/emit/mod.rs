@@ -1,7 +1,7 @@
 //! The emitters: from the checked model to Rust, docs and schemas. They do no I/O, and the same
 //! specs always give the same bytes.
 
-pub mod docs;
+mod docs;
 mod names;
 mod rust;
 mod types;
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::model::{Kind, Spec};
 use crate::schema;
-pub use rust::rust;
+pub(crate) use rust::rust;
 
 /// The contents of a folder, by file name.
 pub type Files = BTreeMap<String, String>;

@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Number, Value};
 
-use crate::model::{Access, Arguments, Format, Kind, RelationKind, Show};
+use crate::model::{Access, Arguments, Format, Kind, MAX_NAME_CHARS, RelationKind, Show};
 
 /// A pgwright tool, resource or prompt.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -21,7 +21,7 @@ use crate::model::{Access, Arguments, Format, Kind, RelationKind, Show};
 }))]
 pub struct Spec {
     /// What a client calls: up to 48 letters, digits, `_` and `-`.
-    #[schemars(length(min = 1, max = 48))]
+    #[schemars(length(min = 1, max = MAX_NAME_CHARS))]
     pub name: Option<String>,
     /// What it does and when to use it, for an agent to read.
     #[schemars(length(min = 1, max = 2000))]

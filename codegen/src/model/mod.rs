@@ -12,6 +12,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+/// The longest name of a spec.
+pub const MAX_NAME_CHARS: usize = 48;
+
 /// A call's arguments, by parameter name.
 pub type Arguments = Map<String, Value>;
 

@@ -25,12 +25,17 @@ impl Document<'_> {
     }
 
     /// Places a mistake at the last key of `path`.
-    pub fn at_key(&self, path: &[&str], mistake: Mistake) -> Diagnostic {
+    pub(crate) fn at_key(&self, path: &[&str], mistake: Mistake) -> Diagnostic {
         self.at_node(self.find(path).0, mistake)
     }
 
     /// Places a mistake at some bytes of the text that `path` leads to, however it is quoted.
-    pub fn within(&self, path: &[&str], bytes: Range<usize>, mistake: Mistake) -> Diagnostic {
+    pub(crate) fn within(
+        &self,
+        path: &[&str],
+        bytes: Range<usize>,
+        mistake: Mistake,
+    ) -> Diagnostic {
         let (_, node, _) = self.find(path);
         let (Content::Text(value), Some(start)) = (&node.content, self.offset_of(node.id)) else {
             return self.at(path, mistake);
@@ -56,7 +61,7 @@ impl Document<'_> {
     }
 
     /// The keys of the map at `path`, with those whose values were refused.
-    pub fn keys(&self, path: &[&str]) -> impl Iterator<Item = &str> + use<'_> {
+    pub(crate) fn keys(&self, path: &[&str]) -> impl Iterator<Item = &str> + use<'_> {
         let entries = match self.find(path) {
             (_, Node { content: Content::Map(entries), .. }, true) => entries.as_slice(),
             _ => &[],

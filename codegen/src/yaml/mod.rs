@@ -110,7 +110,7 @@ impl<'s> Document<'s> {
     }
 
     /// The file that holds the document.
-    pub fn path(&self) -> &'s Path {
+    pub(crate) fn path(&self) -> &'s Path {
         self.path
     }
 

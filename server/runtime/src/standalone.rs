@@ -4,6 +4,8 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use tokio::runtime::{Builder, Runtime};
+
 use crate::compiled::Compiled;
 use crate::config::{Overrides, Settings};
 use crate::engine::Engine;
@@ -49,9 +51,14 @@ fn with_engine<T>(
     work: impl AsyncFnOnce(Arc<Engine>) -> Result<T, Box<dyn Error>>,
 ) -> Result<T, Box<dyn Error>> {
     let engine = Engine::new(Settings::load(overrides)?, tools)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(work(engine));
-    // A read of a terminal cannot be interrupted, and must not hold up the exit.
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    run_last(runtime, work(engine))
+}
+
+/// Runs the last work of a program, and leaves behind whatever else the runtime is doing.
+pub fn run_last<T>(runtime: Runtime, work: impl Future<Output = T>) -> T {
+    let outcome = runtime.block_on(work);
+    // A read of a terminal or a lookup of a host cannot be interrupted, and must not hold up the exit.
     runtime.shutdown_background();
     outcome
 }

@@ -23,6 +23,7 @@ use anyhow::Result;
 
 use pgwright_runtime::config::{Overrides, Settings};
 use pgwright_runtime::engine::Engine;
+use pgwright_runtime::standalone;
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -77,10 +78,7 @@ fn block_on_threads<T>(threads: usize, work: impl Future<Output = Result<T>>) ->
         1 => Builder::new_current_thread().enable_all().build(),
         _ => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
     }?;
-    let outcome = runtime.block_on(work);
-    // A read of a terminal or a lookup of a host cannot be interrupted, and must not hold up the exit.
-    runtime.shutdown_background();
-    outcome
+    standalone::run_last(runtime, work)
 }
 
 /// Resolves at Ctrl-C or SIGTERM.

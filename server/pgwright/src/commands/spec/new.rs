@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use pg_query::protobuf::{KeywordKind, Token};
 use pgwright_codegen::Source;
+use pgwright_codegen::model::MAX_NAME_CHARS;
 use pgwright_runtime::config::{Overrides, Permission, Settings};
 use pgwright_runtime::database::Database;
 use pgwright_runtime::engine::Caller;
@@ -129,7 +130,7 @@ async fn from_table(database: &Database, name: &str) -> Result<Value> {
     let plain =
         relation.name.name().replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_lowercase();
     Ok(json!({
-        "name": format!("find_{plain:.43}"),
+        "name": format!("{:.MAX_NAME_CHARS$}", format!("find_{plain}")),
         "description": format!("Rows of {table}. {:.1500}", comment.unwrap_or_default()).trim(),
         "connection": null,
         "params": params,

@@ -10,6 +10,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::bail;
+use pgwright_codegen::model::MAX_NAME_CHARS;
 use pgwright_codegen::{Diagnostics, Source, yaml};
 use pgwright_runtime::specs;
 use serde_json::{Map, Value, json};
@@ -29,8 +30,6 @@ const TOOL_KEYS: [&str; 10] = [
     "authRequired",
     "annotations",
 ];
-
-const MAX_NAME_CHARS: usize = 48;
 
 /// The specs as YAML, and every note in them.
 pub struct Imported {

@@ -78,7 +78,7 @@ fn admit_other_types(sql: &str, params: &mut Params) {
             sql.split_once(&format!("{{{{ {name} }}}}")).is_some_and(|(before, after)| {
                 BEFORE_TEXT.is_match(before) || AFTER_TEXT.is_match(after)
             });
-        let rules = if param["type"] == "list" { &mut param["items"] } else { param };
+        let rules = item_rules(param);
         if !is_settled && rules["type"] == "string" && rules["pattern"].is_null() {
             rules["pattern"] = ".*".into();
         }
@@ -98,6 +98,11 @@ pub fn convert_prompt(
         params.insert(name, param);
     }
     Ok((template(text, edits), params))
+}
+
+/// The declaration of a list's items, or else of the parameter itself.
+fn item_rules(param: &mut Value) -> &mut Value {
+    if param["type"] == "list" { &mut param["items"] } else { param }
 }
 
 fn find<'d>(declared: &'d [Value], name: &str) -> Result<&'d Value, String> {
@@ -176,7 +181,7 @@ fn spliced(
         }
     }
     let is_list = param["type"] == "list";
-    let rules = if is_list { &mut param["items"] } else { &mut *param };
+    let rules = item_rules(param);
     let is_value = quote == "'" || rules["type"] != "string";
     if is_value || (quote.is_empty() && BEFORE_VALUE.is_match(before)) {
         let each = format!(
@@ -203,7 +208,7 @@ fn own_columns(text: &str, params: &mut Params) -> Result<(), String> {
         _ => None,
     };
     for (name, param) in params {
-        let rules = if param["type"] == "list" { &mut param["items"] } else { param };
+        let rules = item_rules(param);
         if rules["type"] == "column" {
             let unclear = || format!("it is not clear which table the column `{name}` is of");
             rules["of"] = json!(table.as_ref().ok_or_else(unclear)?);
