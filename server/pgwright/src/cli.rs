@@ -44,6 +44,23 @@ const EMBED_EXAMPLES: &str = r#"Examples, with EMBEDDING_MODEL=local:sentence-tr
   pgwright embed --allow-writes --table articles --text-column body
   pgwright embed --allow-writes --table articles --text-column body --where "topic = 'repair'""#;
 
+const DEMO_EXAMPLES: &str = "Examples:
+  pgwright demo
+  pgwright demo --search";
+const TOOLS_EXAMPLES: &str = "Examples:
+  pgwright tools --toolset all
+  pgwright tools --toolset none --tools my-tools/ --json";
+const CHECK_EXAMPLES: &str = "Examples:
+  pgwright check postgresql://reader@localhost/shop
+  pgwright check --config pgwright.yaml";
+const DOCTOR_EXAMPLES: &str = "Examples:
+  pgwright doctor
+  pgwright doctor postgresql://reader@localhost/shop";
+const INFO_EXAMPLES: &str = "Examples:
+  pgwright info
+  pgwright info shop";
+const VERSION_EXAMPLES: &str = "Examples:
+  pgwright version";
 const COMPLETIONS_EXAMPLES: &str = "Examples:
   pgwright completions bash > ~/.local/share/bash-completion/completions/pgwright
   pgwright completions zsh > ~/.zfunc/_pgwright
@@ -83,6 +100,7 @@ pub enum Command {
     #[command(after_help = SERVE_EXAMPLES)]
     Serve(serve::Arguments),
     /// Start a private sample database, and show real MCP calls against it
+    #[command(after_help = DEMO_EXAMPLES)]
     Demo {
         /// Show semantic search, with a 90 MB model that is downloaded once and run in process
         #[arg(long)]
@@ -92,6 +110,7 @@ pub enum Command {
     #[command(after_help = CALL_EXAMPLES)]
     Call(call::Arguments),
     /// List the tools
+    #[command(after_help = TOOLS_EXAMPLES)]
     Tools(tools::Arguments),
     /// Print a script that completes pgwright's commands and options in a shell
     #[command(after_help = COMPLETIONS_EXAMPLES)]
@@ -100,10 +119,13 @@ pub enum Command {
     #[command(after_help = INIT_EXAMPLES)]
     Init(init::Arguments),
     /// Test the settings and each connection. Exits 1 if unavailable, 2 if invalid, 3 if unsafe
+    #[command(after_help = CHECK_EXAMPLES)]
     Check(UrlArgument),
     /// Look for whatever could get in the way, and say how to mend it
+    #[command(after_help = DOCTOR_EXAMPLES)]
     Doctor(UrlArgument),
     /// Show a connection's settings and state
+    #[command(after_help = INFO_EXAMPLES)]
     Info(NameArgument),
     /// Print the SQL that makes a role which can only read
     #[command(after_help = GRANTS_EXAMPLES)]
@@ -115,6 +137,7 @@ pub enum Command {
     #[command(after_help = EMBED_EXAMPLES)]
     Embed(embed::Arguments),
     /// Print the version
+    #[command(after_help = VERSION_EXAMPLES)]
     Version,
 }
 

@@ -17,13 +17,33 @@ use pgwright_runtime::config::{Overrides, Settings};
 use pgwright_runtime::engine::Engine;
 use pgwright_runtime::specs;
 
+const CHECK_EXAMPLES: &str = "Examples:
+  pgwright spec check tools
+  pgwright spec check --live tools --url postgresql://reader@localhost/shop";
+const TEST_EXAMPLES: &str = "Examples:
+  pgwright spec test tools
+  pgwright spec test tools --only find_orders:1";
+const DOCS_EXAMPLES: &str = "Examples:
+  pgwright spec docs tools
+  pgwright spec docs tools --out reference";
+const NEW_EXAMPLES: &str = "Examples:
+  pgwright spec new --table orders > tools/orders.yaml
+  pgwright spec new order_status --query 'SELECT status FROM orders WHERE id = $1'";
+const IMPORT_EXAMPLES: &str = "Examples:
+  pgwright spec import toolbox tools.yaml > tools/imported.yaml";
+const SCHEMA_EXAMPLES: &str = "Examples:
+  pgwright spec schema > spec.schema.json";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Report every mistake in specs, each with its file, line and column
+    #[command(after_help = CHECK_EXAMPLES)]
     Check(check::Arguments),
     /// Run the examples of specs against the database
+    #[command(after_help = TEST_EXAMPLES)]
     Test(test::Arguments),
     /// Write the markdown reference of specs
+    #[command(after_help = DOCS_EXAMPLES)]
     Docs {
         #[command(flatten)]
         paths: Paths,
@@ -32,18 +52,22 @@ pub enum Command {
         out: Option<PathBuf>,
     },
     /// Print a first spec for a table or a query
+    #[command(after_help = NEW_EXAMPLES)]
     New(new::Arguments),
     /// Print the tools of another server as specs
-    #[command(subcommand)]
+    #[command(subcommand, after_help = IMPORT_EXAMPLES)]
     Import(Import),
     /// Print the JSON Schema of the spec language, for editors
+    #[command(after_help = SCHEMA_EXAMPLES)]
     Schema,
 }
 
 #[derive(clap::Subcommand)]
 pub enum Import {
     /// Convert the tools.yaml of MCP Toolbox; what cannot be carried over is named on standard error
+    #[command(after_help = IMPORT_EXAMPLES)]
     Toolbox {
+        /// The file to convert, in either of its layouts
         #[arg(default_value = "tools.yaml")]
         file: PathBuf,
     },
