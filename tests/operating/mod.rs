@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod grants;
 mod init;
+mod slips;
 
 use crate::support::*;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::error::ContextValue;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::connect::Parameters;
 
@@ -91,6 +91,18 @@ impl Cli {
             }
             error.exit()
         })
+    }
+
+    /// Refuses a slip in a command's name, which the parser has taken for the URL.
+    pub fn check_command(&self) -> anyhow::Result<()> {
+        let url = self.serve.database.database.as_deref();
+        let Some(word) = url.filter(|url| !url.contains([':', '='])) else { return Ok(()) };
+        let grammar = Self::command();
+        let commands = grammar.get_subcommands().map(clap::Command::get_name);
+        match pgwright_codegen::nearest(word, commands).first() {
+            Some(meant) => anyhow::bail!("there is no such command; did you mean `{meant}`?"),
+            None => Ok(()),
+        }
     }
 }
 

@@ -28,7 +28,7 @@ pub fn run(arguments: Arguments, overrides: &Overrides) -> Result<ExitCode> {
     let tool = match engine.find(Kind::Tool, &arguments.tool) {
         Ok(tool) => tool,
         Err(error) => {
-            eprintln!("{error}");
+            eprintln!("{error}\n`pgwright tools` lists the tools; --toolset and --tools add more.");
             return Ok(ExitCode::FAILURE);
         }
     };

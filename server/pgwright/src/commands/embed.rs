@@ -71,7 +71,9 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
         outcome
     });
     bar.finish_and_clear();
-    progress.map(summary).map(super::print).transpose()?;
+    // A run that failed before its first row has only its error to tell.
+    let told = progress.filter(|progress| outcome.is_ok() || progress.written > 0);
+    told.map(summary).map(super::print).transpose()?;
     match outcome {
         Ok(code) if progress.is_none_or(|progress| progress.refused == 0) => return Ok(code),
         Ok(_) => {}

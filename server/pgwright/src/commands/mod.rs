@@ -1,14 +1,14 @@
 //! The commands, and the start-up that they share.
 
 pub mod call;
-pub mod check;
+mod check;
 mod completions;
 mod demo;
-pub mod doctor;
+mod doctor;
 pub mod embed;
 mod findings;
 pub mod grants;
-pub mod info;
+mod info;
 pub mod init;
 pub mod serve;
 pub mod spec;
@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use pgwright_runtime::config::{Overrides, Settings};
+use pgwright_runtime::config::{ConfigError, Overrides, Settings};
 use pgwright_runtime::engine::Engine;
 use pgwright_runtime::standalone;
 use tokio::runtime::Builder;
@@ -33,6 +33,15 @@ use crate::cli::{Cli, Command};
 const EXIT_INTERRUPTED: u8 = 130;
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
+    // As an error of the runtime, a mistake in the settings prints with its stable code.
+    dispatch(cli).map_err(|error| match error.downcast::<ConfigError>() {
+        Ok(mistake) => pgwright_runtime::Error::from(mistake).into(),
+        Err(other) => other,
+    })
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    cli.check_command()?;
     cli.options.logging.start();
     // A URL before the command counts too, or another source would silently take its place.
     let overrides = cli.serve.database.clone().apply(cli.options.into());

@@ -1,5 +1,6 @@
 //! `pgwright serve`: the MCP server.
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -34,6 +35,11 @@ pub fn run(arguments: Arguments, overrides: Overrides) -> Result<ExitCode> {
     let engine = super::engine(&overrides)?;
     let is_http = arguments.transport.is_http(&engine.settings.environment)?;
     let http = is_http.then(|| HttpSettings::new(&engine.settings)).transpose()?;
+    if !is_http && std::io::stdin().is_terminal() {
+        eprintln!(
+            "Waiting for an MCP client on standard input. To look around, press Ctrl-C and run `pgwright demo` or `pgwright --help`."
+        );
+    }
     pgwright_runtime::specs::watch(&engine);
     super::block_on_threads(http.as_ref().map_or(1, |http| http.threads), async {
         let stop = CancellationToken::new();

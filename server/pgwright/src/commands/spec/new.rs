@@ -44,7 +44,6 @@ const TYPE: &str = "SELECT t.typcategory = 'A', pg_catalog.format_type(coalesce(
 
 pub struct Arguments {
     /// The tool's name [default: find_TABLE, or my_query]; with neither option below, the table
-    #[arg(required_unless_present = "subject")]
     name: Option<String>,
     /// A table or view, to list with a filter for each of its keys
     #[arg(long, group = "subject", alias = "from-table")]
@@ -58,6 +57,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
+    if [&arguments.name, &arguments.table, &arguments.query].iter().all(|given| given.is_none()) {
+        bail!("say what to draft a spec for, with --table NAME or --query SQL");
+    }
     let engine = bare_engine(Settings::load(overrides)?)?;
     let database = engine.database(arguments.connection.as_deref(), &Caller::default())?;
     let mut spec = block_on(async {
