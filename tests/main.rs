@@ -1,5 +1,6 @@
 //! The integration tests: the real binary against real PostgreSQL, a module for each area.
 
+mod architecture;
 mod bootstrap;
 mod catalog;
 mod connections;
