@@ -11,32 +11,38 @@ use pgwright_runtime::result::Scalar::{self, *};
 use pgwright_runtime::result::{ColumnType, Table};
 use serde_json::Value;
 
-fuzz_target!(|text: &str| {
-    for scalar in
-        [Text, Boolean, Integer, Float, Bytes, Json, Timestamp, TimestampTz, TimeTz, Geometry]
-    {
-        let single = ColumnType { scalar, ..ColumnType::TEXT };
-        let array = ColumnType { array_delimiter: Some(b','), ..single.clone() };
-        for ty in [&single, &array] {
-            json_cell(Some(text.into()), ty);
-            reply(text, ty, Format::Markdown);
-        }
+const SCALARS: [Scalar; 10] =
+    [Text, Boolean, Integer, Float, Bytes, Json, Timestamp, TimestampTz, TimeTz, Geometry];
 
-        let items: Vec<_> = text.lines().take(4).filter_map(|line| sent(line, scalar)).collect();
-        let cells: Vec<_> = items.iter().map(|item| cell(item, &single)).collect();
-        let elements: Vec<_> = items.iter().map(|item| element(item)).collect();
-        assert_eq!(cell(&format!("{{{}}}", elements.join(",")), &array), Value::from(&*cells));
-        for (item, cell) in items.iter().zip(cells) {
-            let is_exact = match (scalar, &cell) {
-                (Text | Bytes | Integer | Float, Value::String(shown)) => shown == item,
-                (Integer, number) => number.as_i64() == item.parse().ok(),
-                (Float, number) => number.as_f64() == item.parse().ok(),
-                (Json, json) => json.is_string() || *json == item.parse::<Value>().unwrap(),
-                (Boolean, flag) => *flag == (item == "t"),
-                _ => cell.is_string(),
-            };
-            assert!(is_exact, "{scalar:?} {item:?} became {cell}");
-        }
+// An input is a digit, which chooses the type, and then the text.
+fuzz_target!(|input: &str| {
+    let Some((Ok(digit), text)) =
+        input.split_at_checked(1).map(|(digit, text)| (digit.parse::<usize>(), text))
+    else {
+        return;
+    };
+    let scalar = SCALARS[digit];
+    let single = ColumnType { scalar, ..ColumnType::TEXT };
+    let array = ColumnType { array_delimiter: Some(b','), ..single.clone() };
+    for ty in [&single, &array] {
+        json_cell(Some(text.into()), ty);
+        reply(text, ty, Format::Markdown);
+    }
+
+    let items: Vec<_> = text.lines().take(4).filter_map(|line| sent(line, scalar)).collect();
+    let cells: Vec<_> = items.iter().map(|item| cell(item, &single)).collect();
+    let elements: Vec<_> = items.iter().map(|item| element(item)).collect();
+    assert_eq!(cell(&format!("{{{}}}", elements.join(",")), &array), Value::from(&*cells));
+    for (item, cell) in items.iter().zip(cells) {
+        let is_exact = match (scalar, &cell) {
+            (Text | Bytes | Integer | Float, Value::String(shown)) => shown == item,
+            (Integer, number) => number.as_i64() == item.parse().ok(),
+            (Float, number) => number.as_f64() == item.parse().ok(),
+            (Json, json) => json.is_string() || *json == item.parse::<Value>().unwrap(),
+            (Boolean, flag) => *flag == (item == "t"),
+            _ => cell.is_string(),
+        };
+        assert!(is_exact, "{scalar:?} {item:?} became {cell}");
     }
 });
 
