@@ -1,10 +1,12 @@
 //! Lowers a spec's examples, and checks what can be known of them without running them.
 
-use super::params::{Declared, as_typed};
+use super::params::Declared;
 use super::report::{Report, join};
 use super::syntax::{self, list};
+use super::typed::as_typed;
 use crate::arguments;
 use crate::model::{Arguments, Example, Param, Spec};
+use crate::yaml::Document;
 
 pub(super) fn lower(
     written: Option<Vec<syntax::Example>>,
@@ -13,24 +15,33 @@ pub(super) fn lower(
     report: &mut Report<'_, '_>,
 ) -> Vec<Example> {
     let lower_one = |(index, written): (usize, syntax::Example)| {
+        let path = ["examples", &index.to_string()];
         let example = Example {
             doc: written.doc,
-            args: typed(written.args.unwrap_or_default(), declared),
+            args: typed(written.args.unwrap_or_default(), declared, &path, report.document),
             rows: written.rows,
             row_count: written.row_count.map(u64::from),
             error: written.error,
             contains: list(written.contains),
         };
-        check(&example, &["examples", &index.to_string()], spec, declared, report);
+        check(&example, &path, spec, declared, report);
         example
     };
     written.into_iter().flatten().enumerate().map(lower_one).collect()
 }
 
-fn typed(mut args: Arguments, declared: &Declared) -> Arguments {
+fn typed(
+    mut args: Arguments,
+    declared: &Declared,
+    path: &[&str],
+    document: &Document<'_>,
+) -> Arguments {
     for (name, value) in &mut args {
-        if let Some(param) = declared.get(name) {
-            *value = as_typed(&param.rules, value.take());
+        if let Some(param) =
+            declared.params.iter().find(|p| p.name == *name || p.aliases.contains(name))
+        {
+            *value =
+                as_typed(&param.rules, value.take(), &[path, &["args", name]].concat(), document);
         }
     }
     args

@@ -16,6 +16,7 @@ mod slots;
 mod spec;
 mod syntax;
 mod template;
+mod typed;
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use serde_json::Value;
 
 use super::report::{Report, join};
 use super::rules;
 use super::syntax::{self, Either, Named, TypeName, Words, entries, list};
-use crate::model::{Param, Rules, Type};
+use super::typed::as_typed;
+use crate::model::{Param, Type};
 use crate::{Mistake, arguments, nearest, suggest};
 
 /// Words that a template would not read as a variable.
@@ -173,7 +173,10 @@ fn lower_one(
         }
     }
     if let Some(default) = default {
-        match arguments::check_value(&param, as_typed(&param.rules, default.clone())) {
+        match arguments::check_value(
+            &param,
+            as_typed(&param.rules, default.clone(), &default_path, report.document),
+        ) {
             Ok(value) => param.default = Some(value),
             Err(error) => {
                 let message = format!("the default is not valid: {error}");
@@ -183,20 +186,6 @@ fn lower_one(
         }
     }
     Some(param)
-}
-
-/// YAML reads `1.10` and `true` as a number and a boolean, where their author may mean text.
-pub(super) fn as_typed(rules: &Rules, value: Value) -> Value {
-    match (&rules.ty, value) {
-        (Type::List { items }, Value::Array(values)) => {
-            values.into_iter().map(|value| as_typed(items, value)).collect()
-        }
-        (Type::List { items }, value) => as_typed(items, value),
-        (ty, value @ (Value::Number(_) | Value::Bool(_))) if ty.is_text() => {
-            value.to_string().into()
-        }
-        (_, value) => value,
-    }
 }
 
 /// Applies a spec's own `aliases`, which may map either way between a parameter and its names.

@@ -158,3 +158,22 @@ fn a_flood_of_documents_or_mistakes_is_cut_short() {
     let codes = codes("--- [a]\n".repeat(10_000));
     assert_eq!((codes.len(), codes[0]), (5_001, "too_many_mistakes"));
 }
+
+#[test]
+fn a_default_or_an_argument_is_read_as_its_parameter_is_typed() {
+    for text in ["+4930123", "0x1F", "1e3", ".5", "1.10", "007", "True", "no"] {
+        let spec = spec_of(&format!(
+            "hook: true\nparams:\n  a: {{ type: string, default: {text}, aliases: other }}
+  l: {{ type: list, items: {{ type: object, fields: {{ f: string }} }} }}
+examples: [{{ args: {{ other: {text}, l: [{{ f: {text} }}] }} }}]"
+        ));
+        assert_eq!(spec.params[0].default, Some(text.into()));
+        let args = serde_json::Value::from(spec.examples[0].args.clone());
+        assert_eq!(args, serde_json::json!({ "other": text, "l": [{ "f": text }] }));
+    }
+    for (text, flag) in [("no", false), ("Off", false), ("yes", true)] {
+        let spec =
+            spec_of(&format!("hook: true\nparams: {{ b: {{ type: boolean, default: {text} }} }}"));
+        assert_eq!(spec.params[0].default, Some(flag.into()));
+    }
+}

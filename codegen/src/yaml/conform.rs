@@ -265,7 +265,8 @@ fn turn_on(node: &mut Node) -> bool {
     was_false
 }
 
-fn parse_as(ty: &str, text: &str) -> Option<Value> {
+/// Text as a value of one of JSON Schema's types, if it can be read as one.
+pub(crate) fn parse_as(ty: &str, text: &str) -> Option<Value> {
     match (ty, text.trim().to_lowercase().as_str()) {
         ("string", _) => Some(text.into()),
         ("boolean", "true" | "yes" | "on") => Some(true.into()),

@@ -60,6 +60,14 @@ impl Document<'_> {
         self.find(path).2
     }
 
+    /// The number or boolean at `path`, as it was typed.
+    pub(crate) fn spelling(&self, path: &[&str]) -> Option<&str> {
+        match self.find(path) {
+            (_, Node { content: Content::Typed(_, text), .. }, true) => Some(text),
+            _ => None,
+        }
+    }
+
     /// The keys of the map at `path`, with those whose values were refused.
     pub(crate) fn keys(&self, path: &[&str]) -> impl Iterator<Item = &str> + use<'_> {
         let entries = match self.find(path) {

@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{Diagnostic, Diagnostics, Mistake, Source};
+pub(crate) use conform::parse_as;
 use locate::Search;
 pub use locate::word_at;
 pub(crate) use shapes::Shapes;
