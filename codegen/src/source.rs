@@ -19,7 +19,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads a UTF-8 file of up to 16 MB, without its byte order mark and with `\n` line ends.
+    /// Reads a UTF-8 file of up to 16 MB, without byte order marks and with `\n` line ends.
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
         let mut bytes = Vec::new();
         fs::File::open(path)
@@ -41,6 +41,8 @@ impl Source {
             Diagnostics::from(Diagnostic::in_text(path, &text, 1, start..start + 1, mistake))
         })?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        // Files that were joined with `cat` each bring their own mark.
+        let text = text.replace("\n\u{feff}", "\n");
         Ok(Self { path: path.to_owned(), text })
     }
 

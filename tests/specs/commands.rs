@@ -158,3 +158,12 @@ fn a_draft_of_a_query_names_and_types_its_parameters() {
         24
     );
 }
+
+#[test]
+fn files_that_were_joined_with_their_byte_order_marks_are_read() {
+    let spec = |name| format!("name: {name}\r\ndescription: d\r\nsql: SELECT 1\r\n");
+    let joined =
+        format!("\u{feff}{}---\n\u{feff}{}\u{feff}---\n{}", spec("a"), spec("b"), spec("c"));
+    let run = pgwright(&["spec", "check", "t.yaml"]).file("t.yaml", joined).run();
+    assert_contains(run.success(), "3 specs, no mistakes");
+}

@@ -106,6 +106,11 @@ fn glued() -> Mistake {
     Mistake::new("glued_parameter", "this parameter touches a word", help)
 }
 
+fn pasted(what: &str, instead: &str) -> Mistake {
+    let message = format!("this is {what}, as pasted from a web page or a document");
+    Mistake::new("pasted_character", message, format!("type {instead} in its place"))
+}
+
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
@@ -113,6 +118,7 @@ fn is_word(byte: u8) -> bool {
 fn lex(text: &str, offset: usize, mut state: State, found: &mut Found) -> State {
     let mut rest = text.as_bytes();
     while let Some(&byte) = rest.first() {
+        let at = offset + text.len() - rest.len();
         let (next, length) = match (state, rest) {
             (State::AfterSlot(at), _) => {
                 found.extend(is_word(byte).then(|| (at, glued())));
@@ -122,7 +128,6 @@ fn lex(text: &str, offset: usize, mut state: State, found: &mut Found) -> State 
                 (State::Quoted { quote: b'\'', backslashes: true }, 2)
             }
             (State::Code, [b'$', digit, ..]) if digit.is_ascii_digit() => {
-                let at = offset + text.len() - rest.len();
                 let help = "declare it under `params`, and write `{{ its_name }}`";
                 let mistake = Mistake::new("numbered_parameter", "parameters go by name", help);
                 found.push((at..at + 2, mistake));
@@ -134,6 +139,15 @@ fn lex(text: &str, offset: usize, mut state: State, found: &mut Found) -> State 
                     Some(tag) => (State::Dollar(String::from_utf8_lossy(tag).into()), length),
                     None => (State::Code, 1),
                 }
+            }
+            // To PostgreSQL these are letters, so its own error would not name the cause.
+            (State::Code | State::Word, [0xC2, 0xA0, ..]) => {
+                found.push((at..at + 2, pasted("a no-break space", "an ordinary space")));
+                (State::Code, 2)
+            }
+            (State::Code, [0xE2, 0x80, 0x98 | 0x9C, ..]) => {
+                found.push((at..at + 3, pasted("a curly quote", "straight quotes")));
+                (State::Word, 3)
             }
             (State::Word, [b'$', ..]) => (State::Word, 1),
             (State::Code | State::Word, _) => match rest {

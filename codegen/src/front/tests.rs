@@ -177,3 +177,13 @@ examples: [{{ args: {{ other: {text}, l: [{{ f: {text} }}] }} }}]"
         assert_eq!(spec.params[0].default, Some(flag.into()));
     }
 }
+
+#[test]
+fn a_pasted_character_is_named_unless_it_is_quoted() {
+    for sql in ["SELECT\u{a0}1", "SELECT ‘a’", "SELECT “a”"] {
+        let text = format!("name: t\ndescription: d\nsql: {sql}");
+        let found = front_end(&[Source { path: "t.yaml".into(), text }], Origin::Loaded);
+        assert_eq!(found.unwrap_err().as_slice()[0].mistake.code, "pasted_character", "{sql}");
+    }
+    spec_of("sql: SELECT '‘a\u{a0}’' AS l’été -- “b”");
+}
