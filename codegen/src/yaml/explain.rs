@@ -35,6 +35,8 @@ pub(super) fn explain(text: &str, error: &yaml_serde::Error) -> (usize, Mistake)
         offset = text.find(|c: char| c.is_control() && !c.is_whitespace()).unwrap_or(offset);
         let help = "remove the character, and save the file as UTF-8";
         Mistake::new("yaml_syntax", "the file holds a control character", help)
+    } else if cause.contains("expected ','") && left.ends_with('$') {
+        syntax("inside `[ ]` or `{ }`, put a value that holds `${VAR}` in quotes")
     } else if cause.starts_with("mapping values") {
         syntax("check the indentation; a value that holds `: ` needs quotes or a `|` block")
     } else if cause.contains("anchor")

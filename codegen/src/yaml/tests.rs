@@ -136,3 +136,11 @@ fn a_bracket_in_quotes_or_a_comment_closes_nothing() {
     let row = "- [it's, '', \"\", '{\"a\": [1]}', \"#fff\", { doc: a 'b' }] # [c]\n";
     assert_eq!(size::check(&row.repeat(5_000)), Ok(()));
 }
+
+#[test]
+fn a_variable_in_brackets_is_told_to_take_quotes() {
+    for text in ["words: [${A}]", "servers: [{ host: db-${A} }]"] {
+        let report = read::<Settings>(&source(text), None).unwrap_err().to_string();
+        assert!(report.contains("`${VAR}` in quotes"), "{report}");
+    }
+}
