@@ -15,6 +15,7 @@ fn check_pages(command: &[&str]) -> usize {
     let page = pgwright(&["help"]).args(command).run().success();
     let examples: Vec<_> =
         section(&page, "Examples").filter(|line| line.contains("pgwright")).collect();
+    assert!(!examples.is_empty(), "the help of {command:?} has no examples");
     for example in examples {
         let words = shlex::split(example).unwrap();
         let words = words.iter().map(String::as_str).skip_while(|word| *word != "pgwright").skip(1);
@@ -29,7 +30,7 @@ fn check_pages(command: &[&str]) -> usize {
 }
 
 #[test]
-fn every_example_in_the_help_parses() {
+fn the_help_of_every_command_has_examples_that_parse() {
     assert!(check_pages(&[]) >= 21);
 }
 

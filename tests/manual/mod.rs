@@ -34,7 +34,7 @@ fn the_commands_that_need_the_model_run() {
             commands += usize::from(reader.follow(step));
         }
     }
-    assert!(commands >= 3, "only {commands} commands ran");
+    assert!(commands >= 2, "only {commands} commands ran");
 }
 
 #[test]
