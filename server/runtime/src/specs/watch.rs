@@ -26,6 +26,8 @@ pub fn watch(engine: &Arc<Engine>) {
     if !engine.settings.tools.is_empty() {
         let engine = Arc::clone(engine);
         std::thread::spawn(move || {
+            // The first call should not compete with this. An edit made meanwhile is still read.
+            std::thread::sleep(QUIET);
             if let Err(error) = follow(&engine) {
                 tracing::warn!(
                     "edits to specs will need a restart, since watching failed: {error}"
