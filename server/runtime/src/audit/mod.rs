@@ -7,6 +7,7 @@ mod archive;
 mod file;
 mod record;
 mod redact;
+mod sql;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -15,6 +16,7 @@ use serde::Serialize;
 use crate::config::{AuditSettings, ConfigError, SqlLogging};
 use file::LogFile;
 pub use record::Entry;
+pub use sql::Sql;
 
 /// The size at which the log is rotated.
 const MAX_FILE_BYTES: u64 = 50 * 1024 * 1024;

@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use pgwright_codegen::model::Arguments;
 use serde::{Serialize, Serializer};
-use sha2::{Digest, Sha256};
 
+use super::Sql;
 use super::redact::redact;
 use crate::config::SqlLogging;
 
-const PREVIEW_CHARS: usize = 200;
 /// A refused call may carry names of any length and number, which must not flood the log.
 const MAX_NAME_BYTES: usize = 128;
 const MAX_ARGUMENTS: usize = 64;
@@ -28,7 +27,7 @@ pub struct Entry<'a> {
     /// The arguments whose values are never logged, even in full mode.
     pub secret_arguments: &'a [&'a str],
     /// The statements that it ran.
-    pub sql: Option<&'a str>,
+    pub sql: &'a Sql,
     /// From its arrival to its reply.
     pub duration: Duration,
     /// The rows in the reply.
@@ -70,8 +69,8 @@ pub(super) struct ToolCall<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     caller: Option<&'a str>,
     params: Params<'a>,
-    sql_hash: Option<String>,
-    sql_preview: Option<String>,
+    sql_hash: Option<&'a str>,
+    sql_preview: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sql_redacted: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,17 +88,15 @@ pub(super) struct ToolCall<'a> {
 
 impl<'a> ToolCall<'a> {
     pub fn new(entry: &'a Entry<'a>, mode: SqlLogging) -> Self {
-        let sql_in = |wanted| entry.sql.filter(|_| mode == wanted);
+        let sql_in = |wanted| entry.sql.text().filter(|_| mode == wanted);
         Self {
             request_id: format!("{:012x}", fastrand::u64(..1 << 48)),
             tool: shorten(entry.tool),
             connection: entry.connection.map(shorten),
             caller: entry.caller,
             params: Params { entry, shows_values: mode == SqlLogging::Full },
-            sql_hash: entry
-                .sql
-                .map(|sql| format!("sha256:{}", hex::encode(&Sha256::digest(sql)[..8]))),
-            sql_preview: entry.sql.map(|sql| redact(sql, PREVIEW_CHARS)),
+            sql_hash: entry.sql.summary().map(|summary| summary.hash.as_str()),
+            sql_preview: entry.sql.summary().map(|summary| summary.preview.as_str()),
             sql_redacted: sql_in(SqlLogging::Redacted).map(|sql| redact(sql, usize::MAX)),
             sql_full: sql_in(SqlLogging::Full),
             duration_ms: entry.duration.as_millis(),

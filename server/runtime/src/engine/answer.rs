@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::audited::Audited;
 use super::{Call, Caller, Engine, Entry, Reach};
+use crate::locking::lock;
 use crate::render::{self, Rendered, Setting};
 use crate::result::Output;
 use crate::{Error, Result};
@@ -110,7 +111,11 @@ impl Engine {
 impl Call {
     async fn answer(&mut self, given: Arguments) -> Result<Output> {
         self.admit(given)?;
-        self.run(Reach::Limited).await
+        // This runs when the call first waits, and so while PostgreSQL works.
+        let summarise = async {
+            lock(&self.trace).sql.summary();
+        };
+        futures_util::future::join(self.run(Reach::Limited), summarise).await.0
     }
 
     async fn run(&self, reach: Reach) -> Result<Output> {

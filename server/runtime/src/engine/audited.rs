@@ -51,7 +51,7 @@ impl Drop for Audited {
             caller: call.caller.name.as_deref(),
             arguments: &call.arguments,
             secret_arguments: SECRET_ARGUMENTS,
-            sql: trace.sql.as_deref(),
+            sql: &trace.sql,
             duration: self.started.elapsed(),
             rows_returned: rendered.map(|rendered| rendered.rows as u64),
             rows_affected: trace.rows_affected,

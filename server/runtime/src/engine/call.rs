@@ -15,7 +15,7 @@ use crate::gate::{self, Gated};
 use crate::locking::lock;
 use crate::result::{Output, Table};
 use crate::sql::{Bind, Predicate, Statement};
-use crate::{Error, Result};
+use crate::{Error, Result, audit};
 
 /// A call whose arguments have been checked.
 pub struct Call {
@@ -33,7 +33,7 @@ pub struct Call {
 /// What the audit log learns while a call runs.
 #[derive(Default)]
 pub(super) struct Trace {
-    pub sql: Option<String>,
+    pub sql: audit::Sql,
     pub rows_affected: Option<u64>,
 }
 
@@ -154,9 +154,7 @@ impl Call {
 
     /// Gives the audit log the SQL of this call. Further statements are added to it.
     pub(crate) fn note_sql(&self, sql: &str) {
-        let mut trace = lock(&self.trace);
-        let separator = if trace.sql.is_some() { "\n; " } else { "" };
-        trace.sql.get_or_insert_default().extend([separator, sql]);
+        lock(&self.trace).sql.push(sql);
     }
 
     /// Gives the audit log the number of rows that this call changed.
