@@ -95,6 +95,20 @@ fn wrong_names_get_the_nearest_right_ones() {
 }
 
 #[test]
+fn a_hint_names_only_a_tool_that_is_listed() {
+    for (toolset, tool, key, for_columns, for_tables) in [
+        ("minimal", "run_query", "sql", "describe_table", "schema_map"),
+        ("pgvector", "query", "sql", "describe_tables", "list_tables"),
+        ("cloudberry", "execute_query", "query", "list_columns", "list_tables"),
+    ] {
+        let mut client = Database::shared_cases().mcp(&["--toolset", toolset]);
+        let mut error = |sql: &str| client.call(tool, json!({ key: sql })).error();
+        assert_contains(error("SELECT zzzzzzzz FROM t"), &format!("Call {for_columns} for"));
+        assert_contains(error("TABLE zzzzzzzz"), &format!("Call {for_tables} for"));
+    }
+}
+
+#[test]
 fn an_error_keeps_what_postgresql_said() {
     let mut client = Database::shared_cases().mcp(&[]);
     let mut error = |sql: &str| {

@@ -27,6 +27,16 @@ pub struct Failure {
     pub detail: Option<String>,
     /// The character of the SQL at which the error lies, counted from 1.
     pub position: Option<usize>,
+    pub(crate) missing: Option<Missing>,
+}
+
+/// What a caller needs to know to mend its call. Which tool shows it depends on the toolset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Missing {
+    Schemas,
+    Tables,
+    Columns,
+    Plan,
 }
 
 /// Clients match on these, so their names never change.
@@ -140,6 +150,7 @@ impl Error {
             sqlstate: None,
             detail: None,
             position: None,
+            missing: None,
         }))
     }
 
@@ -167,6 +178,30 @@ impl Error {
             None => hint,
         });
         self
+    }
+
+    /// Notes what the caller should look up next.
+    #[must_use]
+    pub(crate) fn with_missing(mut self, missing: Missing) -> Self {
+        self.missing = Some(missing);
+        self
+    }
+
+    /// Adds the hint that names a tool which shows what is missing, if one is offered.
+    pub(crate) fn with_next_call(self, is_offered: impl Fn(&str) -> bool) -> Self {
+        let (what, tools): (_, &[_]) = match self.missing {
+            Some(Missing::Schemas) => ("schemas", &["list_schemas", "schema_map"]),
+            Some(Missing::Tables) => ("tables", &["schema_map", "list_tables"]),
+            Some(Missing::Columns) => {
+                ("columns", &["describe_table", "describe_tables", "list_columns"])
+            }
+            Some(Missing::Plan) => ("plan", &["explain_query"]),
+            None => return self,
+        };
+        match tools.iter().find(|tool| is_offered(tool)) {
+            Some(tool) => self.with_hint(format!("Call {tool} for the {what}.")),
+            None => self,
+        }
     }
 
     /// Adds the candidates that are nearest to a misspelt name, if any is near.

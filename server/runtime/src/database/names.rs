@@ -4,6 +4,7 @@ use pgwright_codegen::model::RelationKind;
 
 use super::Database;
 use super::suggest::Search;
+use crate::error::Missing;
 use crate::gate::{self, tokens};
 use crate::sql::{Bind, Ident, Statement};
 use crate::{Code, Error, Result};
@@ -76,7 +77,7 @@ impl Database {
             all.rows().filter_map(|row| row.text(0)).filter(|schema| policy.allows(schema));
         Err(Error::new(Code::ObjectNotFound, format!("there is no schema `{name}`"))
             .with_nearest(name, visible)
-            .with_hint("Call list_schemas for the schemas."))
+            .with_missing(Missing::Schemas))
     }
 
     /// Finds a table or view by its exact name, or else by its name as written in SQL, such as

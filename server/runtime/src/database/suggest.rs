@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::config::SchemaPolicy;
+use crate::error::Missing;
 use crate::gate::{self, tokens};
 use crate::result::Table;
 use crate::sql::{Bind, Statement};
@@ -24,8 +25,8 @@ const COLUMNS: &str = "SELECT DISTINCT n.nspname, a.attname, pg_catalog.quote_id
 pub(super) struct Search {
     name: String,
     pub candidates: Statement,
-    /// The advice when no name is near.
-    otherwise: &'static str,
+    /// What to look up when no name is near.
+    otherwise: Missing,
 }
 
 /// The search for an error of PostgreSQL's, if it is about an unknown table or column.
@@ -53,18 +54,14 @@ pub(super) fn search(error: &Error, statement: &Statement) -> Option<Search> {
     error.hint.is_none().then(|| Search {
         name: name.to_owned(),
         candidates,
-        otherwise: "Call describe_table for the columns.",
+        otherwise: Missing::Columns,
     })
 }
 
 impl Search {
     pub fn table(name: &str) -> Self {
         let candidates = Statement::new(RELATIONS, [Bind::text(name)]);
-        Self {
-            name: name.to_owned(),
-            candidates,
-            otherwise: "Call schema_map or list_tables for the tables.",
-        }
+        Self { name: name.to_owned(), candidates, otherwise: Missing::Tables }
     }
 
     /// Adds the nearest names that the policy lets the caller see.
@@ -86,7 +83,7 @@ impl Search {
             }
         }
         if written.is_empty() {
-            error.with_hint(self.otherwise)
+            error.with_missing(self.otherwise)
         } else {
             error.with_hint(format!("Did you mean `{}`?", written.join("`, `")))
         }

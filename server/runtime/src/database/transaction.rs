@@ -11,6 +11,7 @@ use futures_util::future::BoxFuture;
 use super::pool::Lease;
 use super::{Database, Profile, control};
 use crate::config::Permission;
+use crate::error::Missing;
 use crate::result::Table;
 use crate::sql::Statement;
 use crate::wire::{Failure, Stage};
@@ -299,9 +300,8 @@ impl<'d> Transaction<'d> {
     async fn explain(&mut self, mut error: Error, statement: Option<&Statement>) -> Error {
         if error.code == Code::QueryTimeout {
             let limit = self.timeout().as_millis();
-            return error.with_hint(format!(
-                "The limit is {limit} ms. Add a filter or a LIMIT, or see explain_query."
-            ));
+            let hint = format!("The limit is {limit} ms. Add a filter or a LIMIT.");
+            return error.with_hint(hint).with_missing(Missing::Plan);
         }
         if error.is_lock_timeout() {
             return error.with_hint("Another session has locked the table. Try again later.");

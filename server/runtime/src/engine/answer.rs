@@ -34,6 +34,7 @@ impl Engine {
     ) -> Reply {
         let mut audited = Audited::new(Call::new(self, tool, caller));
         let output = audited.call.answer(given).await;
+        let output = output.map_err(|error| error.with_next_call(|tool| self.offers(tool)));
         let (call, setting) = (&audited.call, audited.setting());
         let mut structured = None;
         let mut rendered = output.and_then(|mut output| {

@@ -1,6 +1,7 @@
 //! The tables and views that a statement may not touch, as far as their names tell.
 
 use crate::config::SchemaPolicy;
+use crate::error::Missing;
 use crate::{Error, Reason, Result};
 
 /// Catalogs that hold credentials, or the raw data of other tables.
@@ -88,7 +89,7 @@ pub(super) fn hidden_schema(schema: &str) -> Error {
         Reason::DisallowedSchema,
         format!("this connection may not use the schema `{schema}`"),
     )
-    .with_hint("Call list_schemas for the schemas that it may use.")
+    .with_missing(Missing::Schemas)
 }
 
 pub(super) fn system_write(schema: &str) -> Error {
