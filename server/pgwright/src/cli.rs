@@ -106,7 +106,10 @@ impl Cli {
     }
 }
 
+// Only the chosen command's arguments are built. A doc comment on their struct would then replace
+// the command's own summary, so those structs have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Serve MCP (the default)
     #[command(after_help = SERVE_EXAMPLES)]
@@ -153,7 +156,7 @@ pub enum Command {
     Version,
 }
 
-/// A database given in place of `--url`.
+// A database given in place of `--url`.
 #[derive(Args, Clone)]
 pub struct UrlArgument {
     /// The database, as a URL or a libpq connection string
@@ -167,7 +170,7 @@ impl UrlArgument {
     }
 }
 
-/// A connection given by its name, or in place of `--url`.
+// A connection given by its name, or in place of `--url`.
 #[derive(Args)]
 pub struct NameArgument {
     /// The name of a connection, or a URL

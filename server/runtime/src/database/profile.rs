@@ -14,10 +14,10 @@ const EXTENSIONS: &str = "SELECT extname, (SELECT nspname FROM pg_catalog.pg_nam
     FROM pg_catalog.pg_extension";
 
 /// The functions behind the operators and casts that PostgreSQL does not ship. Most databases have
-/// none, and a new backend takes half a millisecond to plan the join with `pg_proc`.
+/// none, and a new backend takes half a millisecond longer to plan these as one join with `pg_proc`.
 const OPERATOR_FUNCTIONS: &str =
-    "SELECT oprcode::oid FROM pg_catalog.pg_operator WHERE oid >= '16384'
-    UNION ALL SELECT castfunc FROM pg_catalog.pg_cast WHERE oid >= '16384'";
+    "SELECT oprcode::oid FROM pg_catalog.pg_operator WHERE oid >= '16384'";
+const CAST_FUNCTIONS: &str = "SELECT castfunc FROM pg_catalog.pg_cast WHERE oid >= '16384'";
 const ANY_VOLATILE: &str =
     "SELECT FROM pg_catalog.pg_proc WHERE provolatile = 'v' AND oid = ANY ($1::oid[]) LIMIT 1";
 
@@ -106,13 +106,9 @@ pub(super) async fn inspect(database: &Database) -> Result<Profile> {
     let read = async |statements| {
         Transaction::new(database, None, &terms).await?.run(statements, true).await
     };
-    let tables = read(vec![
-        Statement::new(SERVER, []).unprepared(),
-        Statement::new(EXTENSIONS, []).unprepared(),
-        Statement::new(OPERATOR_FUNCTIONS, []).unprepared(),
-    ])
-    .await?;
-    let [server, extensions, functions] = tables.as_slice() else {
+    let questions = [SERVER, EXTENSIONS, OPERATOR_FUNCTIONS, CAST_FUNCTIONS];
+    let tables = read(questions.map(|sql| Statement::new(sql, []).unprepared()).into()).await?;
+    let [server, extensions, operators, casts] = tables.as_slice() else {
         return Err(Error::internal("the inspection gave no result"));
     };
     let server = server.one()?;
@@ -124,8 +120,9 @@ pub(super) async fn inspect(database: &Database) -> Result<Profile> {
             .and_then(super::only)?;
         found.rows().map(|row| row.get(0)).collect::<Result<_>>()?
     };
-    let has_volatile_operators = !functions.is_empty() && {
-        let oids = Bind::array(functions.rows().filter_map(|row| row.text(0)));
+    let functions = operators.rows().chain(casts.rows()).filter_map(|row| row.text(0));
+    let has_volatile_operators = !(operators.is_empty() && casts.is_empty()) && {
+        let oids = Bind::array(functions);
         let found = read(vec![Statement::new(ANY_VOLATILE, [oids]).unprepared()]).await?;
         !super::only(found)?.is_empty()
     };
