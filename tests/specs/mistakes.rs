@@ -95,3 +95,20 @@ fn one_wrong_arm_among_a_trillion_branches_is_found() {
     assert_contains(&report, "a.yaml:73:20: unknown_column");
     assert_contains(&report, "\n1 mistake\n");
 }
+
+#[test]
+fn a_parameter_that_the_joined_text_swallows_is_refused() {
+    for sql in [
+        "SELECT 1 -{% if b %}-{% endif %} {{ s }}",
+        "SELECT 1 /{# #}* {{ s }} */",
+        r"SELECT E{# #}'\', {{ s }}, '' --'",
+        "SELECT E'a'\n'\\', {{ s }} --'",
+        "SELECT 1 {% for item in l %}- {{ item }} -{% endfor %} 1",
+    ] {
+        let params = "{ b: boolean, s: string, l: { type: list, items: integer } }";
+        let spec = format!("name: t\ndescription: d\nhook: true\nparams: {params}\nsql: {sql:?}");
+        let run = pgwright(&["spec", "check", "--compiled", "t.yaml"]).file("t.yaml", spec).run();
+        run.exits(1);
+        assert_contains(&run.stderr, "swallowed_parameter");
+    }
+}

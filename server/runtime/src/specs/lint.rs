@@ -6,7 +6,7 @@ use pgwright_codegen::{Analysed, Diagnostics, Mistake, Origin, Soundness, Source
 
 use super::branch::{Expansion, Finding, Findings};
 use crate::config::Permission;
-use crate::gate::{self, Command, tokens};
+use crate::gate::{self, Command, Lexeme, tokens};
 use crate::{Code, Error, Reason};
 
 /// The code of the mistake that `access: write` repairs.
@@ -22,13 +22,14 @@ pub(super) fn analyse<'s>(
     let mut in_sql = Vec::new();
     let mut mistakes = pgwright_codegen::analyse(sources, origin, |found| {
         for (index, section) in found.spec.sections.iter().enumerate() {
-            if found.places.soundness(index) == Soundness::Broken {
+            let soundness = found.places.soundness(index);
+            if soundness == Soundness::Broken {
                 continue;
             }
             let mut findings = Findings::default();
             for branch in branches(&found.spec, &section.sql, None, limit) {
                 let sql = sketch(&found.spec, section.sql.expand(&branch));
-                findings.add(&found, &branch, &sql, judge(&found.spec, &sql));
+                findings.add(&found, &branch, &sql, judge(&found.spec, &sql, soundness));
             }
             in_sql.extend(findings.place(&found, index));
         }
@@ -64,9 +65,13 @@ pub(super) fn sketch<'t>(spec: &Spec, pieces: Vec<Piece<'t>>) -> Expansion<'t> {
 }
 
 /// What the grammar alone shows to be wrong with a branch.
-pub(super) fn judge(spec: &Spec, sql: &Expansion<'_>) -> Vec<Finding> {
-    let is_clear = sql.sql.trim().is_empty() || is_plainly_sound(spec, &sql.sql);
+pub(super) fn judge(spec: &Spec, sql: &Expansion<'_>, soundness: Soundness) -> Vec<Finding> {
+    let tokens = tokens::significant(&sql.sql).unwrap_or_default();
+    let is_clear = sql.sql.trim().is_empty() || is_plainly_sound(spec, &sql.sql, &tokens);
     let mut found = if is_clear { Vec::new() } else { survey(spec, sql) };
+    if found.is_empty() && soundness == Soundness::Exact {
+        found.extend(swallowed(sql, &tokens));
+    }
     for (slot, before, from) in sql.slots() {
         if let Slot::Param(name) = slot
             && is_array(spec, name)
@@ -80,13 +85,24 @@ pub(super) fn judge(spec: &Spec, sql: &Expansion<'_>) -> Vec<Finding> {
     found
 }
 
+/// The first slot that starts no token. The front end reads each piece of text alone, so it misses
+/// a `--` that is made of the text on both sides of a tag.
+fn swallowed(sql: &Expansion<'_>, tokens: &[Lexeme]) -> Option<Finding> {
+    let mut starts = sql.slots().map(|(_, before, _)| before.len());
+    let byte = starts
+        .find(|start| tokens.binary_search_by_key(start, |token| token.span.start).is_err())?;
+    let message = "PostgreSQL would read this as part of a comment, a string or a name";
+    let help = "put spaces around the tags before it, so that the text beside them does not join";
+    Some((byte, Mistake::new("swallowed_parameter", message, help)))
+}
+
 /// Whether the SQL parses, and has no token that [`survey`] could object to. Writing out and
 /// reading a parse tree costs several times what parsing does, and start-up pays it for each spec.
-fn is_plainly_sound(spec: &Spec, sql: &str) -> bool {
+fn is_plainly_sound(spec: &Spec, sql: &str, tokens: &[Lexeme]) -> bool {
     use Token::{
         Ascii40, Ascii44, By, DeleteP, For, Insert, Into, Merge, Param, Select, Update, With,
     };
-    let kinds: Vec<_> = tokens::significant(sql).iter().flatten().map(|token| token.kind).collect();
+    let kinds: Vec<_> = tokens.iter().map(|token| token.kind).collect();
     let is_allowed = |kind: &Token| match kind {
         Insert | Update | DeleteP | Merge | For => spec.access == Access::Write,
         Into => matches!(kinds.first(), Some(Insert | Merge)),

@@ -83,7 +83,7 @@ impl Trial<'_, '_> {
             undescribed += 1;
             let pieces = section.sql.expand(&branch);
             let sketch = lint::sketch(spec, pieces.clone());
-            if !lint::judge(spec, &sketch).is_empty() {
+            if !lint::judge(spec, &sketch, Soundness::Exact).is_empty() {
                 continue;
             }
             let samples = match Samples::new(spec, &branch, database).await {
