@@ -23,7 +23,6 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use schemars::Schema;
-use schemars::generate::SchemaSettings;
 
 use crate::model::Spec;
 use crate::yaml::{self, Document, Shapes};
@@ -123,7 +122,8 @@ fn other_layout(document: &Document<'_>) -> Option<Mistake> {
 /// The JSON Schema of the spec language, for editors.
 pub fn language_schema() -> &'static Schema {
     static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-        SchemaSettings::draft07().into_generator().into_root_schema_for::<syntax::Spec>()
+        serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/language.json")))
+            .expect("the build wrote this schema")
     });
     &SCHEMA
 }

@@ -44,13 +44,13 @@ impl<'a> Shapes<'a> {
     }
 
     fn read(&mut self, schema: &'a Value, root: &'a Value) -> Shape {
-        let pointer = schema["$ref"].as_str().and_then(|target| target.strip_prefix('#'));
+        let pointer = keyword(schema, "$ref").as_str().and_then(|target| target.strip_prefix('#'));
         let target = pointer.and_then(|pointer| root.pointer(pointer));
-        if let Some(target) = target.or_else(|| schema["allOf"].get(0)) {
+        if let Some(target) = target.or_else(|| keyword(schema, "allOf").get(0)) {
             return self.read(target, root);
         }
-        let any_of = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
-        Shape(match (&schema["type"], any_of) {
+        let any_of = keyword(schema, "anyOf").as_array().or(keyword(schema, "oneOf").as_array());
+        Shape(match (keyword(schema, "type"), any_of) {
             (Value::String(ty), _) => vec![self.add(ty, schema, root)],
             (types @ Value::Array(_), _) => {
                 strings(types).map(|ty| self.add(ty, schema, root)).collect()
@@ -68,13 +68,13 @@ impl<'a> Shapes<'a> {
         // It takes its index before its parts are read, since they may lead back to it.
         let index = self.choices.len();
         self.choices.push(Choice::bare(ty, schema));
-        let others = &schema["additionalProperties"];
+        let others = keyword(schema, "additionalProperties");
         self.choices[index].members = match ty {
-            "array" => Some(self.read(&schema["items"], root)),
+            "array" => Some(self.read(keyword(schema, "items"), root)),
             "object" if *others != false => Some(self.read(others, root)),
             _ => None,
         };
-        let properties = schema["properties"].as_object().filter(|_| ty == "object");
+        let properties = keyword(schema, "properties").as_object().filter(|_| ty == "object");
         let read = |(key, rules): (&'a String, _)| (key.as_str(), self.read(rules, root));
         self.choices[index].properties = properties.into_iter().flatten().map(read).collect();
         index
@@ -89,19 +89,21 @@ impl<'a> Choice<'a> {
             "array" => ["minItems", "maxItems"],
             _ => ["minimum", "maximum"],
         }
-        .map(|keyword| schema[keyword].as_number().cloned());
+        .map(|name| keyword(schema, name).as_number().cloned());
         // schemars states no maximum for the wider integers, but serde would refuse the excess.
-        let implied = (schema["format"] == "uint32").then(|| u32::MAX.into());
+        let implied = (keyword(schema, "format") == "uint32").then(|| u32::MAX.into());
         Self {
             ty,
             schema,
             properties: Vec::new(),
-            required: strings(&schema["required"]).collect(),
+            required: strings(keyword(schema, "required")).collect(),
             members: None,
-            words: strings(&schema["enum"]).chain(schema["const"].as_str()).collect(),
+            words: strings(keyword(schema, "enum"))
+                .chain(keyword(schema, "const").as_str())
+                .collect(),
             least,
             most: most.or(implied),
-            is_lone_item: schema["x-lone-item"] == true,
+            is_lone_item: keyword(schema, "x-lone-item") == true,
         }
     }
 
@@ -113,4 +115,10 @@ impl<'a> Choice<'a> {
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// The value of a keyword, or null. Among so few, a search is quicker than a hash.
+fn keyword<'a>(schema: &'a Value, name: &str) -> &'a Value {
+    let found = schema.as_object().and_then(|all| all.iter().find(|(key, _)| *key == name));
+    found.map_or(&Value::Null, |(_, value)| value)
 }
