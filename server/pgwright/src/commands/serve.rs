@@ -40,8 +40,8 @@ pub fn run(arguments: Arguments, overrides: Overrides) -> Result<ExitCode> {
             "Waiting for an MCP client on standard input. To look around, press Ctrl-C and run `pgwright demo` or `pgwright --help`."
         );
     }
-    pgwright_runtime::specs::watch(&engine);
     super::block_on_threads(http.as_ref().map_or(1, |http| http.threads), async {
+        pgwright_runtime::specs::watch(&engine);
         let stop = CancellationToken::new();
         let (interrupted, stopper) = (super::interrupted()?, stop.clone());
         tokio::spawn(async move {

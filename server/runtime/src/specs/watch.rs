@@ -21,20 +21,22 @@ const QUIET: Duration = Duration::from_millis(100);
 /// Files that are never still are read anyway.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
-/// Follows the specs' files on a thread of its own, until the process ends.
+/// Follows the specs' files on a thread of its own, until the process ends. Needs a tokio runtime.
 pub fn watch(engine: &Arc<Engine>) {
-    if !engine.settings.tools.is_empty() {
-        let engine = Arc::clone(engine);
-        std::thread::spawn(move || {
-            // The first call should not compete with this. An edit made meanwhile is still read.
-            std::thread::sleep(QUIET);
-            if let Err(error) = follow(&engine) {
-                tracing::warn!(
-                    "edits to specs will need a restart, since watching failed: {error}"
-                );
-            }
-        });
+    if engine.settings.tools.is_empty() {
+        return;
     }
+    let engine = Arc::clone(engine);
+    let follow = move || {
+        if let Err(error) = follow(&engine) {
+            tracing::warn!("edits to specs will need a restart, since watching failed: {error}");
+        }
+    };
+    tokio::spawn(async {
+        // The first call should not compete with this. An edit made meanwhile is still read.
+        tokio::time::sleep(QUIET).await;
+        std::thread::spawn(follow);
+    });
 }
 
 fn follow(engine: &Engine) -> notify::Result<()> {
