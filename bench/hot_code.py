@@ -21,6 +21,7 @@ import http_rig
 import stdio_rig
 
 CRATE = Path(__file__).resolve().parent.parent / "server/pgwright"
+SCRIPT = CRATE / "hot-code.ld"
 # One more line in the script is worth leaving out this many bytes of code that did not run.
 LINE_BYTES = 2_000
 HEADER = """/* Written by bench/hot_code.py. The system maps a program in blocks of 64 KB or more, so code that
@@ -60,7 +61,9 @@ class Section:
     size: int
 
     def is_among(self, addresses: list[int]) -> bool:
-        return bisect_left(addresses, self.address) < bisect_left(addresses, self.address + self.size)
+        return bisect_left(addresses, self.address) < bisect_left(
+            addresses, self.address + self.size
+        )
 
 
 def build(link_map: Path) -> str:
@@ -147,10 +150,12 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, http_rig.cluster(arguments.postgres) as database:
         folder = Path(name)
+        # valgrind knows a program's addresses only within its section `.text`.
+        SCRIPT.write_text(HEADER)
         binary = build(folder / "map")
         database.sql((CRATE / "src/commands/demo/sample.sql").read_text())
         ordered = sorted(sections(folder / "map"), key=lambda section: (section.file, section.name))
-        (CRATE / "hot-code.ld").write_text(script(ordered, use(binary, database.url(), folder)))
+        SCRIPT.write_text(script(ordered, use(binary, database.url(), folder)))
 
 
 if __name__ == "__main__":
