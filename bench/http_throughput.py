@@ -6,6 +6,7 @@ has stopped. The figures are the medians of the rounds.
 
 import argparse
 import json
+import os
 import random
 import selectors
 import socket
@@ -94,8 +95,14 @@ def drive(connections: list[socket.socket], requests: list[bytes]) -> list[bytes
     return responses
 
 
-def measure(server: rig.Server, workload: Workload) -> tuple[float, float]:
-    """Calls a second, and the server's microseconds of CPU for each."""
+def machine_cpu_seconds() -> float:
+    """The time that all the cores have spent on anything but waiting."""
+    user, nice, system, _, _, hard, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + hard + soft) / os.sysconf("SC_CLK_TCK")
+
+
+def measure(server: rig.Server, workload: Workload) -> tuple[float, float, float]:
+    """Calls a second, and the microseconds of CPU for each: the server's, and all else's."""
     with ExitStack() as stack:
         connections = [
             stack.enter_context(rig.connect(server.port)) for _ in range(workload.clients)
@@ -107,14 +114,15 @@ def measure(server: rig.Server, workload: Workload) -> tuple[float, float]:
             else rig.encode_call(headers, key, "order_by_id", {"id": key})
             for key in random.sample(range(100, ROWS), workload.calls)
         ]
-        cpu, started = server.cpu_seconds(), time.perf_counter()
+        whole, cpu, started = machine_cpu_seconds(), server.cpu_seconds(), time.perf_counter()
         responses = drive(connections, requests)
         elapsed, cpu = time.perf_counter() - started, server.cpu_seconds() - cpu
+        others = machine_cpu_seconds() - whole - cpu
     for response in responses:
         reply = rig.decode(response)
         if md5(str(reply["id"]).encode()).hexdigest() not in str(reply):
             raise SystemExit(f"wrong reply: {response[:600]!r}")
-    return workload.calls / elapsed, cpu / workload.calls * 1e6
+    return workload.calls / elapsed, cpu / workload.calls * 1e6, others / workload.calls * 1e6
 
 
 def main() -> None:
@@ -143,8 +151,10 @@ def main() -> None:
             name: stack.enter_context(rig.serving(command, files))
             for name, command in commands.items()
         }
-        print("| Workload | Server | Calls a second | Times Toolbox | CPU a call, µs |")
-        print("|---|---|---|---|---|")
+        print(
+            "| Workload | Server | Calls a second | Times Toolbox | CPU a call, µs | Others' CPU |"
+        )
+        print("|---|---|---|---|---|---|")
         for workload in (each for each in WORKLOADS if arguments.only in each.name):
             rounds = defaultdict(list)
             # The first round only warms up.
@@ -152,10 +162,13 @@ def main() -> None:
                 for name, server in servers.items():
                     rounds[name].append(measure(server, workload))
             for name, (_, *kept) in rounds.items():
-                rate, cpu = (statistics.median(column) for column in zip(*kept, strict=True))
+                rate, cpu, others = (
+                    statistics.median(column) for column in zip(*kept, strict=True)
+                )
                 pairs = zip(kept, rounds["toolbox"][1:], strict=True)
                 ratio = statistics.median(own[0] / peer[0] for own, peer in pairs)
-                print(f"| {workload.name} | {name} | {rate:,.0f} | {ratio:.2f} | {cpu:.0f} |")
+                figures = f"{rate:,.0f} | {ratio:.2f} | {cpu:.0f} | {others:.0f}"
+                print(f"| {workload.name} | {name} | {figures} |")
         for name, server in servers.items():
             print(f"{name} held at most {server.memory_mb('VmHWM'):.0f} MB")
 
