@@ -1,10 +1,15 @@
 //! What the server is, and whether the role could change anything.
 
+use std::time::Duration;
+
 use super::transaction::Transaction;
 use super::{Database, Terms};
 use crate::gate::Exposure;
 use crate::sql::{Bind, Ident, Statement};
 use crate::{Code, Error, Result};
+
+/// The connection's own timeout may be too short for a large catalog.
+const MIN_TIMEOUT: Duration = Duration::from_secs(30);
 
 const SERVER: &str =
     "SELECT pg_catalog.current_setting('server_version_num'), pg_catalog.version(), session_user,
@@ -98,11 +103,8 @@ impl Database {
 }
 
 pub(super) async fn inspect(database: &Database) -> Result<Profile> {
-    // The connection's own timeout may be too short for a large catalog.
-    let terms = Terms {
-        timeout: Some(database.settings.statement_timeout.max(super::PROFILE_LIFETIME / 2)),
-        ..Terms::default()
-    };
+    let timeout = (database.settings.statement_timeout < MIN_TIMEOUT).then_some(MIN_TIMEOUT);
+    let terms = Terms { timeout, ..Terms::default() };
     let read = async |statements| {
         Transaction::new(database, None, &terms).await?.run(statements, true).await
     };
