@@ -81,10 +81,14 @@ fn execute_query_binds_its_params_and_is_judged_by_the_parser() {
 
 #[test]
 fn a_search_argument_out_of_its_bounds_is_refused() {
-    let mut client = client(Database::shared_demo());
+    let db = Database::new(
+        "CREATE EXTENSION vector;
+         CREATE TABLE articles AS SELECT 'Brakes squeal' AS body, '[1,2,3]'::vector(3) AS embedding",
+    );
+    let mut client = client(&db);
     let search = json!({
         "schema": "public", "table": "articles", "vector_column": "embedding", "text_column": "body",
-        "query": "brakes", "query_vector": vec![1; 384], "limit": 10
+        "query": "brakes", "query_vector": [1, 1, 1], "limit": 10
     });
     assert_ne!(client.call("hybrid_search", search.clone()).json()["row_count"], 0);
     for (name, value) in [
