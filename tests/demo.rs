@@ -72,9 +72,13 @@ fn no_signal_leaves_the_server_behind() {
         (&["serve", "--demo"], Signal::SIGTERM),
         (&["serve", "--demo"], Signal::SIGKILL),
     ] {
-        let mut process = with_postgres(args).spawn();
-        let folder = server_folder(&process);
-        let mut witness = UnixStream::connect(folder.join(".s.PGSQL.5432")).unwrap();
+        // `demo` may finish its tour before the witness arrives, and is then started again.
+        let (mut process, folder, mut witness) = wait_for("a server that still runs", || {
+            let process = with_postgres(args).spawn();
+            let folder = server_folder(&process);
+            let witness = UnixStream::connect(folder.join(".s.PGSQL.5432")).ok()?;
+            Some((process, folder, witness))
+        });
         witness.set_nonblocking(true).unwrap();
         process.signal(signal);
         process.wait();
