@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use super::ConfigError;
+use crate::connect::unbracketed;
 
 /// The list of `--allow-db-hosts`. Names are compared as they are written, and never resolved.
 #[derive(Clone, Debug, Default)]
@@ -64,11 +65,6 @@ impl Rule {
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
         is_name.then(|| Self { host: host.to_owned(), port })
     }
-}
-
-/// A host without the brackets that a URL puts around an IPv6 address.
-pub(crate) fn unbracketed(host: &str) -> &str {
-    host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host)
 }
 
 fn canonical(host: &str) -> String {

@@ -15,7 +15,6 @@ mod variables;
 mod words;
 
 pub use db_hosts::DbHosts;
-pub(crate) use db_hosts::unbracketed;
 pub use environment::Environment;
 pub use error::ConfigError;
 pub use file::file_schema;

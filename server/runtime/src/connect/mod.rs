@@ -25,6 +25,7 @@ pub use link::Link;
 pub use parameters::{ParameterError, Parameters, Variables};
 pub use socket::Socket;
 pub use target::Target;
+pub(crate) use target::{DEFAULT_PORT, unbracketed};
 
 #[cfg(test)]
 mod tests;

@@ -13,7 +13,7 @@ use super::parameters::{ParameterError, Parameters, Variables};
 use super::socket::TcpOptions;
 use super::tls::TlsOptions;
 
-const DEFAULT_PORT: u16 = 5432;
+pub(crate) const DEFAULT_PORT: u16 = 5432;
 const DEFAULT_CONNECT_TIMEOUT_S: u64 = 5;
 /// Where the builds of libpq look for a socket: Linux distributions', then PostgreSQL's own.
 pub(super) const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
@@ -146,7 +146,7 @@ impl Target {
         password: &str,
         database: &str,
     ) -> Result<Self, ParameterError> {
-        let host = host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host);
+        let host = unbracketed(host);
         let is_name = host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
         if !is_name && host.parse::<IpAddr>().is_err() {
             return Err(ParameterError::new(
@@ -282,4 +282,9 @@ impl fmt::Debug for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Target({self})")
     }
+}
+
+/// A host without the brackets that a URL puts around an IPv6 address.
+pub(crate) fn unbracketed(host: &str) -> &str {
+    host.strip_prefix('[').and_then(|host| host.strip_suffix(']')).unwrap_or(host)
 }

@@ -37,11 +37,6 @@ pub struct Login {
     pub database: String,
 }
 
-impl Login {
-    /// The port of a caller who names none.
-    pub(crate) const DEFAULT_PORT: u16 = 5432;
-}
-
 /// What `connect_db` gave to one caller.
 pub(super) struct Handle {
     name: String,

@@ -4,6 +4,7 @@ use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 
 use super::refusal::Refusal;
+use crate::connect::DEFAULT_PORT;
 use crate::engine::Login;
 
 pub(super) const SESSION: &str = "mcp-session-id";
@@ -73,7 +74,7 @@ pub(super) fn login(headers: &HeaderMap) -> Result<Option<Login>, Refusal> {
     let [host, port, user, password, database] = LOGIN;
     let port = match single(headers, port)? {
         Some(text) => text.parse().map_err(|_| refuse(format!("{port} is not a port number")))?,
-        None => Login::DEFAULT_PORT,
+        None => DEFAULT_PORT,
     };
     Ok(Some(Login {
         host: required(host, MAX_NAME_BYTES)?,

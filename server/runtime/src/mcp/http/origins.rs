@@ -9,7 +9,7 @@ use reqwest::Url;
 
 use super::headers;
 use super::refusal::Refusal;
-use crate::config::unbracketed;
+use crate::connect::unbracketed;
 
 /// The names under which this server may be called, and the pages that may call it.
 pub(super) struct Origins {

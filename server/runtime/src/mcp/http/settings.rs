@@ -11,7 +11,8 @@ use super::jwt::Issuer;
 use super::keys::is_safe_source;
 use super::origins::Origins;
 use super::routes::{HEALTH, METRICS};
-use crate::config::{ConfigError, Settings, unbracketed};
+use crate::config::{ConfigError, Settings};
+use crate::connect::unbracketed;
 use crate::web;
 
 pub(super) const DEFAULT_PATH: &str = "/mcp";
