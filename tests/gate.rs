@@ -215,10 +215,15 @@ fn without_the_gate_the_transaction_stops_a_write() {
             "SELECT wipe()",
             "DROP TABLE t",
         ] {
-            let error = engine.databases()[0].fetch(Statement::new(sql, [])).await.unwrap_err();
+            let error = engine.databases()[0]
+                .for_operator()
+                .fetch(Statement::new(sql, []))
+                .await
+                .unwrap_err();
             assert!(error.has_sqlstate("25006"), "{sql}: {error}");
         }
         let error = engine.databases()[0]
+            .for_operator()
             .fetch(Statement::new("COMMIT; DELETE FROM t", []))
             .await
             .unwrap_err();

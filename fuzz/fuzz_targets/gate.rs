@@ -22,6 +22,6 @@ fuzz_target!(|sql: &str| {
 });
 
 fn assert_one_read(sql: &str, command: Command, parameters: usize) {
-    let survey = gate::survey(sql, Permission::Read).unwrap_or_else(|e| panic!("{sql:?}: {e}"));
+    let survey = gate::analyse(sql, Permission::Read).unwrap_or_else(|e| panic!("{sql:?}: {e}"));
     assert_eq!((survey.command, survey.parameters), (command, parameters), "{sql:?}");
 }

@@ -4,10 +4,10 @@
 use std::time::Duration;
 
 use libfuzzer_sys::fuzz_target;
-use pgwright_codegen::model::Format;
+use pgwright_language::model::Format;
 use pgwright_runtime::Code;
 use pgwright_runtime::config::Limits;
-use pgwright_runtime::render::{self, Setting, escape, fenced};
+use pgwright_runtime::render::{self, Presentation, escape, fenced};
 use pgwright_runtime::result::{ColumnType, Output, Table};
 
 fuzz_target!(|text: &str| {
@@ -45,7 +45,7 @@ fn bars(line: &str) -> usize {
 
 /// What follows the preamble, unless the reply is refused for its size.
 fn body_and_rows(output: &Output, connection: &str) -> Option<(String, usize)> {
-    let setting = Setting {
+    let setting = Presentation {
         format: Format::Markdown,
         limits: Limits { rows: 20, bytes: 1_024, cell_chars: 200 },
         connection: Some(connection),

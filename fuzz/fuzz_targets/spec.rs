@@ -2,7 +2,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use pgwright_codegen::{Origin, Source, compile, front_end};
+use pgwright_codegen::compile;
+use pgwright_language::{Origin, Source, front_end};
 
 fuzz_target!(|text: &str| {
     // As `Source::read` leaves a file.

@@ -3,8 +3,8 @@
 
 use libfuzzer_sys::fuzz_target;
 use pg_query::protobuf::Token;
-use pgwright_codegen::model::{Piece, Slot};
-use pgwright_codegen::{Origin, Source, branches};
+use pgwright_language::model::{Piece, Slot};
+use pgwright_language::{Origin, Source, branches};
 use pgwright_runtime::{gate, specs};
 use serde_json::json;
 

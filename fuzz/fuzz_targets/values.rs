@@ -4,9 +4,9 @@
 use std::time::Duration;
 
 use libfuzzer_sys::fuzz_target;
-use pgwright_codegen::model::Format;
+use pgwright_language::model::Format;
 use pgwright_runtime::config::Limits;
-use pgwright_runtime::render::{self, Setting, json_cell};
+use pgwright_runtime::render::{self, Presentation, json_cell};
 use pgwright_runtime::result::Scalar::{self, *};
 use pgwright_runtime::result::{ColumnType, Table};
 use serde_json::Value;
@@ -79,6 +79,6 @@ fn reply(text: &str, ty: &ColumnType, format: Format) -> String {
     table.push([Some(text)]);
     let limits = Limits { rows: 1, bytes: 1 << 24, cell_chars: 1 << 24 };
     let setting =
-        Setting { format, limits, connection: None, duration: Duration::ZERO, offset: None };
+        Presentation { format, limits, connection: None, duration: Duration::ZERO, offset: None };
     render::output(&table.into(), &setting).expect("one row fits").text
 }

@@ -1,6 +1,6 @@
 //! A hot standby, and a URL that names two servers.
 
-use pgwright_codegen::model::{Access, Kind};
+use pgwright_language::model::{Access, Kind};
 
 use crate::specs::built_in_specs;
 use crate::support::*;

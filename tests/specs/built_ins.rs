@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use pgwright_codegen::emit::{self, Files};
-use pgwright_codegen::model::{Access, Arguments, Kind};
-use pgwright_codegen::read_sources;
+use pgwright_codegen::{self as emit, Files};
+use pgwright_language::model::{Access, Arguments, Kind};
+use pgwright_language::read_sources;
 
 use super::built_in_specs;
 use crate::support::*;
@@ -41,7 +41,7 @@ fn every_branch_parses_and_prepares() {
 
 #[test]
 fn the_committed_reference_and_schemas_are_current() {
-    let language = format!("{:#}\n", pgwright_codegen::language_schema().as_value());
+    let language = format!("{:#}\n", pgwright_language::language_schema().as_value());
     let folders = [
         ("docs/tools", emit::pages(built_in_specs())),
         ("generated/schemas/tools", emit::schemas(built_in_specs())),

@@ -6,7 +6,8 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use pgwright_codegen::{Origin, Source, compile, emit, front_end, read_sources};
+use pgwright_codegen::{self as emit, compile};
+use pgwright_language::{Origin, Source, front_end, read_sources};
 
 use super::{TOP_CUSTOMERS, TOP_CUSTOMERS_SETUP};
 use crate::support::*;

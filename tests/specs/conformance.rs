@@ -1,7 +1,7 @@
 //! Every tool's schemas are valid, suit every client, and agree with its validator and its types.
 
-use pgwright_codegen::arguments;
-use pgwright_codegen::model::{Arguments, Param, Rules, Spec, Type};
+use pgwright_language::arguments;
+use pgwright_language::model::{Arguments, Param, Rules, Spec, Type};
 use serde::Deserialize;
 
 use super::built_in_specs;
@@ -161,11 +161,11 @@ fn schema_validator_and_types_accept_and_refuse_the_same_inputs() {
     }
     pgwright_generated::each_tool!(agree);
     assert!(tools > 0);
-    let source = pgwright_codegen::Source { path: "t.yaml".into(), text: EVERY_TYPE.to_owned() };
+    let source = pgwright_language::Source { path: "t.yaml".into(), text: EVERY_TYPE.to_owned() };
     let spec = &pgwright_runtime::specs::check(&[source]).unwrap()[0];
     assert!((1..80).contains(&compare(
         spec,
-        &pgwright_codegen::schema::input(spec).into(),
+        &pgwright_language::schema::input(spec).into(),
         |_| true
     )));
 }
@@ -174,9 +174,9 @@ fn schema_validator_and_types_accept_and_refuse_the_same_inputs() {
 fn the_schema_of_the_language_accepts_what_the_front_end_does() {
     let schema = pgwright(&["spec", "schema"]).run().json();
     let validator = jsonschema::validator_for(&schema).unwrap();
-    let sources = pgwright_codegen::read_sources(&[repository("spec")]).unwrap();
+    let sources = pgwright_language::read_sources(&[repository("spec")]).unwrap();
     for source in sources.iter().filter(|source| !source.is_fragment()) {
-        for document in pgwright_codegen::yaml::documents(source, &mut Default::default()) {
+        for document in pgwright_language::yaml::documents(source, &mut Default::default()) {
             let document = document.to_json();
             assert!(validator.is_valid(&document), "{}", document["name"]);
         }

@@ -10,8 +10,8 @@ mod loading;
 mod mistakes;
 mod toolbox;
 
-use pgwright_codegen::model::Spec;
-use pgwright_codegen::{Origin, front_end, read_sources};
+use pgwright_language::model::Spec;
+use pgwright_language::{Origin, front_end, read_sources};
 
 use crate::support::repository;
 

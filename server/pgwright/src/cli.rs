@@ -99,7 +99,7 @@ impl Cli {
         let Some(word) = url.filter(|url| !url.contains([':', '='])) else { return Ok(()) };
         let grammar = Self::command();
         let commands = grammar.get_subcommands().map(clap::Command::get_name);
-        match pgwright_codegen::nearest(word, commands).first() {
+        match pgwright_language::nearest(word, commands).first() {
             Some(meant) => anyhow::bail!("there is no such command; did you mean `{meant}`?"),
             None => Ok(()),
         }

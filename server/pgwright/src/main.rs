@@ -2,7 +2,6 @@
 
 mod cli;
 mod commands;
-mod hooks;
 mod logging;
 
 use std::process::ExitCode;

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 pub use futures_util::future::BoxFuture;
-use pgwright_codegen::arguments;
-use pgwright_codegen::model::Format;
-pub use pgwright_codegen::model::{Arguments, Spec};
+use pgwright_language::arguments;
+use pgwright_language::model::Format;
+pub use pgwright_language::model::{Arguments, Spec};
 use serde::Serialize;
 pub use {serde, serde_json};
 
-use crate::engine::Reach;
+use crate::engine::Audience;
 pub use crate::engine::{Call, Compiled, Hook, parse};
-use crate::render::{self, Setting};
+use crate::render::{self, Presentation};
 pub use crate::result::{FromCell, FromRow, Output, Row, Table};
 pub use crate::{Error, Result};
 
@@ -33,13 +33,13 @@ pub async fn run<A: Serialize>(
     spec: &Spec,
     args: &A,
 ) -> Result<impl Iterator<Item = Table> + use<A>> {
-    let (tables, _) = call.run_sections(spec, &checked(spec, args)?, Reach::Whole).await?;
+    let (tables, _) = call.run_sections(spec, &checked(spec, args)?, Audience::Hook).await?;
     Ok(tables.into_iter().map(Option::unwrap_or_default))
 }
 
 /// What a spec's SQL would show its caller.
 pub async fn show(call: &Call, spec: &Spec, args: &impl Serialize) -> Result<Output> {
-    call.run_spec(spec, &checked(spec, args)?, Reach::Limited).await
+    call.run_spec(spec, &checked(spec, args)?, Audience::Caller).await
 }
 
 /// An output as a spec's markdown.
@@ -54,8 +54,8 @@ pub fn markdown(
         render::template::apply(template, &mut output, &checked(spec, args)?, limits)?;
     }
     let connection = call.database().ok().map(|database| database.name());
-    let setting = Setting { connection, ..Setting::new(Format::Markdown, limits) };
-    Ok(render::output(&output, &setting)?.text)
+    let presentation = Presentation { connection, ..Presentation::new(Format::Markdown, limits) };
+    Ok(render::output(&output, &presentation)?.text)
 }
 
 /// Types cannot hold a bound or a pattern, so arguments from a hook pass the validator too.
@@ -68,8 +68,11 @@ fn checked(spec: &Spec, args: &impl Serialize) -> Result<Arguments> {
     let mut claims = Arguments::new();
     for param in spec.params.iter().filter(|param| param.from_claim.is_some()) {
         if let Some(value) = given.shift_remove(&param.name).filter(|value| !value.is_null()) {
-            claims.insert(param.name.clone(), arguments::check_value(param, value)?);
+            claims.insert(
+                param.name.clone(),
+                arguments::check_value(param, value).map_err(Error::invalid)?,
+            );
         }
     }
-    Ok(arguments::check(spec, given)?.into_iter().chain(claims).collect())
+    Ok(arguments::check(spec, given).map_err(Error::invalid)?.into_iter().chain(claims).collect())
 }

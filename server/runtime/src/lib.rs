@@ -1,32 +1,32 @@
-//! The engine of pgwright: connections, SQL gate, rendering, search and MCP transports.
+//! The engine of pgwright: calls, pools, rendering, audit, config and MCP.
 //!
 //! Load [`config::Settings`], build an [`engine::Engine`] from them and the compiled specs, and
 //! hand it to [`mcp::stdio::serve`] or [`mcp::http::serve`].
 
 #![warn(missing_docs)]
 
-mod abridge;
 pub mod audit;
 pub mod compiled;
 pub mod config;
-pub mod connect;
 pub mod database;
 pub mod embeddings;
 pub mod engine;
-mod error;
 mod expiring;
-pub mod gate;
-mod locking;
 pub mod mcp;
 pub mod render;
 pub mod result;
-pub mod search;
 mod secret;
 pub mod specs;
-pub mod sql;
 pub mod standalone;
 mod web;
-mod wire;
 
-pub use abridge::abridged;
-pub use error::{Code, Error, Failure, Reason, Result};
+pub use pgwright_gate as gate;
+pub use pgwright_language::nearest;
+pub use pgwright_postgres::{
+    Code, Error, ErrorFields, Missing, Reason, Result, abridged, connect, lock,
+};
+
+/// Statements on their way to PostgreSQL. A caller's text enters one only through the [`gate`].
+pub mod sql {
+    pub use pgwright_postgres::sql::{Bind, Builder, Ident, Placeholder, Predicate, Statement};
+}

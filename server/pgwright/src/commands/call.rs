@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use pgwright_codegen::model::Kind;
+use pgwright_language::model::Kind;
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::engine::Caller;
 

@@ -6,9 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use pgwright_runtime::config::Overrides;
-use pgwright_runtime::database::Terms;
 use pgwright_runtime::engine::{Caller, Engine};
-use pgwright_runtime::search::{Backfill, Context, Progress, Refusal, Target};
+use pgwright_tools::search::{Backfill, Context, Memory, Progress, Refusal, Target};
 
 /// Counting the rows of a large table takes longer than a tool's call may.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -90,10 +89,10 @@ pub(super) async fn fill(
     report: impl FnMut(Progress, &[Refusal]),
 ) -> Result<()> {
     let database = engine.database(connection, &Caller::default())?;
-    let terms = Terms { timeout: Some(STATEMENT_TIMEOUT), ..Terms::default() };
+    let database = database.for_operator().with_timeout(STATEMENT_TIMEOUT);
     let context = Context {
         database: &database,
-        terms: &terms,
+        memory: &Memory::default(),
         limits: database.settings.limits,
         embedder: engine.embedder(),
     };

@@ -71,7 +71,8 @@ async fn facts(probe: &Probe) -> Vec<(&'static str, String)> {
 /// The path that calls really get or, if none can be made, the one in the settings.
 async fn search_path(probe: &Probe) -> String {
     if probe.outcome.is_ok()
-        && let Ok(table) = probe.database.fetch(Statement::new("SHOW search_path", [])).await
+        && let Ok(table) =
+            probe.database.for_operator().fetch(Statement::new("SHOW search_path", [])).await
         && let Ok(path) = table.one().and_then(|row| row.get(0))
     {
         return path;

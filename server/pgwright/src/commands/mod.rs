@@ -71,7 +71,7 @@ fn engine(overrides: &Overrides) -> Result<Arc<Engine>> {
 
 /// The same, for a command that reports the warnings itself.
 fn engine_of(settings: Settings) -> Result<Arc<Engine>> {
-    let engine = Engine::new(settings, crate::hooks::built_ins())?;
+    let engine = Engine::new(settings, pgwright_tools::built_ins())?;
     pgwright_runtime::specs::load(&engine)?;
     Ok(engine)
 }

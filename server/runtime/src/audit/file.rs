@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
 use super::archive;
-use crate::locking::lock;
+use crate::lock;
 
 pub(super) struct LogFile {
     path: PathBuf,

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use pgwright_codegen::model::Arguments;
+use pgwright_language::model::Arguments;
 use serde::{Serialize, Serializer};
 
 use super::Sql;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pgwright_codegen::{Diagnostics, Mistake, Source, yaml};
+use pgwright_language::{Diagnostics, Mistake, Source, yaml};
 
 use super::environment::Environment;
 use super::expand::{Expander, Unexpanded};

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use pgwright_gate::{Permission, SchemaPolicy};
+pub use pgwright_postgres::Limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -190,92 +192,4 @@ pub enum SqlLogging {
     Redacted,
     /// Also the statement as it was sent, and the values of the arguments.
     Full,
-}
-
-/// How much one result may hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// In each table.
-    pub rows: usize,
-    /// In the whole reply.
-    pub bytes: usize,
-    /// In each cell.
-    pub cell_chars: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { rows: 1_000, bytes: 40_000, cell_chars: 8_192 }
-    }
-}
-
-impl Limits {
-    /// The limits for one text that comes as rows, such as a plan or a definition.
-    #[must_use]
-    pub fn bytes_only(self) -> Self {
-        Self { rows: self.bytes, cell_chars: self.bytes, ..self }
-    }
-
-    /// These limits, with each one that is given in its place.
-    pub(super) fn with(
-        self,
-        rows: Option<usize>,
-        bytes: Option<usize>,
-        cell_chars: Option<usize>,
-    ) -> Self {
-        Self {
-            rows: rows.unwrap_or(self.rows),
-            bytes: bytes.unwrap_or(self.bytes),
-            cell_chars: cell_chars.unwrap_or(self.cell_chars),
-        }
-    }
-}
-
-/// What the operator lets callers do on a connection. Each level includes those before it.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Permission {
-    /// Nothing is changed.
-    #[default]
-    Read,
-    /// Rows may be inserted, updated and deleted.
-    Write,
-    /// Tables, indexes, views, types, sequences, schemas and comments may be changed too.
-    Ddl,
-}
-
-impl Permission {
-    /// The value of `access` that gives it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Write => "write",
-            Self::Ddl => "ddl",
-        }
-    }
-}
-
-/// Which schemas a connection may see. Names are held in lower case, and deny beats allow.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct SchemaPolicy {
-    /// `None` allows every schema; an empty list allows none.
-    pub allowed: Option<Vec<String>>,
-    /// Hidden, even if they are also allowed.
-    pub denied: Vec<String>,
-}
-
-impl SchemaPolicy {
-    /// Whether the operator set any rule.
-    pub fn is_set(&self) -> bool {
-        self.allowed.is_some() || !self.denied.is_empty()
-    }
-
-    /// Whether the rules allow this schema.
-    pub fn allows(&self, schema: &str) -> bool {
-        let schema = schema.to_lowercase();
-        !self.denied.contains(&schema)
-            && self.allowed.as_ref().is_none_or(|allowed| allowed.contains(&schema))
-    }
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::config::ConnectionSettings;
-use crate::sql::{Bind, Builder, Ident, Statement, Wanted};
+use crate::sql::{Bind, Builder, Ident, Statement};
 
 macro_rules! fixed {
     ($($(#[$doc:meta])* $name:ident = $text:literal;)*) => {$(
         $(#[$doc])*
-        pub(super) static $name: LazyLock<Statement> = LazyLock::new(|| Statement { wanted: Wanted::Effect, ..Statement::new($text, []) });
+        pub(super) static $name: LazyLock<Statement> = LazyLock::new(|| Statement::new($text, []).for_effect());
     )*};
 }
 

@@ -5,29 +5,29 @@ mod names;
 mod pool;
 mod profile;
 mod rate;
+mod scoped;
 mod suggest;
 mod transaction;
 mod types;
 mod write;
 
-use std::any::Any;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-pub(crate) use names::pick_column;
-pub use names::{Relation, RelationColumn, Schema};
+pub use names::{Relation, RelationColumn, Schema, pick_column};
 pub use pool::PoolUse;
 pub use profile::{Extension, Profile};
+pub use scoped::{ScopeKey, ScopedDatabase};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-pub use transaction::{Reading, Terms};
+pub use transaction::Reading;
 pub(crate) use write::writes_disabled;
 pub use write::{Change, Writing};
 
 use crate::config::ConnectionSettings;
-use crate::locking::lock;
+use crate::lock;
 use crate::result::Table;
-use crate::sql::Statement;
 use crate::{Code, Error, Result};
 
 /// How long what was learnt of the role and the server is trusted.
@@ -45,8 +45,8 @@ pub struct Database {
     inspecting: tokio::sync::Mutex<()>,
     types: types::Types,
     rate: rate::Window,
-    /// What search remembers of this database. Its type is search's own, which lies above this module.
-    pub(crate) search: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// Tells this database from every other that the process has had.
+    serial: u64,
 }
 
 #[derive(Default)]
@@ -85,6 +85,7 @@ impl Status {
 impl Database {
     /// Opens nothing yet. Work that outlives a call, such as a cancel, is added to `cleanups`.
     pub fn new(settings: ConnectionSettings, cleanups: TaskTracker) -> Arc<Self> {
+        static CREATED: AtomicU64 = AtomicU64::new(0);
         let settings = Arc::new(settings);
         Arc::new(Self {
             pool: pool::Pool::new(Arc::clone(&settings), cleanups),
@@ -93,7 +94,7 @@ impl Database {
             known: Mutex::default(),
             inspecting: tokio::sync::Mutex::default(),
             types: types::Types::default(),
-            search: OnceLock::new(),
+            serial: CREATED.fetch_add(1, Ordering::Relaxed),
         })
     }
 
@@ -121,7 +122,7 @@ impl Database {
     }
 
     /// What is known of the role and the server. Fails for a connection that is unsafe.
-    pub async fn profile(&self) -> Result<Arc<Profile>> {
+    pub async fn profile(self: &Arc<Self>) -> Result<Arc<Profile>> {
         let profile = match self.fresh_profile() {
             Some(profile) => profile,
             None => Box::pin(self.inspect_once()).await?,
@@ -130,7 +131,7 @@ impl Database {
     }
 
     /// Inspects the role and the server now, whether or not the role is safe.
-    pub async fn inspect(&self) -> Result<Arc<Profile>> {
+    pub async fn inspect(self: &Arc<Self>) -> Result<Arc<Profile>> {
         let profile = Arc::new(profile::inspect(self).await?);
         self.types.forget();
         self.known().profile = Some((Instant::now(), Arc::clone(&profile)));
@@ -138,7 +139,7 @@ impl Database {
     }
 
     /// Brings [`Self::status`] up to date. A pool that is busy is left alone, since it works.
-    pub async fn probe(&self) {
+    pub async fn probe(self: &Arc<Self>) {
         let pool = self.pool_use();
         if (pool.idle > 0 || pool.open < pool.max) && self.profile().await.is_ok() {
             // Taking a session notices one that has died, and records why no other can be had.
@@ -162,7 +163,7 @@ impl Database {
     }
 
     /// Closes the idle connections, and inspects the role again on a new one.
-    pub async fn reconnect(&self) {
+    pub async fn reconnect(self: &Arc<Self>) {
         {
             let mut known = self.known();
             (known.profile, known.last_error) = (None, None);
@@ -170,16 +171,6 @@ impl Database {
         self.pool.close_idle();
         // The outcome is in the status.
         let _ = self.profile().await;
-    }
-
-    /// Runs statements on one snapshot, in a read-only transaction and one round trip.
-    pub async fn read(&self, terms: &Terms, statements: Vec<Statement>) -> Result<Vec<Table>> {
-        Ok(self.begin_read(terms).await?.finish_with(statements).await?.0)
-    }
-
-    /// Runs one statement in a read-only transaction.
-    pub async fn fetch(&self, statement: Statement) -> Result<Table> {
-        self.read(&Terms::default(), vec![statement]).await.and_then(only)
     }
 
     /// Counts a call against the rate limit.
@@ -192,7 +183,7 @@ impl Database {
         self.pool.close_idle();
     }
 
-    async fn inspect_once(&self) -> Result<Arc<Profile>> {
+    async fn inspect_once(self: &Arc<Self>) -> Result<Arc<Profile>> {
         let waiting_since = Instant::now();
         let _turn = self.inspecting.lock().await;
         match (self.fresh_profile(), self.status()) {
@@ -252,6 +243,6 @@ impl Database {
 }
 
 /// The table of a batch's last statement.
-pub(crate) fn only(mut tables: Vec<Table>) -> Result<Table> {
+pub fn only(mut tables: Vec<Table>) -> Result<Table> {
     tables.pop().ok_or_else(|| Error::internal("a statement gave no result"))
 }

@@ -1,13 +1,13 @@
 //! Looks up the schemas, tables and columns that a caller names, under the schema policy.
 
-use pgwright_codegen::model::RelationKind;
+use pgwright_language::model::RelationKind;
 
-use super::Database;
+use super::ScopedDatabase;
 use super::suggest::Search;
-use crate::error::Missing;
+use crate::Missing;
 use crate::gate::{self, tokens};
 use crate::sql::{Bind, Ident, Statement};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, nearest};
 
 /// The candidates in `$1` and `$2` are tried in order. One without a schema follows the search path.
 const RELATION: &str = "SELECT c.oid, n.nspname, c.relname, c.relkind
@@ -55,7 +55,7 @@ pub struct RelationColumn {
     pub type_oid: u32,
 }
 
-impl Database {
+impl ScopedDatabase {
     /// Finds a schema by its exact name, or else by its name as written in SQL.
     pub async fn schema(&self, name: &str) -> Result<Schema> {
         let policy = &self.settings.policy;
@@ -76,7 +76,7 @@ impl Database {
         let visible =
             all.rows().filter_map(|row| row.text(0)).filter(|schema| policy.allows(schema));
         Err(Error::new(Code::ObjectNotFound, format!("there is no schema `{name}`"))
-            .with_nearest(name, visible)
+            .with_suggestions(&nearest(name, visible))
             .with_missing(Missing::Schemas))
     }
 
@@ -165,7 +165,7 @@ impl Relation {
 }
 
 /// [`Relation::column`], for any description of a table's columns.
-pub(crate) fn pick_column<'c, C>(
+pub fn pick_column<'c, C>(
     table: &Ident,
     columns: &'c [C],
     name_of: fn(&C) -> &Ident,
@@ -179,7 +179,7 @@ pub(crate) fn pick_column<'c, C>(
     };
     named(name).or_else(written).ok_or_else(|| {
         Error::new(Code::ObjectNotFound, format!("`{}` has no column `{name}`", table.name()))
-            .with_nearest(name, columns.iter().map(|column| name_of(column).name()))
+            .with_suggestions(&nearest(name, columns.iter().map(|column| name_of(column).name())))
     })
 }
 

@@ -10,8 +10,8 @@ use tokio_util::task::TaskTracker;
 use super::control;
 use crate::config::ConnectionSettings;
 use crate::sql::Statement;
-use crate::wire::Session;
 use crate::{Code, Error, Result};
+use pgwright_postgres::wire::Session;
 
 /// Connections beyond the pool's minimum are closed after this long without use.
 const IDLE_LIFETIME: Duration = Duration::from_secs(300);

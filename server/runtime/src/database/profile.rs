@@ -1,9 +1,10 @@
 //! What the server is, and whether the role could change anything.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::transaction::Transaction;
-use super::{Database, Terms};
+use super::{Database, ScopedDatabase};
 use crate::gate::Exposure;
 use crate::sql::{Bind, Ident, Statement};
 use crate::{Code, Error, Result};
@@ -81,13 +82,13 @@ impl Profile {
     }
 }
 
-impl Database {
+impl ScopedDatabase {
     /// An extension that a tool cannot do without. One installed a moment ago is found.
     pub async fn require_extension(&self, name: &str) -> Result<Extension> {
         if let Some(extension) = self.profile().await?.extension(name) {
             return Ok(extension.clone());
         }
-        self.inspect().await?.extension(name).cloned().ok_or_else(|| {
+        self.shared.inspect().await?.extension(name).cloned().ok_or_else(|| {
             let preload = if name == "pg_stat_statements" {
                 ", add it to shared_preload_libraries and restart"
             } else {
@@ -102,12 +103,11 @@ impl Database {
     }
 }
 
-pub(super) async fn inspect(database: &Database) -> Result<Profile> {
+pub(super) async fn inspect(database: &Arc<Database>) -> Result<Profile> {
     let timeout = (database.settings.statement_timeout < MIN_TIMEOUT).then_some(MIN_TIMEOUT);
-    let terms = Terms { timeout, ..Terms::default() };
-    let read = async |statements| {
-        Transaction::new(database, None, &terms).await?.run(statements, true).await
-    };
+    let scoped = ScopedDatabase { timeout, ..database.for_operator() };
+    let read =
+        async |statements| Transaction::new(&scoped, None).await?.run(statements, true).await;
     let questions = [SERVER, EXTENSIONS, OPERATOR_FUNCTIONS, CAST_FUNCTIONS];
     let tables = read(questions.map(|sql| Statement::new(sql, []).unprepared()).into()).await?;
     let [server, extensions, operators, casts] = tables.as_slice() else {

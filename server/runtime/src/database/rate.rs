@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::locking::lock;
+use crate::lock;
 use crate::{Code, Error, Result};
 
 const MINUTE: Duration = Duration::from_secs(60);

@@ -1,8 +1,8 @@
 //! Finds the real names that are nearest to a table or column that does not exist.
 
 use crate::Error;
+use crate::Missing;
 use crate::config::SchemaPolicy;
-use crate::error::Missing;
 use crate::gate::{self, tokens};
 use crate::result::Table;
 use crate::sql::{Bind, Statement};
@@ -73,7 +73,7 @@ impl Search {
         let visible: Vec<_> =
             rows.filter(|(schema, ..)| gate::check_visible(schema, policy).is_ok()).collect();
         let nearest =
-            pgwright_codegen::nearest(&self.name, visible.iter().map(|(_, name, _)| *name));
+            pgwright_language::nearest(&self.name, visible.iter().map(|(_, name, _)| *name));
         let mut written = Vec::new();
         for (.., sql) in
             nearest.iter().flat_map(|near| visible.iter().filter(move |(_, name, _)| name == near))

@@ -9,34 +9,24 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use super::pool::Lease;
-use super::{Database, Profile, control};
+use super::{Profile, ScopedDatabase, control};
+use crate::Missing;
 use crate::config::Permission;
-use crate::error::Missing;
 use crate::result::Table;
 use crate::sql::Statement;
-use crate::wire::{Failure, Stage};
 use crate::{Code, Error, Result, gate};
+use pgwright_postgres::wire::{BatchError, Stage};
 
 /// How long past the statement timeout pgwright waits before it gives up on the server.
 const GRACE: Duration = Duration::from_secs(2);
-
-/// What a tool asks of its transaction, beyond the connection's own settings.
-#[derive(Clone, Debug, Default)]
-pub struct Terms {
-    /// Replaces the connection's statement timeout.
-    pub timeout: Option<Duration>,
-    /// PostgreSQL's settings, by name, until the transaction ends.
-    pub settings: Vec<(String, String)>,
-}
 
 /// A read-only transaction. It is rolled back when it is dropped.
 pub struct Reading<'d>(Transaction<'d>);
 
 pub(super) struct Transaction<'d> {
-    database: &'d Database,
+    database: &'d ScopedDatabase,
     /// `None` while the role is being inspected, when only pgwright's own statements run.
     profile: Option<Arc<Profile>>,
-    terms: &'d Terms,
     pub lease: Lease,
     pub writes: bool,
     begun: bool,
@@ -45,11 +35,21 @@ pub(super) struct Transaction<'d> {
     pub notices: Vec<String>,
 }
 
-impl Database {
+impl ScopedDatabase {
     /// Starts a read-only transaction whose statements all see one snapshot.
-    pub async fn begin_read<'d>(&'d self, terms: &'d Terms) -> Result<Reading<'d>> {
+    pub async fn begin_read(&self) -> Result<Reading<'_>> {
         let profile = self.profile().await?;
-        Transaction::new(self, Some(profile), terms).await.map(Reading)
+        Transaction::new(self, Some(profile)).await.map(Reading)
+    }
+
+    /// Runs statements on one snapshot, in a read-only transaction and one round trip.
+    pub async fn read(&self, statements: Vec<Statement>) -> Result<Vec<Table>> {
+        Ok(self.begin_read().await?.finish_with(statements).await?.0)
+    }
+
+    /// Runs one statement in a read-only transaction.
+    pub async fn fetch(&self, statement: Statement) -> Result<Table> {
+        self.read(vec![statement]).await.and_then(super::only)
     }
 }
 
@@ -84,16 +84,11 @@ impl Reading<'_> {
 }
 
 impl<'d> Transaction<'d> {
-    pub async fn new(
-        database: &'d Database,
-        profile: Option<Arc<Profile>>,
-        terms: &'d Terms,
-    ) -> Result<Self> {
-        let lease = database.lease().await?;
+    pub async fn new(database: &'d ScopedDatabase, profile: Option<Arc<Profile>>) -> Result<Self> {
+        let lease = database.shared.lease().await?;
         Ok(Self {
             database,
             profile,
-            terms,
             lease,
             writes: false,
             begun: false,
@@ -115,16 +110,16 @@ impl<'d> Transaction<'d> {
 
     async fn run_and_name(&mut self, statements: Vec<Statement>, last: bool) -> Result<Vec<Table>> {
         let mut tables = self.exchange(statements, last).await?;
-        if let Some(lookup) = self.database.types.name_columns(&mut tables) {
+        if let Some(lookup) = self.database.shared.types.name_columns(&mut tables) {
             Box::pin(async {
                 if last {
                     self.restart().await?;
                 }
                 let found = self.exchange(vec![lookup], last).await.and_then(super::only)?;
-                self.database.types.learn(&found)
+                self.database.shared.types.learn(&found)
             })
             .await?;
-            self.database.types.name_columns(&mut tables);
+            self.database.shared.types.name_columns(&mut tables);
         }
         Ok(tables)
     }
@@ -197,7 +192,7 @@ impl<'d> Transaction<'d> {
         self.lease.roll_back().await;
         if !self.lease.is_idle() {
             self.lease.release();
-            self.lease = self.database.lease().await?;
+            self.lease = self.database.shared.lease().await?;
         }
         self.begun = false;
         Ok(())
@@ -215,9 +210,14 @@ impl<'d> Transaction<'d> {
         let guards_from = batch.len();
         if let Some(profile) = &self.profile {
             let (settings, exposure) = (&self.database.settings, profile.exposure());
-            let guards = statements
-                .iter()
-                .flat_map(|statement| gate::guards(&statement.checks, settings, exposure));
+            let guards = statements.iter().flat_map(|statement| {
+                gate::guards(
+                    &statement.checks,
+                    &settings.policy,
+                    &settings.allowed_functions,
+                    exposure,
+                )
+            });
             batch.extend(
                 guards.map(|guard| Cow::Owned(if self.begun { guard.unprepared() } else { guard })),
             );
@@ -237,7 +237,7 @@ impl<'d> Transaction<'d> {
                 tables.truncate(own.end);
                 Ok(tables.split_off(own.start))
             }
-            Err(Failure { index, stage, error }) => {
+            Err(BatchError { index, stage, error }) => {
                 let error = if (guards_from..own.start).contains(&index) {
                     gate::refusal(error)
                 } else {
@@ -256,20 +256,20 @@ impl<'d> Transaction<'d> {
         batch: &[&Statement],
         slow: usize,
         expendable: Option<usize>,
-    ) -> Result<Vec<Table>, Failure> {
+    ) -> Result<Vec<Table>, BatchError> {
         let patience = self.timeout() * u32::try_from(slow).unwrap_or(u32::MAX) + GRACE;
-        let interrupt = self.database.known().interrupt.clone();
+        let interrupt = self.database.shared.known().interrupt.clone();
         let error = tokio::select! {
             biased;
             outcome = self.lease.run(batch, expendable, &mut self.notices) => return outcome,
             () = tokio::time::sleep(patience) => Error::new(Code::QueryTimeout, "the server did not answer in time"),
             () = interrupt.cancelled() => Error::new(Code::ConnectionUnavailable, "the call was stopped by `reconnect`"),
         };
-        Err(Failure { index: 0, stage: Stage::Later, error })
+        Err(BatchError { index: 0, stage: Stage::Later, error })
     }
 
     fn timeout(&self) -> Duration {
-        self.terms.timeout.unwrap_or(self.database.settings.statement_timeout)
+        self.database.timeout.unwrap_or(self.database.settings.statement_timeout)
     }
 
     /// What must run ahead of a batch: `BEGIN` for the first, and the settings wherever they may not hold.
@@ -288,10 +288,11 @@ impl<'d> Transaction<'d> {
         let repin = !self.lease.direct || self.begun;
         let mut settings =
             if repin { control::pinned(&self.database.settings)? } else { Vec::new() };
-        settings.extend(self.terms.timeout.map(control::timeout));
-        if !settings.is_empty() || !self.terms.settings.is_empty() {
-            opening
-                .push(Cow::Owned(control::set_local(settings.iter().chain(&self.terms.settings))));
+        settings.extend(self.database.timeout.map(control::timeout));
+        if !settings.is_empty() || !self.database.local_settings.is_empty() {
+            opening.push(Cow::Owned(control::set_local(
+                settings.iter().chain(&self.database.local_settings),
+            )));
         }
         Ok(opening)
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::Result;
-use crate::locking::lock;
+use crate::lock;
 use crate::result::{ColumnType, Scalar, Table};
 use crate::sql::{Bind, Statement};
 

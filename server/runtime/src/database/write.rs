@@ -3,7 +3,7 @@
 //! Invariant: `COMMIT` is sent alone, once, and only after the count was found within the cap.
 
 use super::transaction::Transaction;
-use super::{Database, Terms, control};
+use super::{Database, ScopedDatabase, control};
 use crate::config::Permission;
 use crate::result::Table;
 use crate::sql::Statement;
@@ -54,22 +54,25 @@ pub(crate) fn writes_disabled(message: String) -> Error {
 
 impl Database {
     /// Fails unless the operator allows writes on this connection.
-    pub fn check_writable(&self) -> Result<()> {
+    pub(crate) fn check_writable(&self) -> Result<()> {
         if self.settings.permission >= Permission::Write {
             return Ok(());
         }
         Err(writes_disabled(format!("the connection `{}` is read-only", self.name())))
     }
+}
+
+impl ScopedDatabase {
+    /// Fails unless the operator allows writes on this connection.
+    pub fn check_writable(&self) -> Result<()> {
+        self.shared.check_writable()
+    }
 
     /// Starts a transaction that may change up to `max_rows` rows, or the operator's cap.
-    pub async fn begin_write<'d>(
-        &'d self,
-        terms: &'d Terms,
-        max_rows: Option<u64>,
-    ) -> Result<Writing<'d>> {
+    pub async fn begin_write(&self, max_rows: Option<u64>) -> Result<Writing<'_>> {
         self.check_writable()?;
         let cap = self.settings.max_changed_rows;
-        let mut transaction = Transaction::new(self, Some(self.profile().await?), terms).await?;
+        let mut transaction = Transaction::new(self, Some(self.profile().await?)).await?;
         transaction.writes = true;
         Ok(Writing {
             transaction,

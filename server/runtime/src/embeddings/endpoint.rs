@@ -17,7 +17,7 @@ use tokio::sync::OnceCell;
 
 use super::settings::EndpointSettings;
 use super::{EmbeddingError, Outcome, Vector, reply};
-use crate::locking::lock;
+use crate::lock;
 use crate::web;
 
 const REMEMBERED_REFUSALS: NonZeroUsize = NonZeroUsize::new(1_024).expect("not zero");
@@ -46,7 +46,7 @@ pub(super) struct Endpoint {
 type Digest = [u8; 32];
 
 /// Why a request failed, by what might cure it.
-enum Failure {
+enum RequestError {
     /// Fewer or other texts might be accepted.
     Refused(String),
     /// The same request might succeed later.
@@ -117,11 +117,11 @@ impl Endpoint {
                         other => other.map(|(size, unsent)| (size, unsent - batch.len())),
                     };
                 }
-                Err(Failure::Refused(_) | Failure::Internal(_)) if batch.len() > 1 => {
+                Err(RequestError::Refused(_) | RequestError::Internal(_)) if batch.len() > 1 => {
                     suspect = Some((batch.len(), batch.len()));
                     continue;
                 }
-                Err(Failure::Refused(cause) | Failure::Internal(cause)) => {
+                Err(RequestError::Refused(cause) | RequestError::Internal(cause)) => {
                     // A wrong model name is refused too, and no text is to blame for that.
                     answers = answers || self.request(&["test".to_owned()]).await.is_ok();
                     if !answers {
@@ -130,7 +130,7 @@ impl Endpoint {
                     outcomes.push(Err(self.error(&cause)));
                     suspect = None;
                 }
-                Err(Failure::Transient { cause, .. } | Failure::Fatal(cause)) => {
+                Err(RequestError::Transient { cause, .. } | RequestError::Fatal(cause)) => {
                     return Err(self.error(&cause));
                 }
             }
@@ -140,20 +140,22 @@ impl Endpoint {
     }
 
     /// Sends one batch, with a few retries inside one deadline.
-    async fn request(&self, texts: &[String]) -> Result<Vec<Vector>, Failure> {
+    async fn request(&self, texts: &[String]) -> Result<Vec<Vector>, RequestError> {
         let (timeout, started) = (self.settings.timeout, Instant::now());
         let mut attempt = 1;
         loop {
             let left = timeout.saturating_sub(started.elapsed());
             let Ok(answer) = tokio::time::timeout(left, self.attempt(texts)).await else {
                 let ms = timeout.as_millis();
-                return Err(Failure::Fatal(format!(
+                return Err(RequestError::Fatal(format!(
                     "timed out after {ms} ms (EMBEDDING_TIMEOUT_MS)"
                 )));
             };
             let (cause, wait) = match answer {
-                Err(Failure::Transient { cause, wait }) => (cause, wait),
-                Err(Failure::Internal(cause)) if attempt < MAX_ATTEMPTS_AFTER_500 => (cause, None),
+                Err(RequestError::Transient { cause, wait }) => (cause, wait),
+                Err(RequestError::Internal(cause)) if attempt < MAX_ATTEMPTS_AFTER_500 => {
+                    (cause, None)
+                }
                 settled => return settled,
             };
             // The jitter keeps callers that were refused together from returning together.
@@ -164,14 +166,14 @@ impl Endpoint {
                 let asked = wait
                     .map(|wait| format!("; it asks for a wait of {wait:?}"))
                     .unwrap_or_default();
-                return Err(Failure::Fatal(format!("{cause} (attempt {attempt}{asked})")));
+                return Err(RequestError::Fatal(format!("{cause} (attempt {attempt}{asked})")));
             }
             tokio::time::sleep(pause).await;
             attempt += 1;
         }
     }
 
-    async fn attempt(&self, texts: &[String]) -> Result<Vec<Vector>, Failure> {
+    async fn attempt(&self, texts: &[String]) -> Result<Vec<Vector>, RequestError> {
         let EndpointSettings { url, model, max_response_bytes: limit, .. } = &self.settings;
         let build = || async { web::builder(url).redirect(redirect::Policy::none()).build() };
         let client = self.client.get_or_try_init(build).await.map_err(transport_failure)?;
@@ -186,29 +188,31 @@ impl Endpoint {
         let (status, wait) = (response.status(), requested_wait(response.headers()));
         let Some(body) = web::body(response, *limit).await.map_err(transport_failure)? else {
             let cause = format!("sent more than {limit} bytes (EMBEDDING_MAX_RESPONSE_BYTES)");
-            return Err(Failure::Fatal(cause));
+            return Err(RequestError::Fatal(cause));
         };
         if status.is_success() {
-            return reply::vectors(&body, texts.len()).map_err(Failure::Fatal);
+            return reply::vectors(&body, texts.len()).map_err(RequestError::Fatal);
         }
         let body = self.without_key(&String::from_utf8_lossy(&body));
         let cause = format!("answered {status}: {}", reply::complaint(&body));
         if names_format && status.is_client_error() && cause.contains("encoding_format") {
             self.names_format.store(false, Ordering::Relaxed);
-            return Err(Failure::Transient { cause, wait: Some(Duration::ZERO) });
+            return Err(RequestError::Transient { cause, wait: Some(Duration::ZERO) });
         }
         Err(match status.as_u16() {
-            429 if body.contains("insufficient_quota") => Failure::Fatal(cause),
+            429 if body.contains("insufficient_quota") => RequestError::Fatal(cause),
             // Text Embeddings Inference answers 424 when its model fails on a batch.
-            400 | 413 | 422 | 424 => Failure::Refused(cause),
-            500 if TOO_LONG.iter().any(|words| cause.contains(words)) => Failure::Refused(cause),
-            500 => Failure::Internal(cause),
-            408 | 429 | 502.. => Failure::Transient { cause, wait },
-            401 | 403 => Failure::Fatal(format!("{cause} (check EMBEDDING_API_KEY)")),
-            _ if !url.path().ends_with("/embeddings") => Failure::Fatal(format!(
+            400 | 413 | 422 | 424 => RequestError::Refused(cause),
+            500 if TOO_LONG.iter().any(|words| cause.contains(words)) => {
+                RequestError::Refused(cause)
+            }
+            500 => RequestError::Internal(cause),
+            408 | 429 | 502.. => RequestError::Transient { cause, wait },
+            401 | 403 => RequestError::Fatal(format!("{cause} (check EMBEDDING_API_KEY)")),
+            _ if !url.path().ends_with("/embeddings") => RequestError::Fatal(format!(
                 "{cause} (EMBEDDING_URL must be the full URL, which commonly ends in /v1/embeddings)"
             )),
-            _ => Failure::Fatal(format!("{cause} (check EMBEDDING_URL and EMBEDDING_MODEL)")),
+            _ => RequestError::Fatal(format!("{cause} (check EMBEDDING_URL and EMBEDDING_MODEL)")),
         })
     }
 
@@ -254,11 +258,11 @@ fn batch_length(texts: &[String], most: usize) -> usize {
     fitting.count().max(1)
 }
 
-fn transport_failure(error: reqwest::Error) -> Failure {
+fn transport_failure(error: reqwest::Error) -> RequestError {
     if error.is_connect() || error.is_builder() {
-        return Failure::Fatal(format!("could not be reached: {}", web::cause(error)));
+        return RequestError::Fatal(format!("could not be reached: {}", web::cause(error)));
     }
-    Failure::Transient { cause: format!("broke off: {}", web::cause(error)), wait: None }
+    RequestError::Transient { cause: format!("broke off: {}", web::cause(error)), wait: None }
 }
 
 /// The wait that `retry-after-ms` or `Retry-After` asks for, the latter in seconds or as a date.

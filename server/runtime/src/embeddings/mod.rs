@@ -15,7 +15,7 @@ use std::sync::Mutex;
 use lru::LruCache;
 pub use pgvector::Vector;
 
-use crate::locking::lock;
+use crate::lock;
 use endpoint::Endpoint;
 pub use settings::EmbeddingOptions;
 use settings::{Settings, Source};
@@ -123,7 +123,7 @@ impl Embedder {
 }
 
 /// The text form of `vector` and `halfvec`, which for finite numbers is also JSON's.
-pub(crate) fn vector_text(values: &[f32]) -> String {
+pub fn vector_text(values: &[f32]) -> String {
     serde_json::to_string(values).expect("numbers always serialize")
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use pgwright_codegen::arguments;
-use pgwright_codegen::model::{Access, Arguments, Format};
+use pgwright_language::arguments;
+use pgwright_language::model::{Access, Arguments, Format};
 use serde_json::Value;
 
 use super::{Call, Caller};
@@ -35,8 +35,8 @@ impl Call {
         let database = (!spec.offline)
             .then(|| self.engine.database(connection.as_deref(), caller))
             .transpose();
-        self.database = database.as_ref().ok().cloned().flatten();
-        self.arguments = checked?;
+        self.database = database.as_ref().ok().cloned().flatten().map(|found| self.scoped(found));
+        self.arguments = checked.map_err(Error::invalid)?;
         for param in &spec.params {
             let Some(claim) = &param.from_claim else { continue };
             let value = self
@@ -52,7 +52,7 @@ impl Call {
                     ))
                     .with_hint("Call it over HTTP, signed in with the server's token issuer.")
                 })?;
-            let value = arguments::check_value(param, value.clone())?;
+            let value = arguments::check_value(param, value.clone()).map_err(Error::invalid)?;
             self.arguments.insert(param.name.clone(), value);
         }
         let Some(database) = database? else { return Ok(()) };

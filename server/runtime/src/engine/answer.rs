@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use pgwright_codegen::arguments;
-use pgwright_codegen::model::{Arguments, Format};
+use pgwright_language::arguments;
+use pgwright_language::model::{Arguments, Format};
 use serde_json::Value;
 
 use super::audited::Audited;
-use super::{Call, Caller, Engine, Entry, Reach};
-use crate::locking::lock;
-use crate::render::{self, Rendered, Setting};
+use super::{Audience, Call, Caller, Engine, Entry, next_call};
+use crate::lock;
+use crate::render::{self, Presentation, Rendered};
 use crate::result::Output;
 use crate::{Error, Result};
 
@@ -34,21 +34,29 @@ impl Engine {
     ) -> Reply {
         let mut audited = Audited::new(Call::new(self, tool, caller));
         let output = audited.call.answer(given).await;
-        let output = output.map_err(|error| error.with_next_call(|tool| self.offers(tool)));
-        let (call, setting) = (&audited.call, audited.setting());
+        let output = output.map_err(|error| next_call::advise(error, |tool| self.offers(tool)));
+        let (call, presentation) = (&audited.call, audited.presentation());
         let mut structured = None;
         let mut rendered = output.and_then(|mut output| {
             if self.settings.structured {
-                let json = render::output(&output, &Setting { format: Format::Json, ..setting })?;
+                let json = render::output(
+                    &output,
+                    &Presentation { format: Format::Json, ..presentation },
+                )?;
                 structured = Some(serde_json::from_str(&json.text).map_err(Error::internal)?);
             }
             if let (Some(template), Format::Markdown) = (&call.spec().render, call.format()) {
-                render::template::apply(template, &mut output, &call.arguments, setting.limits)?;
+                render::template::apply(
+                    template,
+                    &mut output,
+                    &call.arguments,
+                    presentation.limits,
+                )?;
             }
-            let mut rendered = render::output(&output, &setting)?;
+            let mut rendered = render::output(&output, &presentation)?;
             let bare = output
                 .bare
-                .filter(|bare| call.format.is_none() && bare.len() <= setting.limits.bytes);
+                .filter(|bare| call.format.is_none() && bare.len() <= presentation.limits.bytes);
             rendered.text = bare.unwrap_or(rendered.text);
             Ok(rendered)
         });
@@ -57,7 +65,7 @@ impl Engine {
                 Reply { text: std::mem::take(&mut rendered.text), error: None, structured }
             }
             Err(error) => Reply {
-                text: render::failure(error, &setting),
+                text: render::failure(error, &presentation),
                 error: Some(error.clone()),
                 structured: None,
             },
@@ -76,7 +84,7 @@ impl Engine {
         let call = &mut audited.call;
         let body = async {
             call.admit(Arguments::new())?;
-            let mut output = call.run(Reach::Whole).await?;
+            let mut output = call.run(Audience::Hook).await?;
             if let Some(template) = &call.spec().render {
                 render::template::apply(template, &mut output, &call.arguments, call.limits())?;
             }
@@ -89,8 +97,8 @@ impl Engine {
             match output.markdown.as_deref().or(lone_cell) {
                 Some(body) => Ok(body.to_owned()),
                 None => {
-                    let setting = Setting::new(Format::Json, call.limits());
-                    render::output(&output, &setting).map(|rendered| rendered.text)
+                    let presentation = Presentation::new(Format::Json, call.limits());
+                    render::output(&output, &presentation).map(|rendered| rendered.text)
                 }
             }
         }
@@ -104,7 +112,7 @@ impl Engine {
     /// A prompt's text.
     pub(crate) fn prompt(&self, prompt: &Entry, given: Arguments) -> Result<String> {
         let spec = prompt.spec();
-        let arguments = arguments::check(spec, given)?;
+        let arguments = arguments::check(spec, given).map_err(Error::invalid)?;
         render::template::prompt(spec.render.as_deref().unwrap_or_default(), &arguments)
     }
 }
@@ -116,10 +124,10 @@ impl Call {
         let summarise = async {
             lock(&self.trace).sql.summary();
         };
-        futures_util::future::join(self.run(Reach::Limited), summarise).await.0
+        futures_util::future::join(self.run(Audience::Caller), summarise).await.0
     }
 
-    async fn run(&self, reach: Reach) -> Result<Output> {
+    async fn run(&self, audience: Audience) -> Result<Output> {
         match &self.entry.hook {
             Some(hook) => {
                 if !self.spec().requires.is_empty() {
@@ -127,7 +135,7 @@ impl Call {
                 }
                 hook(self).await
             }
-            None => self.run_spec(self.spec(), &self.arguments, reach).await,
+            None => self.run_spec(self.spec(), &self.arguments, audience).await,
         }
     }
 }

@@ -5,8 +5,8 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::Call;
-use crate::locking::lock;
-use crate::render::{Rendered, Setting};
+use crate::lock;
+use crate::render::{Presentation, Rendered};
 use crate::{Result, audit};
 
 /// Arguments that the audit log never shows, in any mode.
@@ -25,9 +25,9 @@ impl Audited {
         Self { call, started: Instant::now(), outcome: None }
     }
 
-    pub fn setting(&self) -> Setting<'_> {
+    pub fn presentation(&self) -> Presentation<'_> {
         let call = &self.call;
-        Setting {
+        Presentation {
             format: call.format(),
             limits: call.limits(),
             connection: call.database.as_ref().map(|database| database.name()),

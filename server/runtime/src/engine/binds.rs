@@ -1,6 +1,6 @@
 //! Gives an argument the SQL type that its parameter declares.
 
-use pgwright_codegen::model::Type;
+use pgwright_language::model::Type;
 use serde_json::Value;
 use tokio_postgres::types::Type as SqlType;
 

@@ -3,16 +3,16 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use pgwright_codegen::model::{Arguments, Format, Spec};
+use pgwright_language::model::{Arguments, Format, Spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Caller, Engine, Entry};
 use crate::config::{Limits, Permission};
-use crate::database::{Database, Terms};
+use crate::database::{Database, ScopedDatabase};
 use crate::embeddings::vector_text;
 use crate::gate::{self, Gated};
-use crate::locking::lock;
+use crate::lock;
 use crate::result::{Output, Table};
 use crate::sql::{Bind, Predicate, Statement};
 use crate::{Error, Result, audit};
@@ -25,8 +25,7 @@ pub struct Call {
     pub(super) arguments: Arguments,
     /// The format that the caller named.
     pub(super) format: Option<Format>,
-    pub(super) database: Option<Arc<Database>>,
-    pub(super) terms: Terms,
+    pub(super) database: Option<ScopedDatabase>,
     pub(super) trace: Mutex<Trace>,
 }
 
@@ -39,11 +38,6 @@ pub(super) struct Trace {
 
 impl Call {
     pub(super) fn new(engine: &Arc<Engine>, entry: Arc<Entry>, caller: Caller) -> Self {
-        let spec = entry.spec();
-        let terms = Terms {
-            timeout: spec.timeout_ms.map(|ms| Duration::from_millis(ms.into())),
-            settings: spec.settings.clone(),
-        };
         let (format, engine) = (None, Arc::clone(engine));
         Self {
             engine,
@@ -52,7 +46,6 @@ impl Call {
             arguments: Arguments::new(),
             format,
             database: None,
-            terms,
             trace: Mutex::default(),
         }
     }
@@ -60,7 +53,16 @@ impl Call {
     /// A call that no caller made, for trying a spec's SQL on a database.
     pub(crate) fn trial(engine: &Arc<Engine>, spec: Spec, database: Arc<Database>) -> Self {
         let call = Self::new(engine, Arc::new(Entry::loaded(spec)), Caller::default());
-        Self { database: Some(database), ..call }
+        Self { database: Some(call.scoped(database)), ..call }
+    }
+
+    /// The database under this call's timeout and settings.
+    pub(super) fn scoped(&self, database: Arc<Database>) -> ScopedDatabase {
+        let (spec, mut scoped) = (self.spec(), ScopedDatabase::new(database));
+        if let Some(ms) = spec.timeout_ms {
+            scoped = scoped.with_timeout(Duration::from_millis(ms.into()));
+        }
+        spec.settings.iter().fold(scoped, |scoped, (name, value)| scoped.with_setting(name, value))
     }
 
     /// The engine that runs the call.
@@ -94,7 +96,7 @@ impl Call {
     }
 
     /// The call's database. Only an `offline` tool has none.
-    pub fn database(&self) -> Result<&Arc<Database>> {
+    pub fn database(&self) -> Result<&ScopedDatabase> {
         self.database
             .as_ref()
             .ok_or_else(|| Error::internal("an offline tool asked for its database"))
@@ -107,14 +109,9 @@ impl Call {
             .map_or(self.engine.settings.defaults.limits, |database| database.settings.limits)
     }
 
-    /// The spec's timeout and settings, for `begin_read` and `begin_write`.
-    pub fn terms(&self) -> &Terms {
-        &self.terms
-    }
-
     /// Runs statements on one snapshot, read-only and in one round trip.
     pub async fn read(&self, statements: Vec<Statement>) -> Result<Vec<Table>> {
-        self.database()?.read(&self.terms, statements).await
+        self.database()?.read(statements).await
     }
 
     /// Runs one statement read-only.
@@ -125,7 +122,7 @@ impl Call {
     /// Runs one statement read-only, and gives its rows with the server's notices.
     pub async fn show(&self, statement: Statement) -> Result<Output> {
         let (tables, notices) =
-            self.database()?.begin_read(&self.terms).await?.finish_with(vec![statement]).await?;
+            self.database()?.begin_read().await?.finish_with(vec![statement]).await?;
         Ok(Output { notices, ..crate::database::only(tables)?.into() })
     }
 
@@ -153,12 +150,12 @@ impl Call {
     }
 
     /// Gives the audit log the SQL of this call. Further statements are added to it.
-    pub(crate) fn note_sql(&self, sql: &str) {
+    pub fn note_sql(&self, sql: &str) {
         lock(&self.trace).sql.push(sql);
     }
 
     /// Gives the audit log the number of rows that this call changed.
-    pub(crate) fn note_rows_affected(&self, rows: u64) {
+    pub fn note_rows_affected(&self, rows: u64) {
         lock(&self.trace).rows_affected = Some(rows);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Map, Value};
 
-use super::guests::Handle;
+use super::caller_databases::Handle;
 use crate::database::Database;
 
 /// Who is calling, as far as the transport knows.

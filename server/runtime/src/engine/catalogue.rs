@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
-use pgwright_codegen::model::Spec;
+use pgwright_language::model::Spec;
 
 use super::Call;
 use crate::result::Output;
@@ -67,7 +67,7 @@ impl Catalogue {
             let names: std::collections::BTreeSet<_> = known().collect();
             let message = format!("there is no toolset `{unknown}`");
             return Err(Error::new(Code::ConfigError, message)
-                .with_hint(pgwright_codegen::suggest(unknown, names)));
+                .with_hint(pgwright_language::suggest(unknown, names)));
         }
         let is_in = |entry: &Compiled, toolset: &str| {
             toolset == "all"

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use pgwright_codegen::model::Spec;
+use pgwright_language::model::Spec;
 
 use super::{Compiled, STANDING_TOOLSETS};
 use crate::config::Settings;

@@ -61,10 +61,11 @@ impl Engine {
         registry.register("tool_errors", "Calls that failed or were cancelled", errors.clone());
         registry.register("tool_duration_seconds", "How long calls took", latency.clone());
 
-        let guests = self.guests.databases();
+        let caller_databases = self.caller_databases.databases();
         let named = self.databases.iter().map(|database| (database.name(), database.pool_use()));
-        let pools: Vec<_> =
-            named.chain(guests.iter().map(|database| (CALLERS, database.pool_use()))).collect();
+        let pools: Vec<_> = named
+            .chain(caller_databases.iter().map(|database| (CALLERS, database.pool_use())))
+            .collect();
         let mut gauge = |name: &str, help: &str, read: fn(&PoolUse) -> usize| {
             let family = Family::<Labels<1>, Gauge>::default();
             for (connection, pool) in &pools {

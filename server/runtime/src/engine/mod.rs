@@ -8,10 +8,11 @@ mod audited;
 mod binds;
 mod call;
 mod caller;
+mod caller_databases;
 mod catalogue;
-mod guests;
 mod loading;
 mod metrics;
+mod next_call;
 mod sections;
 mod slots;
 mod write;
@@ -24,13 +25,13 @@ use std::time::Duration;
 pub use answer::Reply;
 pub use call::Call;
 pub use caller::{Caller, McpSession};
+pub use caller_databases::{CallerDatabases, Login};
 pub(crate) use catalogue::STANDING_TOOLSETS;
 pub use catalogue::{Catalogue, Compiled, Entry, Hook, parse};
-pub use guests::{Guests, Login};
 use loading::Loading;
 use lru::LruCache;
-use pgwright_codegen::model::{Access, Kind, Spec};
-pub(crate) use sections::Reach;
+use pgwright_language::model::{Access, Kind, Spec};
+pub(crate) use sections::Audience;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::task::TaskTracker;
@@ -39,11 +40,11 @@ use crate::audit::AuditLog;
 use crate::config::{Permission, Settings, Source};
 use crate::database::{Database, writes_disabled};
 use crate::embeddings::Embedder;
-use crate::gate::Survey;
-use crate::{Code, Error, Result};
+use crate::gate::Analysis;
+use crate::{Code, Error, Result, nearest};
 
 /// How many branches of specs' SQL keep their parse.
-const SURVEYS_KEPT: NonZeroUsize = NonZeroUsize::new(1_024).expect("not zero");
+const ANALYSES_KEPT: NonZeroUsize = NonZeroUsize::new(1_024).expect("not zero");
 /// How long shutting down waits for cancels to reach PostgreSQL.
 const CLEANUP_TIME: Duration = Duration::from_secs(2);
 
@@ -52,7 +53,7 @@ pub struct Engine {
     /// What the operator set.
     pub settings: Settings,
     databases: Vec<Arc<Database>>,
-    guests: Guests,
+    caller_databases: CallerDatabases,
     pub(crate) built_in: Catalogue,
     pub(crate) loading: Loading,
     /// Set once a spec with `from_claim` has been loaded, if the operator named no toolset.
@@ -62,7 +63,7 @@ pub struct Engine {
     metrics: OnceLock<metrics::Metrics>,
     embedder: Embedder,
     cleanups: TaskTracker,
-    surveys: Mutex<LruCache<(String, Permission), Arc<Survey>>>,
+    analyses: Mutex<LruCache<(String, Permission), Arc<Analysis>>>,
 }
 
 impl Engine {
@@ -82,7 +83,7 @@ impl Engine {
             Embedder::new(settings.embeddings.clone(), |name| settings.environment.get(name));
         Ok(Arc::new(Self {
             embedder,
-            guests: Guests::new(&settings, cleanups.clone()),
+            caller_databases: CallerDatabases::new(&settings, cleanups.clone()),
             hides_built_ins: AtomicBool::new(false),
             metrics: OnceLock::new(),
             settings,
@@ -92,7 +93,7 @@ impl Engine {
             catalogue,
             audit,
             cleanups,
-            surveys: Mutex::new(LruCache::new(SURVEYS_KEPT)),
+            analyses: Mutex::new(LruCache::new(ANALYSES_KEPT)),
         }))
     }
 
@@ -137,8 +138,10 @@ impl Engine {
                 let what = if kind == Kind::Prompt { "prompt" } else { "tool" };
                 let shown: String = name.chars().take(64).collect();
                 let listed = self.listed(kind);
-                Err(Error::invalid(format!("unknown {what} `{shown}`"))
-                    .with_nearest(&shown, listed.iter().map(|entry| entry.spec().name.as_str())))
+                Err(Error::invalid(format!("unknown {what} `{shown}`")).with_suggestions(&nearest(
+                    &shown,
+                    listed.iter().map(|entry| entry.spec().name.as_str()),
+                )))
             }
         }
     }
@@ -156,7 +159,9 @@ impl Engine {
             |name: &str| own.iter().chain(&self.databases).find(|database| database.name() == name);
         let found = match (name, self.databases.as_slice()) {
             (Some(name), _) => match named(name) {
-                None if let Some(found) = self.guests.by_handle(caller, name)? => return Ok(found),
+                None if let Some(found) = self.caller_databases.by_handle(caller, name)? => {
+                    return Ok(found);
+                }
                 found => found,
             },
             (None, _) if own.is_some() => own.as_ref(),
@@ -173,7 +178,7 @@ impl Engine {
                     .with_hint("The operator can pass a URL, set DATABASE_URL, or write a config with `pgwright init`."),
                 // A name this long may be a URL with its password.
                 Some(name) if name.contains([':', '=']) => Error::new(Code::UnknownConnection, "`connection` takes a name, not a URL").with_hint(choice),
-                Some(name) => Error::new(Code::UnknownConnection, format!("there is no connection `{name}`")).with_nearest(name, names()).with_hint(choice),
+                Some(name) => Error::new(Code::UnknownConnection, format!("there is no connection `{name}`")).with_suggestions(&nearest(name, names())).with_hint(choice),
                 None => Error::invalid("there are several connections").with_hint(choice),
             }
         })
@@ -181,12 +186,12 @@ impl Engine {
 
     /// The database that a caller's calls use because it said so, with `connect_db` or in headers.
     pub fn own_database(&self, caller: &Caller) -> Result<Option<Arc<Database>>> {
-        self.guests.own(caller)
+        self.caller_databases.own(caller)
     }
 
     /// The databases that callers name for themselves.
-    pub fn guests(&self) -> &Guests {
-        &self.guests
+    pub fn caller_databases(&self) -> &CallerDatabases {
+        &self.caller_databases
     }
 
     /// Whether the chosen toolsets or the loaded specs have this name.
@@ -217,8 +222,8 @@ impl Engine {
     pub async fn shut_down(&self) {
         self.cleanups.close();
         let _ = tokio::time::timeout(CLEANUP_TIME, self.cleanups.wait()).await;
-        let guests = self.guests.databases();
-        self.databases.iter().chain(&guests).for_each(|database| database.close_idle());
+        let caller_databases = self.caller_databases.databases();
+        self.databases.iter().chain(&caller_databases).for_each(|database| database.close_idle());
     }
 
     /// Whether a call of this spec could reach a connection that allows writes.

@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
-use pgwright_codegen::model::{Access, Arguments, Section, Show, Spec, Template};
+use pgwright_language::model::{Access, Arguments, Section, Show, Spec, Template};
 
 use super::Call;
 use super::slots::Filling;
 use crate::config::Permission;
 use crate::database::Profile;
-use crate::gate::{self, Gated, Survey};
-use crate::locking::lock;
+use crate::gate::{self, Analysis, Gated};
+use crate::lock;
 use crate::result::{Group, Output, Table};
 use crate::sql::Statement;
 use crate::{Result, render};
 
 /// Who will read the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Audience {
     /// The caller, so the limits apply.
-    Limited,
+    Caller,
     /// A hook, which needs them all.
-    Whole,
+    Hook,
 }
 
 impl Call {
@@ -29,9 +29,9 @@ impl Call {
         &self,
         spec: &Spec,
         arguments: &Arguments,
-        reach: Reach,
+        audience: Audience,
     ) -> Result<Output> {
-        let (tables, mut output) = self.run_sections(spec, arguments, reach).await?;
+        let (tables, mut output) = self.run_sections(spec, arguments, audience).await?;
         let is_table = |section: &&Section| !matches!(section.show, Show::Facts | Show::Notices);
         output.grouped = spec.sections.iter().filter(is_table).count() > 1;
         for (section, table) in spec.sections.iter().zip(tables) {
@@ -69,18 +69,18 @@ impl Call {
         &self,
         spec: &Spec,
         arguments: &Arguments,
-        reach: Reach,
+        audience: Audience,
     ) -> Result<(Vec<Option<Table>>, Output)> {
         let gated = self.statements(spec, arguments).await?;
         let present: Vec<_> = gated.iter().map(Option::is_some).collect();
         let limits = self.limits();
         let statements = spec.sections.iter().zip(gated).filter_map(|(section, gated)| {
             let limits = if section.show == Show::Code { limits.bytes_only() } else { limits };
-            Some(match (reach, spec.access) {
-                (Reach::Whole, _) => gated?.into_statement(),
-                (Reach::Limited, Access::Read) => gated?.page(limits, 0),
+            Some(match (audience, spec.access) {
+                (Audience::Hook, _) => gated?.into_statement(),
+                (Audience::Caller, Access::Read) => gated?.page(limits, 0),
                 // A `LIMIT` would also limit what a write does.
-                (Reach::Limited, Access::Write) => gated?.into_statement().within(limits),
+                (Audience::Caller, Access::Write) => gated?.into_statement().within(limits),
             })
         });
         let statements: Vec<_> = statements.collect();
@@ -88,7 +88,7 @@ impl Call {
             Box::pin(self.write(statements, None, false)).await?
         } else {
             let (tables, notices) =
-                self.database()?.begin_read(&self.terms).await?.finish_with(statements).await?;
+                self.database()?.begin_read().await?.finish_with(statements).await?;
             (tables, Output { notices, ..Output::default() })
         };
         let mut tables = tables.into_iter();
@@ -135,8 +135,8 @@ impl Call {
         } else {
             Permission::Read
         };
-        let survey = self.survey(&statement, permission)?;
-        gate::spec_statement(statement, &survey, &settings.policy)
+        let analysis = self.analyse(&statement, permission)?;
+        gate::spec_statement(statement, &analysis, &settings.policy)
     }
 
     /// The database's profile, once the spec's extensions are known to be installed.
@@ -148,16 +148,16 @@ impl Call {
         database.profile().await
     }
 
-    fn survey(&self, statement: &Statement, permission: Permission) -> Result<Arc<Survey>> {
+    fn analyse(&self, statement: &Statement, permission: Permission) -> Result<Arc<Analysis>> {
         let key = (statement.text().to_owned(), permission);
-        if let Some(survey) = lock(&self.engine.surveys).get(&key) {
-            return Ok(Arc::clone(survey));
+        if let Some(analysis) = lock(&self.engine.analyses).get(&key) {
+            return Ok(Arc::clone(analysis));
         }
-        let survey = Arc::new(gate::survey(statement.text(), permission)?);
+        let analysis = Arc::new(gate::analyse(statement.text(), permission)?);
         // Text that holds a caller's predicate would only push out text that comes again.
         if statement.reusable {
-            lock(&self.engine.surveys).put(key, Arc::clone(&survey));
+            lock(&self.engine.analyses).put(key, Arc::clone(&analysis));
         }
-        Ok(survey)
+        Ok(analysis)
     }
 }

@@ -5,15 +5,16 @@
 
 use std::collections::HashMap;
 
-use pgwright_codegen::model::{
+use pgwright_language::model::{
     Arguments, Attribute, Facts, Param, Piece, RelationKind, Server, Slot, Spec, Template, Type,
 };
+use pgwright_postgres::sql::trusted;
 use serde_json::Value;
 use tokio_postgres::types::Type as SqlType;
 
 use super::Call;
 use super::binds::bind;
-use crate::database::{Database, Profile, Relation, Schema};
+use crate::database::{Profile, Relation, Schema, ScopedDatabase};
 use crate::sql::{Bind, Builder, Ident, Placeholder, Predicate, Statement};
 use crate::{Error, Result};
 
@@ -30,7 +31,7 @@ enum Resolved {
 pub(super) struct Filling<'c> {
     spec: &'c Spec,
     arguments: &'c Arguments,
-    database: &'c Database,
+    database: &'c ScopedDatabase,
     profile: &'c Profile,
     resolved: HashMap<&'c str, Vec<Resolved>>,
 }
@@ -121,7 +122,7 @@ impl<'c> Filling<'c> {
         for piece in template.expand(self) {
             mark(writer.sql.written().len());
             match piece {
-                Piece::Text { text, .. } => _ = writer.sql.spec_text(text),
+                Piece::Text { text, .. } => _ = trusted::push(&mut writer.sql, text),
                 Piece::Slot { slot, item, .. } => writer.slot(slot, item)?,
             }
         }
@@ -236,9 +237,7 @@ impl<'w> Writer<'w> {
                     (" <> ALL (", Some(&policy.denied).filter(|denied| !denied.is_empty())),
                 ] {
                     if let Some(names) = names {
-                        self.sql
-                            .text(" AND pg_catalog.lower((")
-                            .spec_text(expression)
+                        trusted::push(self.sql.text(" AND pg_catalog.lower(("), expression)
                             .text(")::text COLLATE \"default\")");
                         self.sql.text(test).bind(Bind::array(names)).text(")");
                     }

@@ -14,7 +14,7 @@ impl Call {
         dry_run: bool,
     ) -> Result<(Vec<Table>, Output)> {
         let dry_run = dry_run || self.caller.rehearses;
-        let mut writing = self.database()?.begin_write(&self.terms, max_rows).await?;
+        let mut writing = self.database()?.begin_write(max_rows).await?;
         let (several, mut tables) = (statements.len() > 1, Vec::new());
         for statement in statements {
             // Among several, the failure of a deferred check would be laid on the last.

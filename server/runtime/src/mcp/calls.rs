@@ -8,7 +8,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt;
-use pgwright_codegen::model::Kind;
+use pgwright_language::model::Kind;
 use rmcp::ErrorData;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, ClientJsonRpcMessage,
@@ -18,7 +18,7 @@ use rmcp::model::{
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::{Caller, Engine};
-use crate::locking::lock;
+use crate::lock;
 use crate::{Code, Error};
 
 /// Which revisions of the protocol a request belongs to.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgwright_codegen::model::{Kind, Spec};
+use pgwright_language::model::{Kind, Spec};
 use rmcp::model::{ServerNotification, SubscriptionFilter};
 use rmcp::service::{SubscriptionContext, SubscriptionSendError};
 use rmcp::{Peer, RoleServer};

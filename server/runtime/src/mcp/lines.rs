@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use pgwright_codegen::arguments::{MAX_JSON_VALUES, has_too_many_values};
+use pgwright_language::arguments::{MAX_JSON_VALUES, has_too_many_values};
 use regex::bytes::Regex;
 use rmcp::ErrorData;
 use rmcp::model::{

@@ -1,7 +1,7 @@
 //! Describes the catalogue in MCP's terms.
 
-use pgwright_codegen::model::{Kind, Spec, Type};
-use pgwright_codegen::schema;
+use pgwright_language::model::{Kind, Spec, Type};
+use pgwright_language::schema;
 use rmcp::model::{
     ArgumentInfo, CompletionInfo, Prompt, PromptArgument, Resource, Tool, ToolAnnotations,
 };

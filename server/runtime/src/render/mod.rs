@@ -18,7 +18,7 @@ pub(crate) use failure::failure;
 pub use json::json_cell;
 use layout::{Layout, Page, Written};
 pub use markdown::{escape, fenced};
-use pgwright_codegen::model::Format;
+use pgwright_language::model::Format;
 use serde_json::{Map, Value};
 
 use crate::config::Limits;
@@ -29,7 +29,7 @@ const MAX_NOTICE_CHARS: usize = 1_000;
 
 /// The circumstances of a call that a reply mentions or obeys.
 #[derive(Clone, Copy, Debug)]
-pub struct Setting<'c> {
+pub struct Presentation<'c> {
     /// The form of the reply.
     pub format: Format,
     /// How much it may hold.
@@ -42,7 +42,7 @@ pub struct Setting<'c> {
     pub offset: Option<u64>,
 }
 
-impl Setting<'_> {
+impl Presentation<'_> {
     /// For a text that is not the reply of a whole call.
     pub(crate) fn new(format: Format, limits: Limits) -> Self {
         Self { format, limits, connection: None, duration: Duration::ZERO, offset: None }
@@ -78,9 +78,9 @@ struct Said<'c> {
 }
 
 /// Renders an output within the limits.
-pub fn output(output: &Output, setting: &Setting<'_>) -> Result<Rendered> {
-    let limits = setting.limits;
-    let (layout, prose): (&dyn Layout, _) = match setting.format {
+pub fn output(output: &Output, presentation: &Presentation<'_>) -> Result<Rendered> {
+    let limits = presentation.limits;
+    let (layout, prose): (&dyn Layout, _) = match presentation.format {
         Format::Markdown => (&markdown::Markdown, output.markdown.as_deref()),
         Format::Json => {
             (&json::Json, output.markdown.as_deref().filter(|_| output.groups.is_empty()))
@@ -96,7 +96,7 @@ pub fn output(output: &Output, setting: &Setting<'_>) -> Result<Rendered> {
         let share = layout::fair_share(&groups, room);
         groups.iter_mut().for_each(|group| group.squeeze(layout, share));
         let pages: Vec<_> = groups.iter().map(|group| group.page(share, limits.rows)).collect();
-        let said = Said::new(output, setting, &pages, prose, room);
+        let said = Said::new(output, presentation, &pages, prose, room);
         let text = layout.assemble(output, &pages, &said);
         let starved =
             pages.iter().all(|page| page.rows == 0) && pages.iter().any(|page| page.cut.is_some());
@@ -124,12 +124,12 @@ pub fn output(output: &Output, setting: &Setting<'_>) -> Result<Rendered> {
 impl<'c> Said<'c> {
     fn new(
         output: &Output,
-        setting: &Setting<'c>,
+        presentation: &Presentation<'c>,
         pages: &[Page<'_>],
         prose: Option<&str>,
         room: usize,
     ) -> Self {
-        let limits = setting.limits;
+        let limits = presentation.limits;
         let behind = || output.groups.iter().filter(|_| prose.is_some()).map(|group| &group.table);
         let is_cut = |cut| {
             pages
@@ -140,8 +140,8 @@ impl<'c> Said<'c> {
         };
         let kept_prose = prose.map(|prose| whole_lines(prose, room));
         let mut said = Self {
-            connection: setting.connection,
-            duration: setting.duration,
+            connection: presentation.connection,
+            duration: presentation.duration,
             facts: bounded(&output.facts, limits),
             details: bounded(&output.details, limits),
             notices: Vec::new(),
@@ -158,7 +158,7 @@ impl<'c> Said<'c> {
                 let cut = pages.iter().find(|page| page.cut.is_some());
                 format!("{} rows", cut.map_or(limits.rows, |page| page.rows))
             };
-            let advice = match (setting.offset, pages) {
+            let advice = match (presentation.offset, pages) {
                 _ if output.facts.contains_key("rows_affected") => {
                     "Only the reply was cut: do not repeat the write".to_owned()
                 }

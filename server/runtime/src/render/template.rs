@@ -3,8 +3,8 @@
 //! Invariant: a tool's template sees only escaped text, so a value cannot add markdown's structure.
 
 use minijinja::{ErrorKind, Value};
-use pgwright_codegen::RENDER_ENVIRONMENT;
-use pgwright_codegen::model::Arguments;
+use pgwright_language::RENDER_ENVIRONMENT;
+use pgwright_language::model::Arguments;
 use serde_json::Value as Json;
 
 use super::layout::{Cells, Written};

@@ -14,8 +14,8 @@ fn awkward_text(random: &mut fastrand::Rng, most_parts: usize) -> String {
     (0..random.usize(..=most_parts)).map(|_| parts[random.usize(..parts.len())]).collect()
 }
 
-fn setting(format: Format, limits: Limits) -> Setting<'static> {
-    Setting { format, limits, connection: Some("db"), duration: Duration::ZERO, offset: None }
+fn presentation(format: Format, limits: Limits) -> Presentation<'static> {
+    Presentation { format, limits, connection: Some("db"), duration: Duration::ZERO, offset: None }
 }
 
 #[test]
@@ -80,14 +80,14 @@ fn a_reply_is_valid_within_its_limit_and_flagged_when_cut() {
             texts.push(json!(rows));
         }
 
-        let text = super::output(&output, &setting(Format::Json, limits)).unwrap().text;
+        let text = super::output(&output, &presentation(Format::Json, limits)).unwrap().text;
         let reply: Value = serde_json::from_str(&text).unwrap();
         let shown: Vec<_> =
             reply["groups"].as_array().unwrap().iter().map(|group| group["rows"].clone()).collect();
         assert!(text.len() <= limits.bytes);
         assert_eq!(reply["truncated"], shown != texts);
 
-        let markdown = super::output(&output, &setting(Format::Markdown, limits)).unwrap();
+        let markdown = super::output(&output, &presentation(Format::Markdown, limits)).unwrap();
         let (preamble, body) = markdown.text.split_once("-->").unwrap();
         assert!(markdown.text.len() <= limits.bytes && preamble.ends_with("]\n"), "{preamble}");
         assert_eq!(
@@ -105,7 +105,7 @@ fn cut_prose_closes_its_fence() {
     };
     let rendered = super::output(
         &output,
-        &setting(Format::Markdown, Limits { bytes: 1_024, ..Limits::default() }),
+        &presentation(Format::Markdown, Limits { bytes: 1_024, ..Limits::default() }),
     )
     .unwrap();
     assert!(

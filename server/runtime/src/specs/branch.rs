@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use pgwright_codegen::model::{Piece, Slot};
-use pgwright_codegen::yaml::word_at;
-use pgwright_codegen::{Analysed, Branch, Diagnostic, Mistake};
+use pgwright_language::model::{Piece, Slot};
+use pgwright_language::yaml::word_at;
+use pgwright_language::{Analysed, Branch, Diagnostic, Mistake};
 
 use crate::gate::tokens;
 

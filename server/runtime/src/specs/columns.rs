@@ -1,9 +1,9 @@
 //! Compares the columns that a spec declares with those that PostgreSQL describes.
 
-use pgwright_codegen::model::Column;
-use pgwright_codegen::{Mistake, suggest};
+use pgwright_language::model::Column;
+use pgwright_language::{Mistake, suggest};
 
-use crate::database::Database;
+use crate::database::ScopedDatabase;
 use crate::result::Table;
 use crate::sql::{Bind, Statement};
 use crate::{Code, Result};
@@ -20,7 +20,7 @@ const FITS: &str = r#"SELECT d.oid = a.oid OR d.typbasetype = a.oid
 
 /// Each difference, with the index of the declared column that it is about.
 pub(super) async fn compare(
-    database: &Database,
+    database: &ScopedDatabase,
     declared: &[Column],
     described: &Table,
 ) -> Result<Vec<(Option<usize>, Mistake)>> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pgwright_codegen::model::{Access, Arguments, Example, Kind};
+use pgwright_language::model::{Access, Arguments, Example, Kind};
 use serde_json::Value;
 use similar::{Algorithm, ChangeTag};
 

@@ -1,8 +1,8 @@
 //! Parses each branch of a spec's SQL, with stand-ins for its slots.
 
 use pg_query::protobuf::Token;
-use pgwright_codegen::model::{Access, Piece, Slot, Spec, Type};
-use pgwright_codegen::{Analysed, Diagnostics, Mistake, Origin, Soundness, Source, branches};
+use pgwright_language::model::{Access, Piece, Slot, Spec, Type};
+use pgwright_language::{Analysed, Diagnostics, Mistake, Origin, Soundness, Source, branches};
 
 use super::branch::{Expansion, Finding, Findings};
 use crate::config::Permission;
@@ -20,7 +20,7 @@ pub(super) fn analyse<'s>(
     mut each: impl FnMut(Analysed<'s>),
 ) -> Diagnostics {
     let mut in_sql = Vec::new();
-    let mut mistakes = pgwright_codegen::analyse(sources, origin, |found| {
+    let mut mistakes = pgwright_language::analyse(sources, origin, |found| {
         for (index, section) in found.spec.sections.iter().enumerate() {
             let soundness = found.places.soundness(index);
             if soundness == Soundness::Broken {
@@ -68,7 +68,7 @@ pub(super) fn sketch<'t>(spec: &Spec, pieces: Vec<Piece<'t>>) -> Expansion<'t> {
 pub(super) fn judge(spec: &Spec, sql: &Expansion<'_>, soundness: Soundness) -> Vec<Finding> {
     let tokens = tokens::significant(&sql.sql).unwrap_or_default();
     let is_clear = sql.sql.trim().is_empty() || is_plainly_sound(spec, &sql.sql, &tokens);
-    let mut found = if is_clear { Vec::new() } else { survey(spec, sql) };
+    let mut found = if is_clear { Vec::new() } else { analyse_branch(spec, sql) };
     if found.is_empty() && soundness == Soundness::Exact {
         found.extend(swallowed(sql, &tokens));
     }
@@ -96,7 +96,7 @@ fn swallowed(sql: &Expansion<'_>, tokens: &[Lexeme]) -> Option<Finding> {
     Some((byte, Mistake::new("swallowed_parameter", message, help)))
 }
 
-/// Whether the SQL parses, and has no token that [`survey`] could object to. Writing out and
+/// Whether the SQL parses, and has no token that [`analysis`] could object to. Writing out and
 /// reading a parse tree costs several times what parsing does, and start-up pays it for each spec.
 fn is_plainly_sound(spec: &Spec, sql: &str, tokens: &[Lexeme]) -> bool {
     use Token::{
@@ -115,14 +115,14 @@ fn is_plainly_sound(spec: &Spec, sql: &str, tokens: &[Lexeme]) -> bool {
         && pg_query::split_with_parser(sql).is_ok_and(|statements| statements.len() == 1)
 }
 
-fn survey(spec: &Spec, sql: &Expansion<'_>) -> Vec<Finding> {
-    let survey = match gate::survey(&sql.sql, Permission::Ddl) {
-        Ok(survey) => survey,
+fn analyse_branch(spec: &Spec, sql: &Expansion<'_>) -> Vec<Finding> {
+    let analysis = match gate::analyse(&sql.sql, Permission::Ddl) {
+        Ok(analysis) => analysis,
         Err(error) => return vec![refusal(spec, sql, &error)],
     };
     let mut found = Vec::new();
-    if spec.access == Access::Read && survey.command.needs() > Permission::Read {
-        let what = match survey.command {
+    if spec.access == Access::Read && analysis.command.needs() > Permission::Read {
+        let what = match analysis.command {
             Command::Write(what) | Command::Ddl(what) => what,
             _ => "CALL",
         };
@@ -134,7 +134,7 @@ fn survey(spec: &Spec, sql: &Expansion<'_>) -> Vec<Finding> {
             mistake,
         ));
     }
-    for &byte in &survey.constant_keys {
+    for &byte in &analysis.constant_keys {
         let name = sql.param_at(byte).unwrap_or_default();
         let message =
             format!("`{name}` is a value, the same for every row, so it sorts or groups nothing");

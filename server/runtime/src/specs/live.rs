@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pgwright_codegen::model::{Param, Piece, Slot, Spec, Type};
-use pgwright_codegen::{Analysed, Diagnostics, Mistake, Soundness, branches, suggest};
+use pgwright_language::model::{Param, Piece, Slot, Spec, Type};
+use pgwright_language::{Analysed, Diagnostics, Mistake, Soundness, branches, suggest};
 
 use super::branch::{Expansion, Finding, Findings};
 use super::samples::{self, Samples};
@@ -120,7 +120,7 @@ impl Trial<'_, '_> {
                         continue;
                     }
                 };
-            let text = gated.clone().into_statement().text;
+            let text = gated.clone().into_statement().text().to_owned();
             let sql = Expansion { sql: text, pieces: starts.into_iter().zip(pieces).collect() };
             let (mut new, described) = self.prepare(gated, &sql).await?;
             // A guessed column may be of the wrong type, which says nothing about the spec.

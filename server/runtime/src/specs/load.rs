@@ -5,7 +5,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::Ordering;
 
-use pgwright_codegen::{Analysed, Diagnostic, Diagnostics, Mistake, Origin, Source, suggest};
+use pgwright_language::{Analysed, Diagnostic, Diagnostics, Mistake, Origin, Source, suggest};
 
 use super::lint;
 use crate::engine::{Engine, STANDING_TOOLSETS};
@@ -18,7 +18,7 @@ pub fn load(engine: &Engine) -> Result<(), Diagnostics> {
     if engine.settings.tools.is_empty() {
         return Ok(());
     }
-    let (sources, unread) = pgwright_codegen::read_readable_sources(&engine.settings.tools);
+    let (sources, unread) = pgwright_language::read_readable_sources(&engine.settings.tools);
     load_if_changed(engine, &sources, unread)
 }
 

@@ -11,8 +11,8 @@ mod load;
 mod samples;
 mod watch;
 
-use pgwright_codegen::model::Spec;
-use pgwright_codegen::{Analysed, Diagnostics, Origin, Source};
+use pgwright_language::model::Spec;
+use pgwright_language::{Analysed, Diagnostics, Origin, Source};
 
 pub use lint::WRITE_IN_READ_TOOL;
 pub use live::check_live;

@@ -3,11 +3,11 @@
 //! A value matters only for its type. A name must exist, so it comes from a default or an example
 //! where there is one, and is otherwise a guess that the checks must allow for.
 
-use pgwright_codegen::model::{Arguments, Facts, Param, Rules, Spec, Type};
-use pgwright_codegen::{Branch, arguments};
+use pgwright_language::model::{Arguments, Facts, Param, Rules, Spec, Type};
+use pgwright_language::{Branch, arguments};
 use serde_json::{Value, json};
 
-use crate::database::Database;
+use crate::database::ScopedDatabase;
 use crate::{Error, Result};
 
 /// The arguments of a trial call.
@@ -37,7 +37,7 @@ impl Samples {
     pub async fn new<'s>(
         spec: &'s Spec,
         branch: &Branch<'_>,
-        database: &Database,
+        database: &ScopedDatabase,
     ) -> Result<Self, (&'s str, Error)> {
         let mut samples = Self::default();
         let mut params: Vec<_> = spec.params.iter().filter(|p| branch.given(&p.name)).collect();
@@ -67,7 +67,12 @@ impl Samples {
         Ok(samples)
     }
 
-    async fn name(&mut self, spec: &Spec, param: &Param, database: &Database) -> Result<String> {
+    async fn name(
+        &mut self,
+        spec: &Spec,
+        param: &Param,
+        database: &ScopedDatabase,
+    ) -> Result<String> {
         let owner = param.rules.item_type().owner();
         let owner_guessed =
             owner.is_some_and(|owner| self.guessed.iter().any(|name| name == owner));

@@ -11,7 +11,7 @@ use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
-use pgwright_codegen::{Source, read_readable_sources};
+use pgwright_language::{Source, read_readable_sources};
 
 use super::load::load_if_changed;
 use crate::engine::Engine;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use pgwright_runtime::config::{Overrides, Settings};
 use pgwright_runtime::embeddings::EmbeddingOptions;
 use pgwright_runtime::engine::Engine;
-use pgwright_runtime::search::{Backfill, Target};
+use pgwright_tools::search::{Backfill, Target};
 
 use crate::commands::{block_on, embed};
 

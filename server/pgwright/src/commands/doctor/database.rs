@@ -2,7 +2,7 @@
 
 use pgwright_runtime::Result;
 use pgwright_runtime::connect::Socket;
-use pgwright_runtime::database::{Database, Profile, Status};
+use pgwright_runtime::database::{Profile, ScopedDatabase, Status};
 use pgwright_runtime::sql::{Builder, Statement};
 
 use crate::commands::findings::{Finding, Level, Probe};
@@ -28,7 +28,7 @@ pub async fn examine(probe: &Probe) -> Vec<Finding> {
     let (Ok(profile), Status::Available) = (&probe.outcome, probe.status) else {
         return Vec::new();
     };
-    let (database, name) = (&*probe.database, probe.database.name());
+    let (database, name) = (&probe.database.for_operator(), probe.database.name());
     let mut report = Vec::new();
     if profile.version < OLDEST_VERSION {
         let finding = Finding::new(Level::Warning, name, "some tools fail before PostgreSQL 14");
@@ -51,7 +51,7 @@ pub async fn examine(probe: &Probe) -> Vec<Finding> {
 }
 
 /// Looks at a socket of our own, since behind a pooler `pg_stat_ssl` describes the pooler's.
-async fn encryption(database: &Database) -> Finding {
+async fn encryption(database: &ScopedDatabase) -> Finding {
     const REMEDY: &str = "Set sslmode=verify-full, with sslrootcert.";
     let (name, target) = (database.name(), &database.settings.target);
     let finding = |level, text| Finding::new(level, name, text);
@@ -70,7 +70,7 @@ async fn encryption(database: &Database) -> Finding {
     }
 }
 
-async fn grants(database: &Database) -> Result<Vec<Finding>> {
+async fn grants(database: &ScopedDatabase) -> Result<Vec<Finding>> {
     let (name, policy) = (database.name(), &database.settings.policy);
     let (mut schemas, mut tables, mut readable) = (Vec::new(), 0, 0);
     for row in database.fetch(Statement::new(SCHEMAS, [])).await?.rows() {
@@ -96,7 +96,7 @@ async fn grants(database: &Database) -> Result<Vec<Finding>> {
     {
         let is_system = schema.starts_with("pg_") || schema == "information_schema";
         if !is_system && !schemas.contains(schema) {
-            let help = pgwright_codegen::suggest(schema, schemas.iter().map(String::as_str));
+            let help = pgwright_language::suggest(schema, schemas.iter().map(String::as_str));
             let text = format!("`{key}` names `{schema}`, which does not exist; {help}");
             report.push(Finding::new(Level::Warning, name, text));
         }
@@ -104,7 +104,7 @@ async fn grants(database: &Database) -> Result<Vec<Finding>> {
     Ok(report)
 }
 
-async fn statement_statistics(database: &Database, profile: &Profile) -> Finding {
+async fn statement_statistics(database: &ScopedDatabase, profile: &Profile) -> Finding {
     const EXTENSION: &str = "pg_stat_statements";
     let warning = |cause: &str| {
         let text = format!("{EXTENSION} {cause}, so the slowest queries cannot be reported");

@@ -5,7 +5,7 @@ mod database;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use pgwright_codegen::model::Kind;
+use pgwright_language::model::Kind;
 use pgwright_runtime::audit::AuditLog;
 use pgwright_runtime::config::{AuditSettings, Overrides, Settings, SqlLogging};
 use pgwright_runtime::embeddings::EmbeddingOptions;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use pgwright_codegen::{Origin, read_readable_sources};
+use pgwright_language::{Origin, read_readable_sources};
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::specs;
 

@@ -68,7 +68,7 @@ pub fn literal(text: &str) -> String {
 /// The nearest thing to `name` that a tool or a parameter can be called.
 pub fn identifier(name: &str) -> String {
     let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let taken = pgwright_codegen::is_reserved(&plain);
+    let taken = pgwright_language::is_reserved(&plain);
     let prefix =
         if taken || !plain.starts_with(|c: char| c.is_ascii_alphabetic()) { "p_" } else { "" };
     format!("{prefix}{plain}")

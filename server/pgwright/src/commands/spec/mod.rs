@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use pgwright_codegen::{Diagnostic, Diagnostics, Mistake, emit, language_schema, read_sources};
+use pgwright_language::{Diagnostic, Diagnostics, Mistake, language_schema, read_sources};
 use pgwright_runtime::config::{Overrides, Settings};
 use pgwright_runtime::engine::Engine;
 use pgwright_runtime::specs;
@@ -96,8 +96,10 @@ fn dispatch(command: Command, overrides: &Overrides) -> Result<ExitCode> {
             let paths = paths.settings(overrides)?.tools;
             let specs = specs::check(&read_sources(&paths)?)?;
             no_specs(&paths, specs.is_empty()).or(())?;
-            let Some(folder) = out else { return super::print(emit::document(&specs).trim_end()) };
-            for (name, page) in emit::pages(&specs) {
+            let Some(folder) = out else {
+                return super::print(pgwright_codegen::document(&specs).trim_end());
+            };
+            for (name, page) in pgwright_codegen::pages(&specs) {
                 fs::create_dir_all(&folder)
                     .and_then(|()| fs::write(folder.join(name), page))
                     .with_context(|| format!("cannot write to {}", folder.display()))?;
@@ -134,7 +136,7 @@ impl Paths {
 
 /// An engine that has not loaded the user's specs.
 fn bare_engine(settings: Settings) -> Result<Arc<Engine>> {
-    Ok(Engine::new(settings, crate::hooks::built_ins())?)
+    Ok(Engine::new(settings, pgwright_tools::built_ins())?)
 }
 
 /// A command that found nothing to work on must not look as if it had passed.

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use pg_query::protobuf::{KeywordKind, Token};
-use pgwright_codegen::Source;
-use pgwright_codegen::model::MAX_NAME_CHARS;
+use pgwright_language::Source;
+use pgwright_language::model::MAX_NAME_CHARS;
 use pgwright_runtime::config::{Overrides, Permission, Settings};
-use pgwright_runtime::database::Database;
+use pgwright_runtime::database::ScopedDatabase;
 use pgwright_runtime::engine::Caller;
 use pgwright_runtime::result::Column;
 use pgwright_runtime::sql::{Bind, Statement};
@@ -61,7 +61,8 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
         bail!("say what to draft a spec for, with --table NAME or --query SQL");
     }
     let engine = bare_engine(Settings::load(overrides)?)?;
-    let database = engine.database(arguments.connection.as_deref(), &Caller::default())?;
+    let database =
+        engine.database(arguments.connection.as_deref(), &Caller::default())?.for_operator();
     let mut spec = block_on(async {
         let spec = match (&arguments.table, &arguments.query) {
             (_, Some(query)) => from_query(&database, query.trim()).await,
@@ -84,7 +85,7 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
     print(text.trim_end())
 }
 
-async fn from_table(database: &Database, name: &str) -> Result<Value> {
+async fn from_table(database: &ScopedDatabase, name: &str) -> Result<Value> {
     let relation = database.relation(None, name).await?;
     let about = database.fetch(Statement::new(TABLE, [Bind::oid(relation.oid)])).await?;
     let (table, comment): (String, Option<String>) = (about.one()?.get(0)?, about.one()?.get(1)?);
@@ -142,7 +143,7 @@ async fn from_table(database: &Database, name: &str) -> Result<Value> {
     }))
 }
 
-async fn from_query(database: &Database, sql: &str) -> Result<Value> {
+async fn from_query(database: &ScopedDatabase, sql: &str) -> Result<Value> {
     let gated = gate::statement(sql, false, Permission::Write, &database.settings.policy)?;
     let writes = gated.command().needs() > Permission::Read;
     let binds = vec![Bind::null(); gated.parameters()];
@@ -187,7 +188,7 @@ async fn from_query(database: &Database, sql: &str) -> Result<Value> {
 }
 
 /// The declaration of a parameter that stands for a value of this type.
-async fn parameter(database: &Database, type_oid: u32) -> Result<Value> {
+async fn parameter(database: &ScopedDatabase, type_oid: u32) -> Result<Value> {
     let found = database.fetch(Statement::new(TYPE, [Bind::oid(type_oid)])).await?;
     let (row, labels): (_, Vec<String>) = (found.one()?, found.one()?.get(2)?);
     let ty = match row.text(1).unwrap_or_default() {

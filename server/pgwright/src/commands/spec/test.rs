@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use pgwright_codegen::{Origin, read_sources};
+use pgwright_language::{Origin, read_sources};
 use pgwright_runtime::config::{Overrides, Settings};
 use pgwright_runtime::engine::{Engine, Entry};
 use pgwright_runtime::specs;
@@ -101,7 +101,7 @@ fn loaded(paths: Paths, overrides: &Overrides) -> Result<(Arc<Engine>, Vec<Subje
     let engine = bare_engine(paths.settings(overrides)?)?;
     let sources = read_sources(&engine.settings.tools)?;
     let (all, mistakes) = specs::analyse(&sources, Origin::Loaded);
-    let subject = |found: pgwright_codegen::Analysed<'_>| {
+    let subject = |found: pgwright_language::Analysed<'_>| {
         let places =
             (0..found.spec.examples.len()).map(|index| found.places.of_example(index)).collect();
         (Arc::new(Entry::loaded(found.spec)), places)

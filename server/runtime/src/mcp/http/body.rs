@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use axum::body::Bytes;
 use axum::body::{Body, BodyDataStream, HttpBody};
 use axum::http::StatusCode;
-use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 

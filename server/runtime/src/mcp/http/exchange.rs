@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::body::Body;
+use axum::body::Bytes;
 use axum::extract::{Request, State};
 use axum::http::header::{ACCEPT, ALLOW, CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use rmcp::model::{
     CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcRequest,
@@ -20,7 +20,7 @@ use rmcp::model::{
 
 use super::headers::{self, EVENTS, SESSION, VERSION};
 use super::refusal::Refusal;
-use super::sessions::Session;
+use super::sessions::HttpSession;
 use super::{Server, auth};
 use crate::engine::{Caller, Login};
 use crate::mcp::calls::{self, Era};
@@ -157,7 +157,11 @@ impl Server {
     }
 
     /// The session that a request names. An older client may also do without one.
-    fn session(&self, sent: &HeaderMap, caller: &Caller) -> Result<Option<Arc<Session>>, Refusal> {
+    fn session(
+        &self,
+        sent: &HeaderMap,
+        caller: &Caller,
+    ) -> Result<Option<Arc<HttpSession>>, Refusal> {
         let id = headers::single(sent, SESSION)?.filter(|_| era(sent) == Era::Sessions);
         id.map(|id| self.sessions.find(id, caller)).transpose()
     }
@@ -167,16 +171,17 @@ impl Server {
         &self,
         mut caller: Caller,
         login: Option<Login>,
-        session: Option<&Session>,
+        session: Option<&HttpSession>,
     ) -> Result<Caller, Refusal> {
         caller.session = session.map(|session| Arc::clone(&session.memory));
         if let Some(login) = login.or_else(|| session?.login.clone()) {
-            let database = self.engine.guests().database(&caller, login).map_err(|error| {
-                Refusal::new(
-                    StatusCode::FORBIDDEN,
-                    format!("the X-PG headers are refused: {error}"),
-                )
-            })?;
+            let database =
+                self.engine.caller_databases().database(&caller, login).map_err(|error| {
+                    Refusal::new(
+                        StatusCode::FORBIDDEN,
+                        format!("the X-PG headers are refused: {error}"),
+                    )
+                })?;
             caller.database = Some(database);
         }
         Ok(caller)

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use super::auth::Fingerprint;
 use super::keys::{KeySet, Keys, Source};
-use crate::locking::lock;
+use crate::lock;
 
 /// How far the issuer's clock may be from ours.
 const LEEWAY_S: f64 = 10.0;

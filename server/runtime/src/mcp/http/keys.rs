@@ -13,7 +13,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
 use super::origins::is_loopback;
-use crate::locking::lock;
+use crate::lock;
 use crate::web;
 
 /// Keys this old are fetched again in the background, so that a withdrawn one stops working.

@@ -12,16 +12,16 @@ use super::refusal::Refusal;
 use crate::config::HttpOptions;
 use crate::engine::{Caller, Login, McpSession};
 use crate::expiring::Expiring;
-use crate::locking::lock;
+use crate::lock;
 use crate::mcp::calls::Running;
 
 /// Many clients leave without ending their session, so a full table gives up one that is this idle.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
 /// Dropping an entry ends its session's calls and stream.
-pub(super) struct Sessions(Mutex<Expiring<String, (Arc<Session>, DropGuard)>>);
+pub(super) struct Sessions(Mutex<Expiring<String, (Arc<HttpSession>, DropGuard)>>);
 
-pub(super) struct Session {
+pub(super) struct HttpSession {
     pub id: String,
     pub memory: Arc<McpSession>,
     /// The `X-PG-*` headers of `initialize`.
@@ -41,7 +41,7 @@ impl Sessions {
     pub fn open(&self, caller: &Caller, login: Option<Login>) -> Result<String, Refusal> {
         let id = crate::secret::generate().map_err(Refusal::internal)?;
         let ended = CancellationToken::new();
-        let session = Session {
+        let session = HttpSession {
             id: id.clone(),
             memory: McpSession::open(),
             login,
@@ -62,7 +62,7 @@ impl Sessions {
     }
 
     /// The caller's session with this id, which counts as used.
-    pub fn find(&self, id: &str, caller: &Caller) -> Result<Arc<Session>, Refusal> {
+    pub fn find(&self, id: &str, caller: &Caller) -> Result<Arc<HttpSession>, Refusal> {
         let mut sessions = lock(&self.0);
         let found =
             sessions.get_if(id, |(session, _)| session.subject.as_deref() == caller.subject());
@@ -75,7 +75,7 @@ impl Sessions {
         })
     }
 
-    pub fn close(&self, session: &Session) {
+    pub fn close(&self, session: &HttpSession) {
         lock(&self.0).remove(&session.id);
     }
 
@@ -84,7 +84,7 @@ impl Sessions {
     }
 }
 
-impl Session {
+impl HttpSession {
     /// Makes way for a new stream of notifications. What is returned fires when that must end.
     pub fn replace_stream(&self) -> CancellationToken {
         let ended = self.ended.child_token();

@@ -10,8 +10,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::bail;
-use pgwright_codegen::model::MAX_NAME_CHARS;
-use pgwright_codegen::{Diagnostics, Source, yaml};
+use pgwright_language::model::MAX_NAME_CHARS;
+use pgwright_language::{Diagnostics, Source, yaml};
 use pgwright_runtime::specs;
 use serde_json::{Map, Value, json};
 

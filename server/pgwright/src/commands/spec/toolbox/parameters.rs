@@ -40,7 +40,7 @@ pub fn convert(given: &Value, notes: &mut Vec<String>) -> Result<(String, Value)
     }
     if name != original {
         note(format!("is now called `{name}`"));
-        let is_free = !pgwright_codegen::is_reserved(original) && services.is_empty();
+        let is_free = !pgwright_language::is_reserved(original) && services.is_empty();
         param["aliases"] = json!((is_free && !original.contains(' ')).then_some([original]));
     }
     param["doc"] = json!(given["description"].as_str().map(str::trim));

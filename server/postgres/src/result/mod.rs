@@ -1,0 +1,12 @@
+//! Results, as tables of PostgreSQL's own text.
+
+pub mod array;
+mod collect;
+mod table;
+mod typed;
+mod types;
+
+pub(crate) use collect::Collector;
+pub use table::{Cell, Column, Cut, Row, Table};
+pub use typed::{FromCell, FromRow};
+pub use types::{ColumnType, Scalar};

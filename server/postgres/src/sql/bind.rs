@@ -1,0 +1,111 @@
+//! The values of a statement's parameters, sent as text.
+
+use serde_json::{Number, Value};
+use tokio_postgres::types::{Oid, Type};
+
+/// Leaves a parameter's type to PostgreSQL.
+const INFERRED: Oid = 0;
+
+/// One parameter. It is typed as the same value would be if it were written as a literal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bind {
+    /// As it is sent. `None` is a null.
+    pub text: Option<String>,
+    pub(crate) declared: Oid,
+    /// The type to use where the context gives none, as in `$1 IS NULL` or `unnest($1)`.
+    fallback: Oid,
+    fallen_back: bool,
+}
+
+impl Bind {
+    /// Text that takes its type from the context, like a quoted literal.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::null() }
+    }
+
+    /// A null that takes its type from the context.
+    pub fn null() -> Self {
+        Self { text: None, declared: INFERRED, fallback: Type::TEXT.oid(), fallen_back: false }
+    }
+
+    /// An `integer`, or a `bigint` if it needs one.
+    pub fn integer(value: i64) -> Self {
+        let narrow = i32::try_from(value).is_ok();
+        Self::typed(value.to_string(), &if narrow { Type::INT4 } else { Type::INT8 })
+    }
+
+    /// A `boolean`.
+    pub fn boolean(value: bool) -> Self {
+        Self::typed(value.to_string(), &Type::BOOL)
+    }
+
+    /// An `oid`.
+    pub fn oid(value: u32) -> Self {
+        Self::typed(value.to_string(), &Type::OID)
+    }
+
+    /// An array that takes its type from the context.
+    pub fn array<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> Self {
+        Self::nullable_array(items.into_iter().map(Some))
+    }
+
+    /// A caller's JSON value, typed by the context: a scalar as its text, anything else as JSON.
+    pub fn from_json(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::null(),
+            Value::String(text) => Self::text(text),
+            Value::Bool(flag) => Self::text(flag.to_string()).or(&Type::BOOL),
+            Value::Number(number) => Self::text(number.to_string()).or(&number_type(number)),
+            Value::Array(_) | Value::Object(_) => Self::text(value.to_string()).or(&Type::JSONB),
+        }
+    }
+
+    /// A caller's list of JSON values, as an array typed by the context.
+    pub fn from_json_list(items: &[Value]) -> Self {
+        Self::nullable_array(items.iter().map(|item| Self::from_json(item).text))
+    }
+
+    /// Text that is read as this type.
+    pub fn typed(text: impl Into<String>, ty: &Type) -> Self {
+        Self::text(text).cast(ty)
+    }
+
+    /// The same value, as this type.
+    pub fn cast(self, ty: &Type) -> Self {
+        Self { declared: ty.oid(), ..self.or(ty) }
+    }
+
+    /// The same value, as the type with this OID.
+    pub fn declared_as(self, declared: Oid) -> Self {
+        Self { declared, ..self }
+    }
+
+    pub(crate) fn or(self, ty: &Type) -> Self {
+        Self { fallback: ty.oid(), ..self }
+    }
+
+    /// Stops leaving the type to PostgreSQL. False if it was not left to it.
+    pub(crate) fn fall_back(&mut self) -> bool {
+        self.declared == INFERRED && !std::mem::replace(&mut self.fallen_back, true)
+    }
+
+    pub(crate) fn sent_type(&self) -> Oid {
+        if self.fallen_back { self.fallback } else { self.declared }
+    }
+
+    fn nullable_array<S: AsRef<str>>(items: impl Iterator<Item = Option<S>>) -> Self {
+        let quote =
+            |item: S| format!("\"{}\"", item.as_ref().replace('\\', r"\\").replace('"', "\\\""));
+        let items: Vec<_> =
+            items.map(|item| item.map_or_else(|| "NULL".to_owned(), quote)).collect();
+        Self::text(format!("{{{}}}", items.join(","))).or(&Type::TEXT_ARRAY)
+    }
+}
+
+fn number_type(number: &Number) -> Type {
+    match number.as_i64().map(i32::try_from) {
+        Some(Ok(_)) => Type::INT4,
+        Some(Err(_)) => Type::INT8,
+        None => Type::NUMERIC,
+    }
+}

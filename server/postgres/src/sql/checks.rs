@@ -1,0 +1,88 @@
+//! What the gate found in a text, which travels with it until the catalog has confirmed it.
+
+use serde::Serialize;
+
+/// A caller's expression that passed the gate.
+#[derive(Clone, Debug)]
+pub struct Predicate {
+    pub(crate) text: String,
+    pub(crate) checks: Checks,
+}
+
+/// What is still to be checked about a statement.
+#[derive(Clone, Debug, Default)]
+pub struct Checks {
+    /// What it may call.
+    pub invocations: Vec<Invocation>,
+    /// What it reads or writes.
+    pub relations: Vec<Mention>,
+}
+
+impl Checks {
+    /// Adds those of another text.
+    pub fn extend(&mut self, other: &Self) {
+        self.invocations.extend_from_slice(&other.invocations);
+        self.relations.extend_from_slice(&other.relations);
+    }
+}
+
+/// A table or view, as the statement names it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Mention {
+    /// `None` follows the search path.
+    pub schema: Option<String>,
+    /// Without quotes.
+    pub name: String,
+    /// Whether the statement changes it, or could make it changeable through a view.
+    pub written: bool,
+    /// The byte at which it starts.
+    #[serde(skip)]
+    pub offset: usize,
+    /// Whether an alias follows it.
+    #[serde(skip)]
+    pub aliased: bool,
+}
+
+/// Syntax that calls a function, or may.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Invocation {
+    /// How it is written.
+    pub form: Form,
+    /// `None` follows the search path.
+    pub schema: Option<String>,
+    /// Of the function, operator or type.
+    pub name: String,
+    /// How many it has.
+    pub arguments: usize,
+    /// What stands before the dot of a `RowField`.
+    #[serde(skip)]
+    pub qualifier: Option<String>,
+    /// Whether the name is on the deny list, so that it matters only if the call is real.
+    pub denied: bool,
+    /// The type of each argument that has a known one, once a probe has asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub types: Option<Vec<Option<u32>>>,
+}
+
+impl Invocation {
+    /// One of which no more is known.
+    pub fn new(form: Form, schema: Option<String>, name: String, arguments: usize) -> Self {
+        Self { form, schema, name, arguments, qualifier: None, denied: false, types: None }
+    }
+}
+
+/// The ways in which SQL reaches a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    /// `name(…)`
+    Call,
+    /// `value.name`, which calls `name(value)` when there is no such field.
+    Field,
+    /// The same, where the value is known to be a table's row.
+    RowField,
+    /// An operator, by its symbol.
+    Operator,
+    /// A cast, by the name of its type.
+    Cast,
+}

@@ -1,0 +1,283 @@
+//! Runs several statements in one round trip. The first that fails skips the rest.
+
+use std::io;
+
+use bytes::Buf;
+use postgres_protocol::IsNull;
+use postgres_protocol::message::backend::{self, Header, Message};
+use postgres_protocol::message::frontend;
+
+use super::messages::{self, Report};
+use super::rows;
+use super::session::{Prepared, Session, State};
+use crate::result::{Collector, Table};
+use crate::sql::{Bind, Statement, Wanted};
+use crate::{Code, Error};
+
+const HEADER_BYTES: usize = 5;
+/// Larger rows are read in pieces, and larger errors and notices are cut.
+const MAX_BUFFERED_BYTES: usize = 64 << 10;
+/// Past this many unwanted bytes, a new connection is cheaper than reading on.
+const MAX_DRAINED_BYTES: usize = 16 << 20;
+const MAX_NOTICES: usize = 10;
+
+/// Why a batch did not finish.
+pub struct BatchError {
+    /// The statement that failed.
+    pub index: usize,
+    /// How far it had come.
+    pub stage: Stage,
+    /// The cause.
+    pub error: Error,
+}
+
+/// How far the failed statement had come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The connection was dead before the batch was sent.
+    Unanswered,
+    /// The server refused its text.
+    Parsing,
+    /// It was prepared earlier, and no longer fits its tables. It has been dropped, and all others with it.
+    Outdated,
+    /// It had begun to run.
+    Later,
+}
+
+/// How one statement was sent.
+enum Sent {
+    Unnamed,
+    Preparing(Prepared),
+    Prepared,
+}
+
+/// The replies read so far.
+struct Progress<'b> {
+    statements: &'b [&'b Statement],
+    sent: Vec<Sent>,
+    tables: Vec<Table>,
+    collector: Collector,
+    stage: Stage,
+    failure: Option<Error>,
+}
+
+impl Session {
+    /// Runs `statements`, and gives a table for each.
+    ///
+    /// If the statement at `expendable` outgrows its budget by far, the tables up to it are
+    /// returned at once, and the session is left to be abandoned.
+    pub async fn run(
+        &mut self,
+        statements: &[&Statement],
+        expendable: Option<usize>,
+        notices: &mut Vec<String>,
+    ) -> Result<Vec<Table>, BatchError> {
+        let start = self.stream.outgoing.len();
+        let sent = statements
+            .iter()
+            .enumerate()
+            .map(|(index, statement)| self.encode(statement).map_err(|error| (index, error)));
+        let sent = sent.collect::<Result<_, _>>().map_err(|(index, error)| {
+            self.stream.outgoing.truncate(start);
+            BatchError { index, stage: Stage::Later, error }
+        })?;
+        frontend::sync(&mut self.stream.outgoing);
+        self.state = State::Unsettled;
+
+        let collector =
+            Collector::new(statements.first().map(|first| first.budget).unwrap_or_default());
+        let tables = Vec::with_capacity(statements.len());
+        let mut progress = Progress {
+            statements,
+            sent,
+            tables,
+            collector,
+            stage: Stage::Unanswered,
+            failure: None,
+        };
+        let outcome = self.read_replies(&mut progress, expendable, notices).await;
+        self.stream.trim();
+        let lost = outcome.err().map(|cause| {
+            let mut error = Error::new(
+                Code::ConnectionUnavailable,
+                format!("the connection was lost: {cause}"),
+            );
+            error.sqlstate = Some("08006".to_owned());
+            error
+        });
+        let Some(error) = progress.failure.or(lost) else { return Ok(progress.tables) };
+        let index = progress.tables.len();
+        let stage = match (progress.stage, progress.sent.get(index)) {
+            (Stage::Unanswered, ..) if error.code == Code::ConnectionUnavailable => {
+                Stage::Unanswered
+            }
+            (Stage::Later, ..) => Stage::Later,
+            _ if error.code != Code::PostgresError => Stage::Later,
+            (_, Some(Sent::Prepared)) => {
+                while let Some((_, prepared)) = self.prepared.pop_lru() {
+                    self.release(&prepared);
+                }
+                Stage::Outdated
+            }
+            _ => Stage::Parsing,
+        };
+        Err(BatchError { index, stage, error })
+    }
+
+    fn encode(&mut self, statement: &Statement) -> Result<Sent, Error> {
+        let declared = || statement.binds.iter().map(|bind| bind.declared);
+        let out = &mut self.stream.outgoing;
+        let keep = statement.reusable && self.direct;
+        let known = keep.then(|| self.prepared.get(&statement.text)).flatten();
+        if let Some(known) = known.filter(|known| known.declared.iter().copied().eq(declared())) {
+            return execute(&known.name, statement, out).map(|()| Sent::Prepared);
+        }
+        self.names_used += u64::from(keep);
+        let name = if keep { format!("pgwright_{}", self.names_used) } else { String::new() };
+        frontend::parse(&name, &statement.text, statement.binds.iter().map(Bind::sent_type), out)
+            .map_err(unsendable)?;
+        execute(&name, statement, out)?;
+        Ok(if keep {
+            Sent::Preparing(Prepared { name, declared: declared().collect() })
+        } else {
+            Sent::Unnamed
+        })
+    }
+
+    async fn read_replies(
+        &mut self,
+        progress: &mut Progress<'_>,
+        expendable: Option<usize>,
+        notices: &mut Vec<String>,
+    ) -> io::Result<()> {
+        let mut drained = 0;
+        while self.state == State::Unsettled {
+            let Some(header) = Header::parse(&self.stream.incoming)? else {
+                self.stream.need(HEADER_BYTES).await?;
+                continue;
+            };
+            // The length counts its own four bytes, and `parse` has checked that it is at least that.
+            let length = header.len() as usize - 4;
+            match header.tag() {
+                backend::DATA_ROW_TAG => {
+                    self.stream.incoming.advance(HEADER_BYTES);
+                    if !progress.collector.admit_row() {
+                        drained += length;
+                        if drained > MAX_DRAINED_BYTES
+                            && progress.collector.is_cut()
+                            && expendable == Some(progress.tables.len())
+                        {
+                            progress.complete("");
+                            return Ok(());
+                        }
+                        self.stream.pass(length, |_| ()).await?;
+                    } else if let Some(body) = self.stream.incoming.get(..length) {
+                        rows::take(body, &mut progress.collector)?;
+                        self.stream.incoming.advance(length);
+                    } else {
+                        rows::stream(&mut self.stream, &mut progress.collector).await?;
+                    }
+                }
+                tag @ (backend::ERROR_RESPONSE_TAG | backend::NOTICE_RESPONSE_TAG) => {
+                    let kept = length.min(MAX_BUFFERED_BYTES);
+                    self.stream.need(HEADER_BYTES + kept).await?;
+                    let message = self.stream.incoming.split_to(HEADER_BYTES + kept);
+                    self.stream.pass(length - kept, |_| ()).await?;
+                    let report = Report(&message[HEADER_BYTES..]);
+                    if tag == backend::ERROR_RESPONSE_TAG {
+                        progress.failure.get_or_insert_with(|| report.error());
+                        if report.is_fatal() {
+                            return Ok(());
+                        }
+                    } else if notices.len() < MAX_NOTICES {
+                        notices.push(report.notice());
+                    }
+                }
+                _ => match Message::parse(&mut self.stream.incoming)? {
+                    Some(message) => self.receive(&message, progress)?,
+                    None => self.stream.need(HEADER_BYTES + length).await?,
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, message: &Message, progress: &mut Progress<'_>) -> io::Result<()> {
+        let index = progress.tables.len();
+        let statement = progress.statements.get(index);
+        match message {
+            Message::ParseComplete => {
+                progress.stage = Stage::Later;
+                let sent =
+                    progress.sent.get_mut(index).map(|sent| std::mem::replace(sent, Sent::Unnamed));
+                if let (Some(Sent::Preparing(prepared)), Some(statement)) = (sent, statement) {
+                    self.prepared
+                        .push(statement.text.clone(), prepared)
+                        .inspect(|(_, evicted)| self.release(evicted));
+                }
+            }
+            Message::BindComplete => progress.stage = Stage::Later,
+            Message::ParameterDescription(body) => {
+                progress.collector.set_parameters(messages::parameters(body)?)
+            }
+            Message::RowDescription(_) | Message::NoData => {
+                if let Message::RowDescription(body) = message {
+                    progress.collector.set_columns(messages::columns(body)?);
+                }
+                if statement.is_some_and(|statement| statement.wanted == Wanted::ColumnsOnly) {
+                    progress.complete("");
+                }
+            }
+            Message::CommandComplete(body) => progress.complete(body.tag()?),
+            Message::EmptyQueryResponse => progress.complete(""),
+            Message::ReadyForQuery(body) => {
+                self.state = if body.status() == b'I' { State::Idle } else { State::InTransaction }
+            }
+            Message::CloseComplete
+            | Message::ParameterStatus(_)
+            | Message::NotificationResponse(_) => {}
+            _ => {
+                return Err(io::Error::new(
+                    io::ErrorKind::InvalidData,
+                    "the server sent an unexpected message",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Progress<'_> {
+    fn complete(&mut self, tag: &str) {
+        let next = self.statements.get(self.tables.len() + 1).map(|next| next.budget);
+        let finished =
+            std::mem::replace(&mut self.collector, Collector::new(next.unwrap_or_default()))
+                .finish(tag);
+        self.stage = Stage::Parsing;
+        self.tables.push(finished.unwrap_or_else(|error| {
+            self.failure.get_or_insert(error);
+            Table::default()
+        }));
+    }
+}
+
+/// Binds and runs a parsed statement. With no format codes, values go both ways as text.
+fn execute(name: &str, statement: &Statement, out: &mut bytes::BytesMut) -> Result<(), Error> {
+    if statement.wanted == Wanted::ColumnsOnly {
+        return frontend::describe(b'S', name, out).map_err(unsendable);
+    }
+    let write = |bind: &Bind, out: &mut bytes::BytesMut| {
+        bind.text.iter().for_each(|text| out.extend_from_slice(text.as_bytes()));
+        Ok(if bind.text.is_some() { IsNull::No } else { IsNull::Yes })
+    };
+    frontend::bind("", name, [], &statement.binds, write, [], out)
+        .map_err(|_| unsendable("it has too many parameters"))?;
+    if statement.wanted == Wanted::ColumnsAndRows {
+        frontend::describe(b'P', "", out).map_err(unsendable)?;
+    }
+    frontend::execute("", 0, out).map_err(unsendable)
+}
+
+fn unsendable(cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("the statement cannot be sent: {cause}"))
+}

@@ -1,0 +1,77 @@
+//! A database as one call sees it.
+//!
+//! Invariant: a statement runs only through a [`ScopedDatabase`], so a call's lookups, hints and
+//! SQL all run under the same settings.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Database, Profile};
+use crate::Result;
+use crate::config::ConnectionSettings;
+
+/// One call's route to its database.
+#[derive(Clone)]
+pub struct ScopedDatabase {
+    pub(super) shared: Arc<Database>,
+    /// The operator's rules for the connection.
+    pub settings: Arc<ConnectionSettings>,
+    /// Replaces the connection's statement timeout.
+    pub(super) timeout: Option<Duration>,
+    /// PostgreSQL's settings, by name, for each transaction.
+    pub(super) local_settings: Vec<(String, String)>,
+}
+
+/// All that decides what a scope can see. Whatever is remembered of a database is keyed by it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeKey {
+    database: u64,
+    local_settings: Vec<(String, String)>,
+}
+
+impl Database {
+    /// The route of a command that the operator runs. A tool has its call's, and never this.
+    pub fn for_operator(self: &Arc<Self>) -> ScopedDatabase {
+        ScopedDatabase::new(Arc::clone(self))
+    }
+}
+
+impl ScopedDatabase {
+    pub(crate) fn new(shared: Arc<Database>) -> Self {
+        let settings = Arc::clone(&shared.settings);
+        Self { shared, settings, timeout: None, local_settings: Vec::new() }
+    }
+
+    /// The same, with another statement timeout.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// The same, with one of PostgreSQL's settings for each transaction.
+    #[must_use]
+    pub fn with_setting(mut self, name: &str, value: &str) -> Self {
+        self.local_settings.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// The connection's name.
+    pub fn name(&self) -> &str {
+        &self.settings.name
+    }
+
+    /// The pool and the status, which all calls share.
+    pub fn shared(&self) -> &Arc<Database> {
+        &self.shared
+    }
+
+    /// The key under which to remember what this scope has read.
+    pub fn key(&self) -> ScopeKey {
+        ScopeKey { database: self.shared.serial, local_settings: self.local_settings.clone() }
+    }
+
+    /// What is known of the role and the server. Fails for a connection that is unsafe.
+    pub async fn profile(&self) -> Result<Arc<Profile>> {
+        self.shared.profile().await
+    }
+}

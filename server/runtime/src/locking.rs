@@ -1,8 +1,0 @@
-//! How the runtime takes a mutex.
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks state that is whole after every statement, so that a panic elsewhere cannot spoil it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -1,0 +1,84 @@
+//! The tools that run a caller's own writes.
+
+use pgwright_generated::{execute, execute_transaction};
+use pgwright_runtime::engine::Call;
+use pgwright_runtime::result::{Group, Output, Table};
+use pgwright_runtime::sql::Statement;
+use pgwright_runtime::{Error, Result};
+use serde_json::{Map, Value};
+
+use crate::Hooks;
+
+pub(crate) const DEFAULT_MAX_ROWS: i64 = 1_000;
+
+impl execute::Hook for Hooks {
+    async fn call(&self, call: &Call, args: execute::Args) -> Result<Output> {
+        one(call, &args.sql, args.params, args.max_rows, args.dry_run).await
+    }
+}
+
+impl execute_transaction::Hook for Hooks {
+    async fn call(&self, call: &Call, args: execute_transaction::Args) -> Result<Output> {
+        let gated = args.statements.into_iter().zip(1..).map(|(item, number)| {
+            gate(call, &item.sql, item.params).map_err(|error| {
+                error.with_hint(format!("Statement {number} was refused, and none was run."))
+            })
+        });
+        let (tables, output) = call
+            .write(gated.collect::<Result<_>>()?, Some(cap(call, args.max_rows)?), args.dry_run)
+            .await?;
+        let group = |(table, number)| Group {
+            title: Some(format!("Statement {number}")),
+            details: summary(&table),
+            table,
+            code: false,
+        };
+        Ok(Output {
+            groups: tables.into_iter().zip(1..).map(group).collect(),
+            grouped: true,
+            ..output
+        })
+    }
+}
+
+pub(crate) async fn one(
+    call: &Call,
+    sql: &str,
+    params: Option<Vec<Value>>,
+    max_rows: i64,
+    dry_run: bool,
+) -> Result<Output> {
+    let (tables, mut output) =
+        call.write(vec![gate(call, sql, params)?], Some(cap(call, max_rows)?), dry_run).await?;
+    for table in tables {
+        output.details = summary(&table);
+        output.groups.push(Group { table, ..Group::default() });
+    }
+    Ok(output)
+}
+
+fn gate(call: &Call, sql: &str, params: Option<Vec<Value>>) -> Result<Statement> {
+    let database = call.database()?;
+    database.check_writable()?;
+    Ok(call
+        .gate(sql, &params.unwrap_or_default(), database.settings.permission)?
+        .into_statement()
+        .within(call.limits()))
+}
+
+/// The default gives way to a lower cap of the operator's; a number that the caller chose does not.
+fn cap(call: &Call, max_rows: i64) -> Result<u64> {
+    let most = call.database()?.settings.max_changed_rows;
+    let asked =
+        u64::try_from(max_rows).ok().filter(|asked| *asked <= most || max_rows == DEFAULT_MAX_ROWS);
+    asked.ok_or_else(|| {
+        Error::invalid(format!("`max_rows` must be from 0 to {most}"))
+            .with_hint("The operator can raise `max_changed_rows`.")
+    })
+}
+
+/// The keys by which mcp-postgres-pgvector reports a statement.
+fn summary(table: &Table) -> Map<String, Value> {
+    let count = table.rows_affected().map(|count| ("rowCount".to_owned(), count.into()));
+    [("command".to_owned(), table.command().into())].into_iter().chain(count).collect()
+}

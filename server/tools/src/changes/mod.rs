@@ -1,0 +1,3 @@
+//! The tools that change rows and definitions.
+
+pub(crate) mod execute;

@@ -1,0 +1,63 @@
+//! `explain_query`: the plan of a caller's read.
+
+use pgwright_generated::explain_query;
+use pgwright_runtime::config::Permission;
+use pgwright_runtime::engine::Call;
+use pgwright_runtime::gate::{self, Command, Gated};
+use pgwright_runtime::result::Output;
+use pgwright_runtime::sql::Bind;
+use pgwright_runtime::{Code, Error, Reason, Result};
+
+use super::{generic_plan, plan_notes};
+use crate::Hooks;
+
+/// The first `server_version_num` whose `EXPLAIN` has `GENERIC_PLAN`.
+const GENERIC_PLAN_SINCE: u32 = 160_000;
+
+impl explain_query::Hook for Hooks {
+    async fn call(&self, call: &Call, args: explain_query::Args) -> Result<Output> {
+        let (sql, analyze) = match (args.sql, args.query) {
+            (Some(sql), None) => (sql, args.analyze.unwrap_or(false)),
+            (None, Some(query)) => (query, args.analyze.unwrap_or(true)),
+            _ => return Err(Error::invalid("give exactly one of `sql` and `query`")),
+        };
+        let params = args.params.unwrap_or_default();
+        let gated = call
+            .gate_unbound(gate::without_explain(&sql), !params.is_empty(), Permission::Read)
+            .map_err(|mut error| {
+                if analyze && error.code == Code::SqlRejectedByPolicy(Reason::DisallowedStatement) {
+                    error.code = Code::SqlRejectedByPolicy(Reason::DmlInExplainAnalyze);
+                }
+                error
+            })?;
+        check_plannable(&gated)?;
+        let limits = call.limits();
+        let lacks_values = params.is_empty() && gated.parameters() > 0;
+        let output = if lacks_values
+            && !analyze
+            && call.database()?.profile().await?.version >= GENERIC_PLAN_SINCE
+        {
+            generic_plan::show(call, gated, limits.bytes_only(), 0)
+                .await?
+                .with_fact("generic", true)
+        } else {
+            let explain =
+                if analyze { "EXPLAIN (ANALYZE, BUFFERS, VERBOSE) " } else { "EXPLAIN (VERBOSE) " };
+            let gated = gated.bind(params.iter().map(Bind::from_json).collect())?;
+            call.show(gated.into_statement().prefixed(explain).within(limits.bytes_only())).await?
+        };
+        let mut output = output.with_fact("analyzed", analyze);
+        output.groups.iter_mut().for_each(|group| group.code = true);
+        plan_notes::append(&mut output, limits);
+        Ok(output)
+    }
+}
+
+/// Refuses a `SHOW`, or an `EXPLAIN` of an `EXPLAIN`.
+pub(super) fn check_plannable(gated: &Gated) -> Result<()> {
+    if gated.command() == Command::Select {
+        return Ok(());
+    }
+    Err(Error::refused(Reason::DisallowedStatement, "only a SELECT has a plan")
+        .with_hint("Send the SELECT that is slow."))
+}

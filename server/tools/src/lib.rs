@@ -1,0 +1,24 @@
+//! The Rust behind the built-in tools that SQL alone cannot express.
+
+#![warn(missing_docs)]
+
+mod changes;
+mod connections;
+mod diagnosis;
+mod markdown;
+mod query;
+mod schema;
+pub mod search;
+
+use pgwright_runtime::compiled::Compiled;
+
+/// Implements the `Hook` of each spec that has one. A missing one does not compile.
+#[derive(Default)]
+struct Hooks {
+    searches: search::Memory,
+}
+
+/// The built-in tools, resources and prompts.
+pub fn built_ins() -> Vec<Compiled> {
+    pgwright_generated::tools(Hooks::default())
+}

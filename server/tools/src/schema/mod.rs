@@ -1,0 +1,5 @@
+//! What a database holds: its tables, and how they join.
+
+mod catalog;
+mod joins;
+mod map;

@@ -1,0 +1,283 @@
+//! The statement of one query's search, and the decision whether its result will do.
+
+use serde_json::{Map, Value};
+
+use super::Fusion;
+use super::compose::{Part, emit, joined, part};
+use super::frame::Frame;
+use super::lexical::{Matches, Scored};
+use super::semantic::{Effort, Nearest, Tuning};
+use pgwright_runtime::result::Table;
+use pgwright_runtime::sql::{Bind, Builder, Ident, Statement};
+use pgwright_runtime::{Error, Result};
+
+/// The rankings of one query.
+pub(super) enum Plan<'s> {
+    Semantic(Dense<'s>),
+    Lexical(Matches<'s>),
+    Hybrid(Dense<'s>, Matches<'s>, Fusion),
+}
+
+/// A ranking by vector, for one query.
+pub(super) struct Dense<'s> {
+    pub nearest: &'s Nearest<'s>,
+    pub query: Bind,
+    pub dimensions: usize,
+    pub effort: Effort,
+}
+
+impl Plan<'_> {
+    /// Its columns are the payload, the scores, and last any counts that [`Self::retry`] reads.
+    pub fn statement(&self, frame: &Frame<'_>, limit: usize) -> Statement {
+        let mut builder = Builder::default();
+        let sql = &mut builder;
+        let payload = joined(frame.payload.iter().map(|name| (*name, ", ")), "");
+        match self {
+            Self::Semantic(Dense { nearest, query, effort, .. }) => {
+                let query = sql.declare(query.clone());
+                emit!(
+                    sql,
+                    "SELECT ",
+                    payload,
+                    nearest.distance,
+                    " FROM ",
+                    nearest.nearest(frame, query, *effort)
+                );
+                emit!(sql, " ", nearest.order(frame));
+            }
+            Self::Lexical(matches) => {
+                emit!(sql, "SELECT ", payload, matches.measure, matches.scored_columns());
+                emit!(sql, " FROM ", matches.best(frame), " ", matches.order(frame));
+            }
+            Self::Hybrid(dense, matches, fusion) => {
+                fuse(sql, frame, dense, matches, *fusion, limit)
+            }
+        }
+        // Which plan suits a filter or a term depends on its value.
+        let is_plain = matches!(self, Self::Semantic(_)) && frame.scope.is_everything();
+        if is_plain { builder.finish() } else { builder.finish().unprepared() }
+    }
+
+    pub fn tuning(&self) -> Tuning {
+        self.dense().map(|dense| dense.nearest.tuning(dense.effort)).unwrap_or_default()
+    }
+
+    /// The number of score columns.
+    pub fn scores(&self) -> usize {
+        match self {
+            Self::Semantic(_) | Self::Lexical(_) => 1,
+            Self::Hybrid(.., fusion) => fusion.columns.len() + usize::from(fusion.shows_distance),
+        }
+    }
+
+    /// Whether the statement must run again, because a ranking in `found` stopped short.
+    pub fn retry(&mut self, frame: &Frame<'_>, found: &Table) -> Result<bool> {
+        let (by_vector, _, scored) = self.counts(frame, found)?;
+        Ok(match self {
+            // What was cut had more rows than can be shown.
+            Self::Semantic(dense) => found.cut.is_none() && dense.try_harder(by_vector),
+            Self::Lexical(matches) => matches.broaden(scored),
+            Self::Hybrid(dense, matches, _) => {
+                dense.try_harder(by_vector) | matches.broaden(scored)
+            }
+        })
+    }
+
+    /// How many rows were ranked by vector and by text, and what a pruned search scored.
+    fn counts(&self, frame: &Frame<'_>, found: &Table) -> Result<(usize, usize, Scored)> {
+        let extra = |place: usize| -> Result<f64> {
+            let column = frame.payload.len() + self.scores() + place;
+            let row = found.rows().next().filter(|_| column < found.columns.len());
+            Ok(row.map(|row| row.get::<Option<f64>>(column)).transpose()?.flatten().unwrap_or(0.0))
+        };
+        let count = |place| extra(place).map(|count| count as usize);
+        let scored =
+            |place| Ok::<_, Error>(Scored { count: count(place)?, lowest_kept: extra(place + 1)? });
+        Ok(match self {
+            Self::Semantic(_) => (found.len(), 0, Scored::default()),
+            Self::Lexical(_) => (0, found.len(), scored(0)?),
+            Self::Hybrid(..) => (count(0)?, count(1)?, scored(2)?),
+        })
+    }
+
+    /// Whether a better row than those found may exist.
+    pub fn is_approximate(&self) -> bool {
+        self.dense().is_some_and(|dense| dense.effort != Effort::Exact)
+            || self.matches().is_some_and(Matches::is_approximate)
+    }
+
+    /// What the caller should know about `found`. Above all, a fusion of one ranking is never silent.
+    pub fn notices(&self, frame: &Frame<'_>, found: &Table) -> Result<Vec<String>> {
+        let (by_vector, by_text, _) = self.counts(frame, found)?;
+        let is_hybrid = matches!(self, Self::Hybrid(..));
+        let mut notices = self.matches().map(Matches::notices).unwrap_or_default().to_vec();
+        if is_hybrid && by_text == 0 && by_vector > 0 {
+            notices.push("No row's text matches, so the order is by vector alone.".to_owned());
+        }
+        if let Some(Dense { nearest, effort, .. }) = self.dense() {
+            notices.extend(nearest.notice(*effort));
+            if by_vector == 0 && (by_text > 0 || frame.scope.is_everything()) {
+                let name = nearest.vectors.column.name.name();
+                notices.push(format!(
+                    "No row searched has a vector in `{name}`. `pgwright embed` fills one."
+                ));
+            }
+        }
+        Ok(notices)
+    }
+
+    /// Adds the rankings and the names of the computed columns to a result's `search` object.
+    pub fn report(&self, frame: &Frame<'_>, search: &mut Map<String, Value>) {
+        if let Some(dense) = self.dense() {
+            dense.nearest.report(dense.effort, dense.dimensions, search);
+        }
+        if let Some(matches) = self.matches() {
+            matches.report(search);
+        }
+        let mut name =
+            |key: &str, column: &Ident| search.insert(key.to_owned(), column.name().into());
+        match self {
+            Self::Semantic(dense) => drop(name("distance_column", &dense.nearest.distance)),
+            Self::Lexical(matches) => drop(name(matches.measure_key(), &matches.measure)),
+            Self::Hybrid(dense, _, fusion) => {
+                if fusion.shows_distance {
+                    name("distance_column", &dense.nearest.distance);
+                }
+                let keys = ["score_column", "vector_rank_column", "text_rank_column"];
+                for (key, column) in keys.into_iter().zip(fusion.columns) {
+                    name(key, &frame.source.unused_name(column));
+                }
+                let key =
+                    frame.key.map_or_else(|| frame.carried.clone(), |key| key.iter().collect());
+                search.insert("rrf_k".into(), fusion.k.into());
+                search.insert("candidates".into(), fusion.candidates.into());
+                search.insert("row_key".into(), key.into_iter().map(Ident::name).collect());
+            }
+        }
+    }
+
+    fn dense(&self) -> Option<&Dense<'_>> {
+        match self {
+            Self::Semantic(dense) | Self::Hybrid(dense, ..) => Some(dense),
+            Self::Lexical(_) => None,
+        }
+    }
+
+    fn matches(&self) -> Option<&Matches<'_>> {
+        match self {
+            Self::Lexical(matches) | Self::Hybrid(_, matches, _) => Some(matches),
+            Self::Semantic(_) => None,
+        }
+    }
+}
+
+impl Dense<'_> {
+    fn try_harder(&mut self, found: usize) -> bool {
+        let next = self.nearest.next_effort(self.effort, found);
+        self.effort = next.unwrap_or(self.effort);
+        next.is_some()
+    }
+}
+
+/// Each ranking carries its own rows, so no row is looked up again: a view or a shard could not do that.
+fn fuse(
+    sql: &mut Builder,
+    frame: &Frame<'_>,
+    dense: &Dense<'_>,
+    matches: &Matches<'_>,
+    fusion: Fusion,
+    limit: usize,
+) {
+    let (nearest, query) = (dense.nearest, sql.declare(dense.query.clone()));
+    let [score, vector_rank, text_rank] = fusion.columns.map(|name| frame.source.unused_name(name));
+    let either = |column| ("coalesce(v.", column, ", t.", (column, ")"));
+    let share = |rank| ("coalesce(1 / (", fusion.k, " + ", (rank, ")::float8, 0)"));
+    emit!(
+        sql,
+        "SELECT ",
+        joined(frame.payload.iter().map(|name| (either(*name), " AS ", *name, ", ")), "")
+    );
+    if fusion.shows_distance {
+        let vector = either(&nearest.vectors.column.name);
+        emit!(
+            sql,
+            "nullif(",
+            vector,
+            nearest.distance_from(query),
+            ", 'NaN') AS ",
+            nearest.distance,
+            ", "
+        );
+    }
+    emit!(
+        sql,
+        share(&vector_rank),
+        " + ",
+        share(&text_rank),
+        " AS ",
+        score,
+        ", ",
+        vector_rank,
+        ", ",
+        text_rank
+    );
+    emit!(sql, ", count(", vector_rank, ") OVER (), count(", text_rank, ") OVER ()");
+    emit!(sql, matches.scored_columns());
+
+    let stand_in = ["content", "copy"].map(|name| frame.source.unused_name(name));
+    let by_vector = ranked(frame, nearest.order(frame), &vector_rank, &stand_in);
+    let by_text = ranked(frame, matches.order(frame), &text_rank, &stand_in);
+    emit!(sql, " FROM (", by_vector, nearest.nearest(frame, query, dense.effort), ") v");
+    emit!(sql, " FULL JOIN (", by_text, matches.best(frame), ") t");
+    emit!(
+        sql,
+        " USING (",
+        joined(frame.key.unwrap_or(&stand_in), ", "),
+        ") ORDER BY ",
+        score,
+        " DESC, "
+    );
+    emit!(
+        sql,
+        fusion.shows_distance.then_some((&nearest.distance, ", ")),
+        vector_rank,
+        ", ",
+        text_rank,
+        " LIMIT ",
+        limit
+    );
+}
+
+/// `SELECT … FROM `, numbering the rows. Rows without a key get a stand-in for one: a hash of
+/// their content, and a number that keeps equal rows apart.
+fn ranked(
+    frame: &Frame<'_>,
+    order: impl Part,
+    rank: &Ident,
+    [content, copy]: &[Ident; 2],
+) -> impl Part {
+    part(move |sql| {
+        emit!(sql, "SELECT *, row_number() OVER (", order, ") AS ", rank);
+        if frame.key.is_none() {
+            let hash = (
+                "hashtextextended(ROW(",
+                joined(&frame.carried, ", "),
+                ")::text COLLATE \"C\", 0)",
+            );
+            emit!(
+                sql,
+                ", ",
+                hash,
+                " AS ",
+                content,
+                ", row_number() OVER (PARTITION BY ",
+                hash,
+                " ",
+                order,
+                ") AS ",
+                copy
+            );
+        }
+        emit!(sql, " FROM ");
+    })
+}

@@ -1,0 +1,158 @@
+//! pgvector's three types and four metrics, and the checks that a vector must pass.
+
+use pgvector::{HalfVector, SparseVector};
+use serde::{Deserialize, Serialize};
+
+use crate::search::compose::Part;
+use crate::search::source::Column;
+use crate::search::table::OpenTable;
+use pgwright_runtime::database::Extension;
+use pgwright_runtime::embeddings::vector_text;
+use pgwright_runtime::sql::Bind;
+use pgwright_runtime::{Code, Error, Result};
+
+/// How the distance between two vectors is measured. Smaller is always nearer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    /// One less the cosine of the angle.
+    Cosine,
+    /// Euclidean.
+    L2,
+    /// The distance is the inner product, negated.
+    #[serde(alias = "ip")]
+    InnerProduct,
+    /// Taxicab; it needs pgvector 0.7.
+    L1,
+}
+
+impl Metric {
+    pub(super) const ALL: [Self; 4] = [Self::Cosine, Self::L2, Self::InnerProduct, Self::L1];
+
+    pub(super) fn operator(self) -> &'static str {
+        match self {
+            Self::Cosine => "<=>",
+            Self::L2 => "<->",
+            Self::InnerProduct => "<#>",
+            Self::L1 => "<+>",
+        }
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Cosine => "cosine",
+            Self::L2 => "l2",
+            Self::InnerProduct => "inner_product",
+            Self::L1 => "l1",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Full,
+    Half,
+    Sparse,
+}
+
+impl Kind {
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Full, Self::Half, Self::Sparse].into_iter().find(|kind| kind.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Full => "vector",
+            Self::Half => "halfvec",
+            Self::Sparse => "sparsevec",
+        }
+    }
+}
+
+/// Whether the column is of one of pgvector's types.
+pub(in crate::search) fn is_vector(column: &Column) -> bool {
+    Kind::named(&column.type_name).is_some()
+}
+
+/// A column of embeddings.
+pub(in crate::search) struct VectorColumn<'s> {
+    pub column: &'s Column,
+    pub extension: Extension,
+    kind: Kind,
+}
+
+impl<'s> VectorColumn<'s> {
+    pub async fn find(opened: &'s OpenTable<'_>, name: &str) -> Result<Self> {
+        let extension = opened.context.database.require_extension("vector").await?;
+        let column = opened.source().column_of(name, "vector", is_vector)?;
+        let kind = Kind::named(&column.type_name).expect("only vector columns are found");
+        Ok(Self { column, extension, kind })
+    }
+
+    /// Whether the installed pgvector is at least this release of 0.x.
+    pub fn has_release(&self, minor: u32) -> bool {
+        let parts: Vec<u32> =
+            self.extension.version.split('.').map_while(|part| part.parse().ok()).collect();
+        parts.as_slice() >= [0, minor].as_slice()
+    }
+
+    /// `::"schema".vector`, or the column's other type.
+    pub fn cast(&self) -> impl Part {
+        ("::", &self.extension.schema, ".", self.kind.name())
+    }
+
+    /// The text of a vector that a model made for this column.
+    pub fn embedded(&self, values: &[f32]) -> Result<String> {
+        self.encode(values).map_err(|problem| {
+            Error::new(Code::EmbeddingFailed, format!("the model's vector {problem}"))
+                .with_hint("EMBEDDING_MODEL must be the model that this column was made for.")
+        })
+    }
+
+    /// A vector to search for, whether the caller or a model made it.
+    pub fn query(&self, values: &[f32], metric: Metric, is_embedded: bool) -> Result<Bind> {
+        let text = if is_embedded {
+            self.embedded(values)?
+        } else {
+            self.encode(values)
+                .map_err(|problem| Error::invalid(format!("`query_vector` {problem}")))?
+        };
+        if metric == Metric::Cosine && values.iter().all(|value| *value == 0.0) {
+            let code = if is_embedded { Code::EmbeddingFailed } else { Code::InvalidParameter };
+            return Err(Error::new(
+                code,
+                "the query's vector is all zeros, so it has no cosine distance",
+            ));
+        }
+        Ok(Bind::text(text))
+    }
+
+    /// The vector in the column's own text form, or what is wrong with it.
+    fn encode(&self, values: &[f32]) -> Result<String, String> {
+        let (name, declared) = (self.column.name.name(), self.column.modifier);
+        if usize::try_from(declared).is_ok_and(|declared| declared != values.len()) {
+            return Err(format!(
+                "has {} dimensions, but the column `{name}` has {declared}",
+                values.len()
+            ));
+        }
+        let fits = match self.kind {
+            Kind::Half => {
+                HalfVector::from_f32_slice(values).as_slice().iter().all(|value| value.is_finite())
+            }
+            Kind::Full | Kind::Sparse => values.iter().all(|value| value.is_finite()),
+        };
+        if !fits {
+            return Err(format!("has a number that is too large for {}", self.kind.name()));
+        }
+        if self.kind != Kind::Sparse {
+            return Ok(vector_text(values));
+        }
+        let sparse = SparseVector::from_dense(values);
+        // The text form counts from 1.
+        let entries = sparse.indices().iter().zip(sparse.values());
+        let entries: Vec<_> =
+            entries.map(|(index, value)| format!("{}:{value:?}", index + 1)).collect();
+        Ok(format!("{{{}}}/{}", entries.join(","), sparse.dimensions()))
+    }
+}

@@ -1,0 +1,106 @@
+//! Fills every null vector of a table, a batch at a time.
+//!
+//! Each batch is committed alone, and the nulls are the only record of what is left. So a run that
+//! is killed loses one batch at most, and the next run carries on from there.
+
+use super::fill::{Filler, Filling, Refusal};
+use super::{Context, Target, open};
+use crate::search::scope::Scope;
+use crate::search::semantic::is_vector;
+use crate::search::source::Source;
+use crate::search::{Filter, Operator};
+use pgwright_runtime::gate;
+use pgwright_runtime::{Error, Result};
+
+/// Keys are read this many at a time, since a table without a primary key is scanned for each page.
+const PAGE_KEYS: usize = 50_000;
+
+/// What to fill.
+#[derive(Clone, Copy)]
+pub struct Backfill<'r> {
+    /// The table.
+    pub target: Target<'r>,
+    /// What is embedded.
+    pub text_column: &'r str,
+    /// May be left out if the table has only one.
+    pub vector_column: Option<&'r str>,
+    /// Names a row in messages, and identifies it where there is no key.
+    pub id_column: &'r str,
+    /// A SQL condition that the rows must meet.
+    pub condition: Option<&'r str>,
+    /// How many rows are committed together.
+    pub batch_rows: usize,
+}
+
+/// How far a backfill has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// The rows that had text and no vector at the start.
+    pub total: u64,
+    /// The rows that now have a vector.
+    pub written: u64,
+    /// The rows whose text the model would not take.
+    pub refused: u64,
+    /// The rows that were left alone because they changed meanwhile.
+    pub changed: u64,
+}
+
+impl Backfill<'_> {
+    /// Calls `report` at the start and after each batch, with the rows that the batch refused.
+    pub async fn run(
+        self,
+        context: Context<'_>,
+        mut report: impl FnMut(Progress, &[Refusal]),
+    ) -> Result<()> {
+        let opened = open(context, self.target).await?;
+        let vector_column =
+            self.vector_column.map_or_else(|| only_vector_column(opened.source()), Ok)?;
+        let is_empty =
+            Filter { column: vector_column.to_owned(), operator: Operator::IsNull, value: None };
+        let gated = |condition| gate::predicate(condition, &context.database.settings.policy);
+        let predicate = self.condition.map(gated).transpose()?;
+        let scope = Scope::new(opened.source(), &[is_empty], predicate.as_ref())?;
+        let filler =
+            Filler::new(&opened, vector_column, self.text_column, self.id_column, scope).await?;
+        let mut progress = Progress { total: filler.count().await?, ..Progress::default() };
+        report(progress, &[]);
+        let mut page = filler.keys_after(None, PAGE_KEYS).await?;
+        while !page.is_empty() {
+            for keys in page.chunks(self.batch_rows.max(1)) {
+                let rows = filler.rows_with(keys).await?;
+                let Filling { update, refused, .. } = filler.embed(&rows, None::<&str>).await?;
+                let mut writing = context.database.begin_write(None).await?;
+                let written = writing.run_last(update).await?.rows_affected().unwrap_or(0);
+                writing.commit().await?;
+                progress.written += written;
+                progress.refused += refused.len() as u64;
+                progress.changed +=
+                    (keys.len() as u64).saturating_sub(written + refused.len() as u64);
+                report(progress, &refused);
+            }
+            page = filler.keys_after(page.last(), PAGE_KEYS).await?;
+        }
+        Ok(())
+    }
+}
+
+fn only_vector_column(source: &Source) -> Result<&str> {
+    let names: Vec<_> = source
+        .shape
+        .columns
+        .iter()
+        .filter(|column| is_vector(column))
+        .map(|column| column.name.name())
+        .collect();
+    match names.as_slice() {
+        [only] => Ok(only),
+        [] => Err(Error::invalid(format!("`{}` has no vector column", source.name.name()))
+            .with_hint(
+                "Add one of the model's length, as in ALTER TABLE … ADD embedding vector(384).",
+            )),
+        several => Err(Error::invalid(format!(
+            "name the vector column to fill: `{}`",
+            several.join("`, `")
+        ))),
+    }
+}

@@ -1,0 +1,220 @@
+//! Stores on each row the vector of that row's own text.
+//!
+//! Invariant: the `UPDATE` picks a row's vector by the text that the row has at that moment, so no
+//! vector lands on a row whose text changed while it was being embedded.
+
+use std::fmt;
+
+use indexmap::IndexSet;
+
+use super::check_remote_update;
+use crate::search::compose::{Part, emit, joined, part, statement};
+use crate::search::scope::Scope;
+use crate::search::semantic::VectorColumn;
+use crate::search::source::Column;
+use crate::search::table::OpenTable;
+use pgwright_runtime::result::Row;
+use pgwright_runtime::sql::{Bind, Ident, Statement};
+use pgwright_runtime::{Error, Result};
+
+/// A row whose text the model would not take.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// Such as `id = 7`.
+    pub row: String,
+    /// What the model said.
+    pub cause: String,
+}
+
+/// The values of a row's key, as text.
+pub(super) type Key = Vec<String>;
+
+/// A row that is to get a vector.
+pub(super) struct Pending {
+    key: Key,
+    label: String,
+    text: String,
+}
+
+/// Vectors that are ready to be stored.
+pub(super) struct Filling {
+    pub update: Statement,
+    /// How many rows it writes, if none has changed meanwhile.
+    pub embedded: u64,
+    pub refused: Vec<Refusal>,
+}
+
+pub(super) struct Filler<'s> {
+    opened: &'s OpenTable<'s>,
+    vectors: VectorColumn<'s>,
+    text: &'s Ident,
+    scope: Scope<'s>,
+    key: &'s [Ident],
+    /// The columns that name a row to a person.
+    label: &'s [Ident],
+}
+
+impl<'s> Filler<'s> {
+    /// `id_column` stands in for the key of a view or a foreign table.
+    pub async fn new(
+        opened: &'s OpenTable<'s>,
+        vector_column: &str,
+        text_column: &str,
+        id_column: &str,
+        scope: Scope<'s>,
+    ) -> Result<Self> {
+        let source = opened.source();
+        let vectors = VectorColumn::find(opened, vector_column).await?;
+        let text = &source.column_of(text_column, "text", Column::is_text)?.name;
+        let id = source.column(id_column).map(|column| std::slice::from_ref(&column.name));
+        let key = match opened.key() {
+            Some(key) => key,
+            None => id.clone().map_err(|error| {
+                error.with_hint("It has no key, so name the column that identifies a row.")
+            })?,
+        };
+        Ok(Self { opened, vectors, text, scope, key, label: id.unwrap_or(key) })
+    }
+
+    /// The first rows, in the order of their keys.
+    pub async fn first_rows(&self, limit: usize) -> Result<Vec<Pending>> {
+        self.rows((" ORDER BY ", self.key_list(), " LIMIT ", limit)).await
+    }
+
+    /// The rows with these keys that still want a vector.
+    pub async fn rows_with(&self, keys: &[Key]) -> Result<Vec<Pending>> {
+        self.rows(self.among(keys)).await
+    }
+
+    /// The keys that follow `last`, in order.
+    pub async fn keys_after(&self, last: Option<&Key>, limit: usize) -> Result<Vec<Key>> {
+        let after = last.map(|last| (" AND (", self.key_list(), ") > ", tuple(last)));
+        let keys = statement!(
+            "SELECT DISTINCT ",
+            self.key_list(),
+            self.from(),
+            after,
+            " ORDER BY ",
+            self.key_list(),
+            " LIMIT ",
+            limit
+        );
+        self.opened.fetch(keys).await?.rows().map(|row| self.key_of(row)).collect()
+    }
+
+    /// How many rows want a vector.
+    pub async fn count(&self) -> Result<u64> {
+        self.opened.fetch(statement!("SELECT count(*)", self.from())).await?.one()?.get(0)
+    }
+
+    /// Embeds the rows' texts, and gives the statement that stores the vectors.
+    pub async fn embed(&self, rows: &[Pending], returning: Option<impl Part>) -> Result<Filling> {
+        let texts: IndexSet<&str> = rows.iter().map(|row| row.text.as_str()).collect();
+        let outcomes =
+            self.opened.context.embedder.documents(&Vec::from_iter(texts.iter().copied())).await?;
+        let (mut accepted, mut vectors) = (Vec::new(), Vec::new());
+        for (text, vector) in texts
+            .iter()
+            .zip(&outcomes)
+            .filter_map(|(text, outcome)| Some((text, outcome.as_ref().ok()?)))
+        {
+            accepted.push(*text);
+            vectors.push(self.vectors.embedded(vector.as_slice())?);
+        }
+        let (mut keys, mut refused) = (Vec::new(), Vec::new());
+        for row in rows {
+            match texts.get_index_of(row.text.as_str()).and_then(|index| outcomes.get(index)) {
+                Some(Err(error)) => {
+                    refused.push(Refusal { row: row.label.clone(), cause: error.to_string() })
+                }
+                _ => keys.push(row.key.clone()),
+            }
+        }
+        let (text, column) = (self.exact_text(), &self.vectors.column.name);
+        let choice = |(accepted, vector)| {
+            (
+                " WHEN ",
+                (&text, " = ", Bind::text(accepted)),
+                " THEN ",
+                (Bind::text(vector), self.vectors.cast()),
+            )
+        };
+        let choices = joined(accepted.iter().copied().zip(vectors).map(choice), "");
+        let update = statement!(
+            ("UPDATE ", self.opened.source(), " SET ", column),
+            (" = CASE WHEN false THEN ", column, choices, " END"),
+            (" WHERE ", &text, " = ANY (", Bind::array(&accepted)),
+            ("::text[])", self.among(&keys), &self.scope, returning),
+        );
+        check_remote_update(self.opened, &update).await?;
+        Ok(Filling { update, embedded: keys.len() as u64, refused })
+    }
+
+    async fn rows(&self, ending: impl Part) -> Result<Vec<Pending>> {
+        let label = ("concat_ws(', ', ", joined(self.label, ", "), ")");
+        let select = statement!(
+            "SELECT ",
+            self.key_list(),
+            ", ",
+            label,
+            " AS pgwright_label, ",
+            self.text,
+            "::text AS pgwright_text",
+            self.from(),
+            ending
+        );
+        let names = self.label.iter().map(Ident::name).collect::<Vec<_>>().join(", ");
+        let pending = |row: Row<'_>| {
+            let label = format!("{names} = {}", row.get::<String>(self.key.len())?);
+            Ok::<_, Error>(Pending {
+                key: self.key_of(row)?,
+                label,
+                text: row.get(self.key.len() + 1)?,
+            })
+        };
+        self.opened.fetch(select).await?.rows().map(pending).collect()
+    }
+
+    /// The rows of the scope that have a key.
+    fn from(&self) -> impl Part {
+        let has_key = (" WHERE (", self.key_list(), ") IS NOT NULL");
+        (" FROM ", self.opened.source(), has_key, self.scope.with_text_in(self.text))
+    }
+
+    fn among(&self, keys: &[Key]) -> impl Part {
+        part(move |sql| match keys {
+            [] => emit!(sql, " AND false"),
+            keys => emit!(
+                sql,
+                " AND (",
+                self.key_list(),
+                ") IN (",
+                joined(keys.iter().map(tuple), ", "),
+                ")"
+            ),
+        })
+    }
+
+    /// The text, compared byte for byte. A collation cannot be sent to a remote server.
+    fn exact_text(&self) -> impl Part {
+        (self.text, "::text", (!self.opened.source().shape.is_remote).then_some(" COLLATE \"C\""))
+    }
+
+    fn key_list(&self) -> impl Part {
+        joined(self.key, ", ")
+    }
+
+    fn key_of(&self, row: Row<'_>) -> Result<Key> {
+        (0..self.key.len()).map(|column| row.get(column)).collect()
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the row with {}: {}", self.row, self.cause)
+    }
+}
+
+fn tuple(key: &Key) -> impl Part {
+    ("(", joined(key.iter().map(Bind::text), ", "), ")")
+}

@@ -1,0 +1,150 @@
+//! One call's access to its table, whose description is remembered between calls.
+//!
+//! Invariant: no answer rests on an outdated description. A remembered one is checked in the same
+//! round trip as the first statements that use it, so remembering costs no round trip of its own.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use lru::LruCache;
+
+use super::keyword::Lengths;
+use super::source::Source;
+use super::{Context, Target};
+use pgwright_runtime::database::{Profile, ScopeKey, only};
+use pgwright_runtime::lock;
+use pgwright_runtime::result::Table;
+use pgwright_runtime::sql::{Ident, Statement};
+use pgwright_runtime::{Code, Error, Result};
+
+const REMEMBERED_TABLES: NonZeroUsize = NonZeroUsize::new(256).expect("not zero");
+/// The fingerprint does not see an index that is built on one partition alone.
+const LIFETIME: Duration = Duration::from_secs(30);
+
+/// What searches remember: descriptions and statistics, never rows.
+pub struct Memory {
+    sources: Mutex<LruCache<Name, Arc<Described>>>,
+    pub(super) lengths: Lengths,
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self {
+            sources: Mutex::new(LruCache::sparse(REMEMBERED_TABLES)),
+            lengths: Lengths::default(),
+        }
+    }
+}
+
+/// A schema and a table, as a caller named them.
+type Name = (ScopeKey, Option<String>, String);
+
+struct Described {
+    source: Source,
+    fingerprint: String,
+    at: Instant,
+}
+
+/// The table that a call works on, and the way to read it.
+pub(super) struct OpenTable<'c> {
+    pub context: Context<'c>,
+    pub profile: Arc<Profile>,
+    described: Arc<Described>,
+    confirmed: AtomicBool,
+}
+
+impl<'c> OpenTable<'c> {
+    /// Looks the table up now.
+    pub async fn open(context: Context<'c>, target: Target<'_>) -> Result<Self> {
+        let database = context.database;
+        let found = database.relation(target.schema, target.table).await?;
+        let statements =
+            vec![Source::fingerprint(&found.schema, &found.name), Source::describe(found.oid)];
+        let [fingerprint, shape] = several(database.read(statements).await?)?;
+        let (Some(fingerprint), Some(shape)) = (first_cell(&fingerprint), first_cell(&shape))
+        else {
+            return Err(Error::new(
+                Code::ObjectNotFound,
+                format!("{} was just dropped", found.name),
+            ));
+        };
+        let shape = serde_json::from_str(shape).map_err(Error::internal)?;
+        let source = Source { oid: found.oid, schema: found.schema, name: found.name, shape };
+        let described =
+            Arc::new(Described { source, fingerprint: fingerprint.to_owned(), at: Instant::now() });
+        lock(&context.memory.sources).put(target.key(context), Arc::clone(&described));
+        Ok(Self { context, profile: database.profile().await?, described, confirmed: true.into() })
+    }
+
+    /// The table as an earlier call found it. If the work then fails, ask [`Self::is_outdated`].
+    pub async fn recall(context: Context<'c>, target: Target<'_>) -> Result<Option<Self>> {
+        let described = lock(&context.memory.sources).get(&target.key(context)).cloned();
+        let Some(described) = described.filter(|described| described.at.elapsed() < LIFETIME)
+        else {
+            return Ok(None);
+        };
+        let profile = context.database.profile().await?;
+        Ok(Some(Self { context, profile, described, confirmed: false.into() }))
+    }
+
+    /// Whether a change to the table may be the cause of this error.
+    pub async fn is_outdated(&self, error: &Error) -> bool {
+        !matches!(
+            error.code,
+            Code::QueryTimeout | Code::ConnectionUnavailable | Code::ConnectionPoolExhausted
+        ) && !self.confirmed.load(Ordering::Relaxed)
+            && self.read(Vec::new()).await.is_err()
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.described.source
+    }
+
+    /// See [`Source::key`].
+    pub fn key(&self) -> Option<&[Ident]> {
+        self.source().key(self.profile.extension("citus").is_some())
+    }
+
+    /// Runs statements in one round trip and one transaction, which has ended when this returns.
+    pub async fn read(&self, mut statements: Vec<Statement>) -> Result<Vec<Table>> {
+        let database = self.context.database;
+        if self.confirmed.load(Ordering::Relaxed) {
+            return database.read(statements).await;
+        }
+        statements.insert(0, Source::fingerprint(&self.source().schema, &self.source().name));
+        let mut tables = database.read(statements).await?.into_iter();
+        if tables.next().as_ref().and_then(first_cell) != Some(&self.described.fingerprint) {
+            return Err(Error::internal("the table has changed"));
+        }
+        self.confirmed.store(true, Ordering::Relaxed);
+        Ok(tables.collect())
+    }
+
+    /// Runs one statement, planned for its own values.
+    pub async fn fetch(&self, statement: Statement) -> Result<Table> {
+        self.read(vec![statement.unprepared()]).await.and_then(only)
+    }
+
+    /// Whether some line of a statement's plan passes the test.
+    pub async fn plan_has(&self, statement: Statement, test: fn(&str) -> bool) -> Result<bool> {
+        let plan = self.fetch(statement.prefixed("EXPLAIN (VERBOSE, COSTS OFF) ").own()).await?;
+        Ok(plan.rows().filter_map(|row| row.text(0)).any(test))
+    }
+}
+
+impl Target<'_> {
+    fn key(&self, context: Context<'_>) -> Name {
+        (context.database.key(), self.schema.map(str::to_owned), self.table.to_owned())
+    }
+}
+
+/// The tables of a batch whose length is known.
+pub(super) fn several<const N: usize>(tables: Vec<Table>) -> Result<[Table; N]> {
+    tables.try_into().map_err(|_| Error::internal("a statement gave no result"))
+}
+
+fn first_cell(table: &Table) -> Option<&str> {
+    table.rows().next()?.text(0)
+}
