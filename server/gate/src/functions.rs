@@ -1,5 +1,7 @@
 //! The functions that no caller may run, and the volatile ones that any caller may.
 
+use pgwright_postgres::{Error, Reason};
+
 const FILES: &str = "reads or writes the server's files";
 const LARGE_OBJECTS: &str = "works on large objects";
 const OTHER_SERVERS: &str = "reaches another server";
@@ -259,4 +261,9 @@ pub(super) fn danger(name: &str, arguments: usize) -> Option<&'static str> {
         pattern.strip_suffix('*').map_or(name == *pattern, |start| name.starts_with(start))
     };
     DENIED.iter().find(|(_, patterns)| patterns.iter().any(matches)).map(|(danger, _)| *danger)
+}
+
+pub(super) fn denied(name: &str, danger: &str) -> Error {
+    Error::refused(Reason::DisallowedFunction, format!("`{name}` {danger}"))
+        .with_hint("Write the query without it.")
 }

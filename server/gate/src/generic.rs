@@ -3,7 +3,10 @@
 //! The extended protocol wants a value for every `$n`, and plans for that value even under
 //! `EXPLAIN (GENERIC_PLAN)`. So the statement is prepared in SQL, and that is explained.
 
-use super::{Bound, Command, Gated, without_explain};
+use super::analysis::Bound;
+use super::gated::Gated;
+use super::statements::Command;
+use super::tokens::without_explain;
 use pgwright_postgres::sql::checks::Checks;
 use pgwright_postgres::sql::{Statement, trusted};
 

@@ -123,9 +123,9 @@ pub fn refusal(error: Error) -> Error {
         Some(("function", qualified)) => {
             let name = qualified.rsplit('.').next().unwrap_or(qualified);
             functions::danger(name, 1)
-                .map_or_else(|| volatile(qualified), |danger| super::denied(name, danger))
+                .map_or_else(|| volatile(qualified), |danger| functions::denied(name, danger))
         }
-        Some(("dynamic", name)) => super::denied(name, functions::HIDDEN_SQL),
+        Some(("dynamic", name)) => functions::denied(name, functions::HIDDEN_SQL),
         Some(("schema", schema)) => relations::hidden_schema(schema),
         Some(("catalog", schema)) => relations::system_write(schema),
         _ => error,

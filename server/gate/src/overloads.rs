@@ -12,8 +12,8 @@ use tokio_postgres::types::{Oid, Type};
 
 use super::policy::Permission;
 use super::tokens::{self, Lexeme};
-use super::tree::{self, Node};
-use super::{MAX_SQL_CHARS, analyse, analysis};
+use super::tree::{self, MAX_SQL_CHARS, Node};
+use super::walk::{self, analyse};
 use pgwright_postgres::result::Table;
 use pgwright_postgres::sql::checks::{Form, Invocation};
 use pgwright_postgres::sql::{Statement, trusted};
@@ -110,7 +110,7 @@ fn find(node: &Node<'_>, name: &str, sites: &mut Vec<Site>) {
             arguments: if is_plain {
                 written.iter().map(argument).collect()
             } else {
-                vec![Argument::Opaque; analysis::argument_count(node)]
+                vec![Argument::Opaque; walk::argument_count(node)]
             },
         });
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pg_query::protobuf::Token;
 
-use super::is_catalog;
+use super::relations::is_catalog;
 use super::tokens::{self, Lexeme};
 use pgwright_postgres::sql::checks::Mention;
 use pgwright_postgres::{Error, Reason, Result};

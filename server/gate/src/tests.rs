@@ -1,7 +1,7 @@
 //! Seeded property tests of the gate, which need no database.
 
 use super::*;
-use pgwright_postgres::Code;
+use pgwright_postgres::{Code, Limits, Reason, Result};
 
 /// Each `§` takes an expression, and each `¶` a query.
 const EXPRESSIONS: &[&str] = &[

@@ -11,6 +11,8 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use pgwright_postgres::{Error, Reason, Result};
 
+/// The longest SQL that a caller may send.
+pub(super) const MAX_SQL_CHARS: usize = 100_000;
 /// The deepest tree that is read. It holds about 10,000 `UNION`s or 5,000 chained operators.
 const MAX_DEPTH: usize = 10_000;
 /// The depth that is safe on any thread's stack.
