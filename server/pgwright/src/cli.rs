@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::error::ContextValue;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use pgwright_runtime::config::Overrides;
-use pgwright_runtime::connect::Parameters;
 
+use crate::commands::arguments::{NameArgument, UrlArgument};
 use crate::commands::{call, embed, grants, init, serve, spec, tools};
 
 const EXAMPLES: &str = r#"Examples:
@@ -154,35 +154,6 @@ pub enum Command {
     /// Print the version
     #[command(after_help = VERSION_EXAMPLES)]
     Version,
-}
-
-// A database given in place of `--url`.
-#[derive(Args, Clone)]
-pub struct UrlArgument {
-    /// The database, as a URL or a libpq connection string
-    #[arg(value_name = "URL", conflicts_with = "url")]
-    database: Option<String>,
-}
-
-impl UrlArgument {
-    pub fn apply(self, overrides: Overrides) -> Overrides {
-        Overrides { url: self.database.or(overrides.url), ..overrides }
-    }
-}
-
-// A connection given by its name, or in place of `--url`.
-#[derive(Args)]
-pub struct NameArgument {
-    /// The name of a connection, or a URL
-    name: Option<String>,
-}
-
-impl NameArgument {
-    /// Returns the name, unless it was a URL and has moved into the overrides.
-    pub fn apply(mut self, overrides: Overrides) -> (Option<String>, Overrides) {
-        let database = self.name.take_if(|name| Parameters::is_connection_string(name));
-        (self.name, UrlArgument { database }.apply(overrides))
-    }
 }
 
 /// The options that every command takes.

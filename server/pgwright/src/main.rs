@@ -2,18 +2,16 @@
 
 mod cli;
 mod commands;
+mod dispatch;
 mod logging;
 
 use std::process::ExitCode;
 
-/// The exit code when the settings, the specs or the command line are wrong.
-const EXIT_CONFIG_ERROR: u8 = 2;
-
 fn main() -> ExitCode {
     keep_candle_on_one_thread();
-    commands::run(cli::Cli::read()).unwrap_or_else(|error| {
+    dispatch::run(cli::Cli::read()).unwrap_or_else(|error| {
         eprintln!("{error:#}");
-        ExitCode::from(EXIT_CONFIG_ERROR)
+        ExitCode::from(commands::EXIT_CONFIG_ERROR)
     })
 }
 

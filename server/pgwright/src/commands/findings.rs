@@ -9,7 +9,7 @@ use pgwright_runtime::config::{Permission, Settings, Source};
 use pgwright_runtime::database::{Database, Profile, Status};
 use tokio::task::JoinSet;
 
-use crate::EXIT_CONFIG_ERROR;
+use super::EXIT_CONFIG_ERROR;
 
 const EXIT_UNAVAILABLE: u8 = 1;
 const EXIT_UNSAFE: u8 = 3;

@@ -7,8 +7,8 @@ use pgwright_runtime::config::Overrides;
 use pgwright_runtime::engine::Caller;
 use pgwright_runtime::sql::Statement;
 
+use super::arguments::NameArgument;
 use super::findings::{self, Probe};
-use crate::cli::NameArgument;
 
 /// With no name, shows every connection.
 pub fn run(name: NameArgument, overrides: Overrides) -> Result<ExitCode> {

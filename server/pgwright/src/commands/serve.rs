@@ -8,7 +8,7 @@ use pgwright_runtime::config::Overrides;
 use pgwright_runtime::mcp::http::HttpSettings;
 use pgwright_runtime::mcp::{self, CancellationToken};
 
-use crate::cli::UrlArgument;
+use super::arguments::UrlArgument;
 
 #[derive(clap::Args)]
 #[group(id = "serving")]

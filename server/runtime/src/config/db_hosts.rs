@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use super::ConfigError;
+use super::error::ConfigError;
 use crate::connect::unbracketed;
 
 /// The list of `--allow-db-hosts`. Names are compared as they are written, and never resolved.

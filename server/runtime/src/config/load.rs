@@ -3,10 +3,9 @@
 use super::db_hosts::DbHosts;
 use super::environment::Environment;
 use super::error::ConfigError;
+use super::overrides::Overrides;
 use super::resolve::apply_file;
-use super::settings::{
-    AuditSettings, ConnectionSettings, Defaults, Overrides, Permission, Settings,
-};
+use super::settings::{AuditSettings, ConnectionSettings, Defaults, Permission, Settings};
 use super::source::Source;
 use crate::connect::{Parameters, Target};
 
@@ -60,7 +59,7 @@ impl Settings {
             }
             Source::Argument => Parameters::parse(overrides.url.as_deref().unwrap_or_default()),
             Source::Environment(family) | Source::Dotenv(family) => {
-                family.parameters(&self.environment)
+                family.parameters(|name| self.environment.get(name))
             }
             Source::Libpq => Ok(Parameters::default()),
         };

@@ -8,6 +8,7 @@ mod expand;
 mod file;
 mod http;
 mod load;
+mod overrides;
 mod resolve;
 mod settings;
 mod source;
@@ -19,9 +20,10 @@ pub use environment::Environment;
 pub use error::ConfigError;
 pub use file::file_schema;
 pub use http::{HttpOptions, JwtOptions};
+pub use overrides::Overrides;
 pub use settings::{
-    AuditSettings, ConnectionSettings, Defaults, Limits, Overrides, Permission, SchemaPolicy,
-    Settings, SqlLogging,
+    AuditSettings, ConnectionSettings, Defaults, Limits, Permission, SchemaPolicy, Settings,
+    SqlLogging,
 };
 pub use source::Source;
 pub use variables::Family;

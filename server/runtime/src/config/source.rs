@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::environment::Environment;
 use super::error::ConfigError;
-use super::settings::Overrides;
+use super::overrides::Overrides;
 use super::variables::{Family, LIBPQ_LOCATORS};
 
 /// Where the connections came from.
@@ -81,7 +81,7 @@ impl Source {
         for family in Family::IN_ORDER {
             // A variable that the process sets to nothing hides the one in `.env`.
             let Some(variable) = family.first_set(|name| environment.get(name)) else { continue };
-            let Some(sign) = family.foreign_sign(environment) else {
+            let Some(sign) = family.foreign_sign(|name| environment.get(name)) else {
                 return Ok(Self::Dotenv(family));
             };
             warnings.push(format!("{variable} in .env is ignored: {sign}"));

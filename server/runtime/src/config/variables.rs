@@ -1,6 +1,5 @@
 //! The families of variables that can describe a connection.
 
-use super::environment::Environment;
 use crate::connect::{ParameterError, Parameters};
 
 /// A variable, the libpq keyword that it sets, and its default.
@@ -77,13 +76,16 @@ impl Family {
     }
 
     /// Why the values seem meant for another kind of database, if they do.
-    pub(super) fn foreign_sign(self, environment: &Environment) -> Option<&'static str> {
+    pub(super) fn foreign_sign(
+        self,
+        lookup: impl Fn(&str) -> Option<String>,
+    ) -> Option<&'static str> {
         match self {
-            Self::Url => (!Parameters::is_connection_string(&environment.get(URL)?))
+            Self::Url => (!Parameters::is_connection_string(&lookup(URL)?))
                 .then_some("it does not start with postgresql://"),
             Self::Pg => None,
             Self::Db => {
-                let driver = environment.get(DRIVER)?;
+                let driver = lookup(DRIVER)?;
                 (!driver.starts_with("pg") && !driver.starts_with("postgres"))
                     .then_some("DB_CONNECTION names another kind of database")
             }
@@ -93,15 +95,15 @@ impl Family {
     /// Reads the family. `.env` fills in the members that the process lacks.
     pub(super) fn parameters(
         self,
-        environment: &Environment,
+        lookup: impl Fn(&str) -> Option<String>,
     ) -> Result<Parameters, ParameterError> {
         if self == Self::Url {
-            return Parameters::parse(&environment.get(URL).unwrap_or_default());
+            return Parameters::parse(&lookup(URL).unwrap_or_default());
         }
         let mut parameters = Parameters::default();
         for (name, keyword, default) in self.members() {
             let synonym = SYNONYMS.iter().find(|(member, _)| member == name);
-            let value = environment.get(name).or_else(|| environment.get(synonym?.1));
+            let value = lookup(name).or_else(|| lookup(synonym?.1));
             if let Some(value) = value.or(default.map(str::to_owned)) {
                 parameters.set(keyword, value)?;
             }

@@ -11,15 +11,14 @@ use std::path::{self, Path};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
 use serde_json::json;
 
 use self::client::Client;
 use super::{EXIT_INTERRUPTED, print};
-use crate::cli::{Cli, Command};
 
-pub fn run(search: bool) -> Result<ExitCode> {
-    let (program, arguments) = (env::current_exe()?, serve_arguments()?);
+/// `is_demo` says whether a command line names this command.
+pub fn run(search: bool, is_demo: fn(&[OsString]) -> bool) -> Result<ExitCode> {
+    let (program, arguments) = (env::current_exe()?, serve_arguments(is_demo)?);
     print("Starting pgwright and a private PostgreSQL that holds a small bicycle shop.")?;
     super::block_on(async {
         let interrupted = super::interrupted()?;
@@ -35,13 +34,10 @@ pub fn run(search: bool) -> Result<ExitCode> {
 }
 
 /// Our own arguments with `serve --demo` in place of the command, so that every option carries over.
-fn serve_arguments() -> Result<Vec<OsString>> {
+fn serve_arguments(is_demo: fn(&[OsString]) -> bool) -> Result<Vec<OsString>> {
     let ours: Vec<OsString> = env::args_os().collect();
     // An option's value may be the same word, so the parser says which one is the command.
-    let is_command = |&end: &usize| {
-        Cli::try_parse_from(&ours[..=end])
-            .is_ok_and(|cli| matches!(cli.command, Some(Command::Demo { .. })))
-    };
+    let is_command = |&end: &usize| is_demo(&ours[..=end]);
     let command = (1..ours.len()).find(is_command).context("the demo command was not given")?;
     Ok([&["serve".into(), "--demo".into()], &ours[1..command], &ours[command + 1..]].concat())
 }

@@ -8,7 +8,7 @@ use pgwright_runtime::engine::Caller;
 use pgwright_runtime::sql::Ident;
 use postgres_protocol::escape::escape_literal;
 
-use crate::cli::NameArgument;
+use super::arguments::NameArgument;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -7,7 +7,7 @@ use pgwright_language::{Origin, read_readable_sources};
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::specs;
 
-use super::{Paths, bare_engine, counted, no_specs};
+use super::inputs::{Paths, bare_engine, counted, no_specs};
 use crate::commands::{block_on, print};
 
 #[derive(clap::Args)]

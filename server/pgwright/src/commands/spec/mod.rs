@@ -2,6 +2,7 @@
 
 mod check;
 mod draft;
+mod inputs;
 mod new;
 mod test;
 mod toolbox;
@@ -9,13 +10,13 @@ mod toolbox;
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use pgwright_language::{Diagnostic, Diagnostics, Mistake, language_schema, read_sources};
-use pgwright_runtime::config::{Overrides, Settings};
-use pgwright_runtime::engine::Engine;
+use anyhow::{Context, Result};
+use pgwright_language::{Diagnostics, language_schema, read_sources};
+use pgwright_runtime::config::Overrides;
 use pgwright_runtime::specs;
+
+use self::inputs::{Paths, counted, no_specs};
 
 const CHECK_EXAMPLES: &str = "Examples:
   pgwright spec check tools
@@ -73,13 +74,6 @@ pub enum Import {
     },
 }
 
-#[derive(clap::Args)]
-pub struct Paths {
-    /// Spec files or folders [default: those of --tools and the config]
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
-}
-
 /// Mistakes in the files that a command was given exit with 1, like a failed example.
 pub fn run(command: Command, overrides: &Overrides) -> Result<ExitCode> {
     dispatch(command, overrides).or_else(|error| {
@@ -119,37 +113,4 @@ fn dispatch(command: Command, overrides: &Overrides) -> Result<ExitCode> {
         }
         Command::Schema => super::print(format!("{:#}", language_schema().as_value())),
     }
-}
-
-impl Paths {
-    /// The settings, with these paths as their specs.
-    fn settings(self, overrides: &Overrides) -> Result<Settings> {
-        let mut settings = Settings::load(overrides)?;
-        if !self.paths.is_empty() {
-            settings.tools = self.paths;
-        } else if settings.tools.is_empty() {
-            bail!("name a spec file, or a folder of them");
-        }
-        Ok(settings)
-    }
-}
-
-/// An engine that has not loaded the user's specs.
-fn bare_engine(settings: Settings) -> Result<Arc<Engine>> {
-    Ok(Engine::new(settings, pgwright_tools::built_ins())?)
-}
-
-/// A command that found nothing to work on must not look as if it had passed.
-fn no_specs(paths: &[PathBuf], is_empty: bool) -> Diagnostics {
-    let help = "a spec is a `.yaml` or `.yml` file; `pgwright spec new` drafts one";
-    let mistake = Mistake::new("no_specs", "this holds no spec", help);
-    let mut mistakes = Diagnostics::default();
-    mistakes.extend(
-        paths.iter().filter(|_| is_empty).map(|path| Diagnostic::in_file(path, mistake.clone())),
-    );
-    mistakes
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -15,7 +15,8 @@ use pgwright_runtime::sql::{Bind, Statement};
 use pgwright_runtime::{gate, specs};
 use serde_json::{Map, Value, json};
 
-use super::{bare_engine, draft};
+use super::draft;
+use super::inputs::bare_engine;
 use crate::commands::{block_on, print};
 
 /// More filters than this would crowd a first draft.

@@ -10,7 +10,7 @@ use pgwright_runtime::engine::{Engine, Entry};
 use pgwright_runtime::specs;
 use pgwright_runtime::specs::examples::{self, Outcome};
 
-use super::{Paths, bare_engine, counted, no_specs};
+use super::inputs::{Paths, bare_engine, counted, no_specs};
 use crate::commands::{block_on, print};
 
 #[derive(clap::Args)]

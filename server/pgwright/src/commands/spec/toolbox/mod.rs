@@ -3,6 +3,7 @@
 //! Invariant: every spec written passes `spec check`, and nothing of a source but its name is
 //! written, since sources hold passwords.
 
+mod fields;
 mod parameters;
 mod statement;
 
@@ -15,6 +16,7 @@ use pgwright_language::{Diagnostics, Source, yaml};
 use pgwright_runtime::specs;
 use serde_json::{Map, Value, json};
 
+use self::fields::{left_over, list};
 use super::draft;
 
 /// The keys of a tool that are carried over, or that a note of their own explains.
@@ -213,14 +215,4 @@ fn checked(spec: Value) -> Result<Map<String, Value>, String> {
             return Err(causes.join("; "));
         }
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The keys of `body` that have a value and are not among `known`.
-fn left_over<'b>(body: &'b Value, known: &'b [&str]) -> impl Iterator<Item = &'b String> {
-    let given = body.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    given.map(|(key, _)| key).filter(|key| !known.contains(&key.as_str()))
 }

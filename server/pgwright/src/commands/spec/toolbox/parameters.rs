@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{left_over, list};
+use super::fields::{left_over, list};
 use crate::commands::spec::draft::identifier;
 
 const KEYS: [&str; 13] = [

@@ -11,7 +11,8 @@ use pgwright_runtime::gate;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use super::{list, parameters};
+use super::fields::list;
+use super::parameters;
 use crate::commands::spec::draft::{Edits, literal, template};
 
 type Params = Map<String, Value>;
