@@ -7,9 +7,12 @@ use pgwright_language::model::{Access, Example, Format, Kind, Param, Rules, Sect
 /// A table of specs by kind, in which each name links to `target(name)`.
 pub fn index(specs: &[Spec], target: impl Fn(&str) -> String) -> String {
     let mut blocks = vec!["# Tool reference".to_owned()];
-    for (kind, title) in
-        [(Kind::Tool, "Tool"), (Kind::Resource, "Resource"), (Kind::Prompt, "Prompt")]
-    {
+    for (kind, title) in [
+        (Kind::Tool, "Tool"),
+        (Kind::Resource, "Resource"),
+        (Kind::Prompt, "Prompt"),
+        (Kind::Note, "Note"),
+    ] {
         let mut of_kind: Vec<_> = specs.iter().filter(|spec| spec.kind == kind).collect();
         of_kind.sort_by_key(|spec| &spec.name);
         let rows = of_kind.iter().map(|spec| {
@@ -24,7 +27,13 @@ pub fn index(specs: &[Spec], target: impl Fn(&str) -> String) -> String {
 /// The page of one spec, under a heading of this `level`.
 pub fn page(spec: &Spec, level: usize) -> String {
     let heading = |depth: usize, text: &str| format!("{} {text}", "#".repeat(level + depth));
-    let mut blocks = vec![heading(0, &code(&spec.name)), prose(&spec.description), facts(spec)];
+    let mut blocks = vec![
+        heading(0, &code(&spec.name)),
+        prose(&spec.description),
+        prose(&spec.text),
+        facts(spec),
+    ];
+    blocks.retain(|block| !block.is_empty());
     let mut rows = Vec::new();
     spec.params.iter().for_each(|param| parameter(param, "", &mut rows));
     if let Some(table) = table(&["Name", "Type", "Default", "Meaning"], rows) {
@@ -66,13 +75,20 @@ fn facts(spec: &Spec) -> String {
     };
     let facts = [
         ("Kind", (spec.kind == Kind::Prompt).then(|| "prompt".to_owned())),
+        ("Note on", list(&spec.tables)),
         ("Resource", spec.uri.as_deref().map(code)),
         ("Toolsets", list(&spec.toolsets)),
         ("Access", (is_tool && !spec.offline).then(|| access.to_owned())),
+        ("Scopes", list(&spec.scopes)),
+        ("Asks first", spec.confirm.as_ref().map(|question| code(&question.to_string()))),
+        ("Reveals", list(&spec.reveals)),
         ("Connection", spec.connection.as_deref().map(code)),
         ("Needs the extensions", list(&spec.requires)),
         ("Timeout", spec.timeout_ms.map(|ms| format!("{ms} ms"))),
-        ("Default format", (spec.kind != Kind::Prompt).then(|| format.to_owned())),
+        (
+            "Default format",
+            matches!(spec.kind, Kind::Tool | Kind::Resource).then(|| format.to_owned()),
+        ),
         ("Also takes", is_tool.then(|| common.to_owned())),
     ];
     let lines = facts.into_iter().filter_map(|(name, fact)| Some(format!("- {name}: {}", fact?)));

@@ -6,6 +6,7 @@
 mod conditions;
 mod examples;
 mod jinja;
+mod message;
 mod params;
 mod quoting;
 mod render;

@@ -5,7 +5,7 @@ use super::report::Report;
 use super::sections::{self, Written};
 use super::syntax::{self, list};
 use super::template::Fragments;
-use super::{Origin, examples, render};
+use super::{Origin, examples, message, render};
 use crate::model::{Access, Hints, Kind, Spec};
 
 /// Settings that the server's guarantees rest on, and what to do in their place.
@@ -17,6 +17,9 @@ const PINNED_SETTINGS: [(&str, &str); 5] = [
     ("client_encoding", "remove it: results are always UTF-8"),
 ];
 
+const NOTE_KEYS: [&str; 8] =
+    ["name", "description", "kind", "text", "tables", "toolsets", "connection", "scopes"];
+
 pub(super) fn lower<'s>(
     written: syntax::Spec,
     origin: Origin,
@@ -27,9 +30,12 @@ pub(super) fn lower<'s>(
     let kind = written.kind.unwrap_or_default();
     let access = written.access.unwrap_or_default();
     let hints = written.hints.unwrap_or_default();
+    let help = "say what it does, and when an agent should use it";
     if written.description.as_deref().is_some_and(|text| text.trim().is_empty()) {
-        let help = "say what it does, and when an agent should use it";
         report.at(&["description"], "missing_key", "the description is blank", help);
+    } else if kind != Kind::Note && !report.document.has(&["description"]) {
+        let help = format!("add `description:`, and {help}");
+        report.at(&[], "missing_key", "the document has no `description`", help);
     }
     let mut declared = params::lower(written.params, written.aliases, report);
     let mut spec = Spec {
@@ -39,6 +45,13 @@ pub(super) fn lower<'s>(
         kind,
         access,
         render: written.render,
+        text: written.text.unwrap_or_default().trim().to_owned(),
+        tables: list(written.tables),
+        scopes: list(written.scopes),
+        confirm: written
+            .confirm
+            .map(|text| message::lower(&text, &["confirm"], &mut declared, report)),
+        reveals: list(written.reveals),
         toolsets: list(written.toolsets),
         connection: written.connection,
         offline: written.offline.unwrap_or_default(),
@@ -85,9 +98,48 @@ fn check_words(spec: &Spec, report: &mut Report<'_, '_>) {
         let help = "write `[one, other]`, with names as in `CREATE EXTENSION`";
         report.at(&["requires"], "invalid_name", "this is not the name of an extension", help);
     }
+    // The characters that OAuth allows in a scope.
+    let is_scope = |scope: &str| {
+        !scope.is_empty() && scope.chars().all(|c| c.is_ascii_graphic() && !"\"\\,".contains(c))
+    };
+    let help = "write `[one, other]`, with each scope as the token spells it";
+    check_each("scopes", &spec.scopes, is_scope, "a scope", help, report);
+    let help = "write `[table, schema.table]`";
+    check_each("tables", &spec.tables, |name| has_parts(name, 1), "a table's name", help, report);
+    let help = "write `[table.column, schema.table.column]`";
+    check_each(
+        "reveals",
+        &spec.reveals,
+        |name| has_parts(name, 2),
+        "a column's name",
+        help,
+        report,
+    );
     let is_uri = |uri: &String| uri.contains(':') && !uri.contains([' ', '{']);
     if report.document.has(&["uri"]) && !spec.uri.as_ref().is_none_or(is_uri) {
         report.at(&["uri"], "invalid_name", "this is not a fixed URI", "write `scheme://path`");
+    }
+}
+
+/// Whether a name has this many parts between its dots, or one more for a schema.
+fn has_parts(name: &str, fewest: usize) -> bool {
+    let is_part = |part: &str| !part.is_empty() && part.trim() == part && !part.contains(',');
+    let outside_quotes: String = name.split('"').step_by(2).collect::<Vec<_>>().join("_");
+    let parts: Vec<_> = outside_quotes.split('.').collect();
+    (fewest..=fewest + 1).contains(&parts.len()) && parts.into_iter().all(is_part)
+}
+
+/// Reports each word of a list that is not `what` it should be.
+fn check_each(
+    key: &str,
+    words: &[String],
+    is_right: impl Fn(&str) -> bool,
+    what: &str,
+    help: &str,
+    report: &mut Report<'_, '_>,
+) {
+    for (index, _) in words.iter().enumerate().filter(|(_, word)| !is_right(word)) {
+        report.at(&[key, &index.to_string()], "invalid_name", format!("this is not {what}"), help);
     }
 }
 
@@ -104,7 +156,10 @@ fn check_kind(spec: &Spec, origin: Origin, report: &mut Report<'_, '_>) {
         Kind::Resource if !has_query && !has_render => {
             report.at(&[], "missing_key", "the resource has no content", "add `sql:` or `render:`");
         }
-        Kind::Prompt if !has_render => {
+        Kind::Note if !has("text") && !has_render => {
+            report.at(&[], "missing_key", "the note has no `text`", "add `text:`");
+        }
+        Kind::Prompt if !has_render && !has("text") => {
             report.at(&[], "missing_key", "the prompt has no text", "add `render:`");
         }
         _ => {}
@@ -115,8 +170,9 @@ fn check_kind(spec: &Spec, origin: Origin, report: &mut Report<'_, '_>) {
     }
     let (place, keys): (_, &[&str]) = match spec.kind {
         Kind::Tool if refused_kind => ("", &[]),
-        Kind::Tool => ("a tool", &["uri"]),
-        Kind::Resource => ("a resource", &["hints"]),
+        Kind::Tool => ("a tool", &["uri", "tables"]),
+        Kind::Resource => ("a resource", &["hints", "tables"]),
+        Kind::Note => ("a note", &[]),
         Kind::Prompt => (
             "a prompt",
             &[
@@ -131,10 +187,30 @@ fn check_kind(spec: &Spec, origin: Origin, report: &mut Report<'_, '_>) {
                 "settings",
                 "hints",
                 "format",
+                "tables",
+                "reveals",
             ],
         ),
     };
     keys.iter().for_each(|key| report.misplaced(&[key], place, "remove it, or change `kind`"));
+    if spec.kind == Kind::Note {
+        let document = report.document;
+        for key in document.keys(&[]).filter(|key| !NOTE_KEYS.contains(key)) {
+            let help = if key == "render" { "write `text`" } else { "remove it, or change `kind`" };
+            report.misplaced(&[key], place, help);
+        }
+        return;
+    }
+    if !place.is_empty() {
+        report.misplaced(&["text"], place, "write `render`, or `kind: note`");
+    }
+    if spec.access == Access::Read {
+        report.misplaced(
+            &["confirm"],
+            "a spec that only reads",
+            "remove it, or add `access: write`",
+        );
+    }
     if spec.access == Access::Write && spec.kind != Kind::Tool {
         report.misplaced(&["access"], place, "only a tool can write");
     }

@@ -11,12 +11,14 @@ use serde_json::{Number, Value};
 
 use crate::model::{Access, Arguments, Format, Kind, MAX_NAME_CHARS, RelationKind, Show};
 
-/// A pgwright tool, resource or prompt.
+/// A pgwright tool, resource, prompt or note.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(title = "pgwright spec", extend("required" = ["name", "description"], "x-mistaken" = {
+#[schemars(title = "pgwright spec", extend("required" = ["name"],
+    "if" = { "required": ["kind"], "properties": { "kind": { "const": "note" } } },
+    "then" = { "required": ["text"] }, "else" = { "required": ["description"] }, "x-mistaken" = {
     "parameters": "params", "arguments": "params", "args": "params", "statement": "sql",
-    "query": "sql", "doc": "description", "template": "render", "text": "render", "type": "kind",
+    "query": "sql", "doc": "description", "template": "render", "type": "kind",
     "tests": "examples", "source": "connection", "extensions": "requires", "annotations": "hints",
 }))]
 pub struct Spec {
@@ -46,6 +48,18 @@ pub struct Spec {
     pub access: Option<Access>,
     /// A markdown template over `rows`, or the text of a prompt.
     pub render: Option<String>,
+    /// What a note says about its `tables`.
+    #[schemars(length(min = 1, max = 4000))]
+    pub text: Option<String>,
+    /// The tables that a note is about, each as `[schema.]table`.
+    pub tables: Option<Words>,
+    /// The scopes that a caller must all have, to see it and to use it.
+    pub scopes: Option<Words>,
+    /// What a person is asked before the tool writes. `{{ p }}` shows a parameter.
+    #[schemars(length(max = 2000))]
+    pub confirm: Option<String>,
+    /// The masked or denied columns that its SQL may read, each as `[schema.]table.column`.
+    pub reveals: Option<Words>,
     /// The format of a call that names none; `markdown` unless given.
     pub format: Option<Format>,
     /// The groups that `--toolset` selects it by.

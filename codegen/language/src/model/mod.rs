@@ -2,9 +2,11 @@
 //!
 //! A compiled spec carries this model as JSON, so compiled and loaded tools are the same value.
 
+mod message;
 mod param;
 mod template;
 
+pub use message::{Message, Part};
 pub use param::{Param, RelationKind, Rules, Type};
 pub use template::{Attribute, Comparison, Condition, Facts, Node, Piece, Server, Slot, Template};
 
@@ -18,14 +20,14 @@ pub const MAX_NAME_CHARS: usize = 48;
 /// A call's arguments, by parameter name.
 pub type Arguments = Map<String, Value>;
 
-/// One tool, resource or prompt.
+/// One tool, resource, prompt or note.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
     /// What a client calls it.
     pub name: String,
     /// What it does, for an agent to read.
     pub description: String,
-    /// Whether it is a tool, a resource or a prompt.
+    /// Whether it is a tool, a resource, a prompt or a note.
     pub kind: Kind,
     /// Where a resource is read.
     pub uri: Option<String>,
@@ -37,6 +39,16 @@ pub struct Spec {
     pub access: Access,
     /// A minijinja template: a tool's markdown, a resource's body or a prompt's text.
     pub render: Option<String>,
+    /// What a note says.
+    pub text: String,
+    /// The tables that a note is about, each as `[schema.]table`.
+    pub tables: Vec<String>,
+    /// The scopes that a caller must all have, to see it and to use it.
+    pub scopes: Vec<String>,
+    /// What a person is asked before the tool writes.
+    pub confirm: Option<Message>,
+    /// The protected columns that its own SQL may read, each as `[schema.]table.column`.
+    pub reveals: Vec<String>,
     /// The groups that `--toolset` selects it by.
     pub toolsets: Vec<String>,
     /// The one connection that the tool uses. It then takes no `connection` argument.
@@ -82,6 +94,8 @@ pub enum Kind {
     Resource,
     /// Text for a conversation, which needs no database.
     Prompt,
+    /// What the operator knows of some tables, which is shown beside them.
+    Note,
 }
 
 /// Whether a tool changes rows.

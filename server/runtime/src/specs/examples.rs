@@ -45,6 +45,7 @@ pub async fn run(
     let caller =
         Caller { claims: Some(Arc::new(claims.collect())), rehearses: true, ..Caller::default() };
     let answer = async |mut arguments: Arguments, as_json: bool| match spec.kind {
+        Kind::Note => Ok(spec.text.clone()),
         Kind::Prompt => engine.prompt(entry, arguments),
         Kind::Resource => engine.read_resource(Arc::clone(entry), caller.clone()).await,
         Kind::Tool => {
