@@ -15,7 +15,7 @@ use pgwright_runtime::compiled::Compiled;
 /// Implements the `Hook` of each spec that has one. A missing one does not compile.
 #[derive(Default)]
 struct Hooks {
-    searches: search::Memory,
+    searches: search::memory::Memory,
 }
 
 /// The built-in tools, resources and prompts.

@@ -9,14 +9,16 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use lru::LruCache;
+use pgvector::Vector;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, redirect};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 use tokio::sync::OnceCell;
 
+use super::outcome::{EmbeddingError, Outcome};
+use super::reply;
 use super::settings::EndpointSettings;
-use super::{EmbeddingError, Outcome, Vector, reply};
 use crate::lock;
 use crate::web;
 

@@ -2,11 +2,10 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use pgvector::Vector;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-
-use super::Vector;
 
 const MAX_COMPLAINT_CHARS: usize = 300;
 /// A parsed body takes up to sixty times its size, so a longer one is shown as it starts.

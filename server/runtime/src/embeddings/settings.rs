@@ -8,7 +8,7 @@ use reqwest::Url;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::EmbeddingError;
+use super::outcome::EmbeddingError;
 use crate::web;
 
 const DEFAULT_TIMEOUT_MS: usize = 30_000;

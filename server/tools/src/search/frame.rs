@@ -1,11 +1,11 @@
 //! What every statement of a search has in common: its columns, its rows, and how ties are broken.
 
-use super::Request;
 use super::compose::{Part, emit, joined, part};
+use super::request::Request;
 use super::scope::Scope;
-use super::semantic::is_vector;
 use super::source::{Column, Source};
-use super::table::OpenTable;
+use super::table::SearchedTable;
+use super::vector::is_vector;
 use pgwright_runtime::sql::Ident;
 use pgwright_runtime::{Error, Result};
 
@@ -22,8 +22,8 @@ pub(super) struct Frame<'s> {
 }
 
 impl<'s> Frame<'s> {
-    pub fn new(opened: &'s OpenTable<'_>, request: &'s Request<'_>) -> Result<Self> {
-        let source = opened.source();
+    pub fn new(table: &'s SearchedTable<'_>, request: &'s Request<'_>) -> Result<Self> {
+        let source = table.source();
         let payload = match request.columns {
             Some(names) => named(source, names)?,
             None => {
@@ -34,7 +34,7 @@ impl<'s> Frame<'s> {
                 shown_by_default(source).filter(|column| !is_noise(column)).collect()
             }
         };
-        let key = opened.key();
+        let key = table.key();
         let tie_breaks: Vec<&Ident> = match key {
             Some(key) => key.iter().collect(),
             // The first column of a view is usually its key.

@@ -2,15 +2,15 @@
 
 use serde_json::{Map, Value};
 
-use super::Lexical;
 use super::compose::{Part, emit, part};
 use super::frame::Frame;
-use super::keyword::KeywordSearch;
+use super::keyword::{KeywordSearch, Scored};
+use super::request::Lexical;
 use super::scope::Scope;
 use super::source::Column;
-use super::table::OpenTable;
+use super::table::SearchedTable;
 use pgwright_runtime::Result;
-use pgwright_runtime::sql::{Bind, Builder, Ident};
+use pgwright_runtime::sql::{Bind, Ident};
 
 /// The text side of a search, for one query.
 pub(super) struct Matches<'s> {
@@ -28,30 +28,20 @@ enum Matcher<'s> {
     Trigrams { column: &'s Column, within: bool, schema: Ident, text: &'s str },
 }
 
-/// What a pruned search found: how many rows it scored, and the lowest score among those it kept.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Scored {
-    pub count: usize,
-    pub lowest_kept: f64,
-}
-
-/// What follows a score in a select list: its name, and the count of the rows scored.
-pub(super) struct Selection<'m>(&'m Matches<'m>);
-
 impl<'s> Matches<'s> {
     /// The column that is searched. This also checks that it can be.
-    pub async fn column(opened: &'s OpenTable<'_>, request: &Lexical<'_>) -> Result<&'s Column> {
+    pub async fn column(table: &'s SearchedTable<'_>, request: &Lexical<'_>) -> Result<&'s Column> {
         match request {
-            Lexical::Keywords(keywords) => KeywordSearch::column(opened, keywords),
+            Lexical::Keywords(keywords) => KeywordSearch::column(table, keywords),
             Lexical::Trigrams { column, .. } => {
-                opened.context.database.require_extension("pg_trgm").await?;
-                opened.source().column_of(column, "text", Column::is_text)
+                table.context.database.require_extension("pg_trgm").await?;
+                table.source().column_of(column, "text", Column::is_text)
             }
         }
     }
 
     pub async fn prepare(
-        opened: &'s OpenTable<'s>,
+        table: &'s SearchedTable<'s>,
         request: &'s Lexical<'s>,
         scope: Scope<'s>,
         text: &'s str,
@@ -59,16 +49,16 @@ impl<'s> Matches<'s> {
     ) -> Result<Self> {
         let (matcher, measure) = match request {
             Lexical::Keywords(keywords) => {
-                let search = KeywordSearch::prepare(opened, keywords, &scope, text, wanted).await?;
+                let search = KeywordSearch::prepare(table, keywords, &scope, text, wanted).await?;
                 (Matcher::Keywords(Box::new(search)), "rank")
             }
             Lexical::Trigrams { within, .. } => {
-                let schema = opened.context.database.require_extension("pg_trgm").await?.schema;
-                let column = Self::column(opened, request).await?;
+                let schema = table.context.database.require_extension("pg_trgm").await?.schema;
+                let column = Self::column(table, request).await?;
                 (Matcher::Trigrams { column, within: *within, schema, text }, "score")
             }
         };
-        let source = opened.source();
+        let source = table.source();
         Ok(Self {
             matcher,
             scope,
@@ -81,11 +71,11 @@ impl<'s> Matches<'s> {
     /// A `FROM` item: the best rows and their scores.
     pub fn best(&self, frame: &Frame<'_>) -> impl Part {
         part(move |sql| {
+            let count = self.scored().map(|name| (", count(*) OVER () AS ", name));
+            let selection = (" AS ", &self.measure, count);
             emit!(sql, "(");
             match &self.matcher {
-                Matcher::Keywords(search) => {
-                    search.select(sql, frame, &self.scope, &Selection(self))
-                }
+                Matcher::Keywords(search) => search.select(sql, frame, &self.scope, selection),
                 Matcher::Trigrams { column, within, schema, text } => {
                     let (function, operator) = if *within {
                         (".word_similarity(", ".%>) ")
@@ -104,7 +94,7 @@ impl<'s> Matches<'s> {
                         ", ",
                         column,
                         ")",
-                        Selection(self)
+                        selection
                     );
                     emit!(
                         sql,
@@ -179,16 +169,5 @@ impl<'s> Matches<'s> {
             Matcher::Keywords(search) => Some(search),
             Matcher::Trigrams { .. } => None,
         }
-    }
-}
-
-impl Part for Selection<'_> {
-    fn write_to(&self, sql: &mut Builder) {
-        emit!(
-            sql,
-            " AS ",
-            self.0.measure,
-            self.0.scored().map(|name| (", count(*) OVER () AS ", name))
-        );
     }
 }

@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::Fusion;
 use super::compose::{Part, emit, joined, part};
 use super::frame::Frame;
-use super::lexical::{Matches, Scored};
+use super::keyword::Scored;
+use super::lexical::Matches;
+use super::request::Fusion;
 use super::semantic::{Effort, Nearest, Tuning};
 use pgwright_runtime::result::Table;
 use pgwright_runtime::sql::{Bind, Builder, Ident, Statement};

@@ -5,12 +5,20 @@ use serde_json::{Map, Value};
 
 use super::frame::Frame;
 use super::plan::Plan;
-use super::run::Found;
-use super::{Lexical, Ranking, Request};
+use super::request::{Lexical, Ranking, Request};
 use pgwright_runtime::abridged;
-use pgwright_runtime::result::{Group, Output};
+use pgwright_runtime::result::{Group, Output, Table};
 
 const MAX_TITLE_CHARS: usize = 200;
+
+/// What one query's last attempt gave.
+#[derive(Default)]
+pub(super) struct Found {
+    pub table: Table,
+    pub sql: String,
+    pub settings: Map<String, Value>,
+    pub notices: Vec<String>,
+}
 
 pub(super) fn output(
     request: &Request<'_>,

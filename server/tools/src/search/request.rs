@@ -1,35 +1,9 @@
 //! What a search tool asks for.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Filter, Memory, Metric};
-use pgwright_runtime::Result;
-use pgwright_runtime::config::Limits;
-use pgwright_runtime::database::ScopedDatabase;
-use pgwright_runtime::embeddings::Embedder;
-use pgwright_runtime::engine::Call;
 use pgwright_runtime::sql::Predicate;
-
-/// What a search or a vector write runs with.
-#[derive(Clone, Copy)]
-pub struct Context<'c> {
-    /// Where the table is.
-    pub database: &'c ScopedDatabase,
-    /// What earlier searches learnt.
-    pub memory: &'c Memory,
-    /// How much of a result is kept.
-    pub limits: Limits,
-    /// Turns text into vectors.
-    pub embedder: &'c Embedder,
-}
-
-impl<'c> Context<'c> {
-    /// That of a tool's call.
-    pub(super) fn of(call: &'c Call, memory: &'c Memory) -> Result<Self> {
-        let embedder = call.engine().embedder();
-        Ok(Self { database: call.database()?, memory, limits: call.limits(), embedder })
-    }
-}
 
 /// A table or view, as the caller named it.
 #[derive(Clone, Copy, Debug)]
@@ -164,4 +138,60 @@ pub struct Fusion {
     pub shows_distance: bool,
     /// The names of the score, and of the ranks by vector and by text.
     pub columns: [&'static str; 3],
+}
+
+/// How the distance between two vectors is measured. Smaller is always nearer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    /// One less the cosine of the angle.
+    Cosine,
+    /// Euclidean.
+    L2,
+    /// The distance is the inner product, negated.
+    #[serde(alias = "ip")]
+    InnerProduct,
+    /// Taxicab; it needs pgvector 0.7.
+    L1,
+}
+
+/// One condition on a column. Its value is always a bind.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// Its exact name, or its name as written in SQL.
+    pub column: String,
+    /// How it is compared.
+    pub operator: Operator,
+    /// A list for `in` and `not_in`, and nothing for a test of null.
+    pub value: Option<Value>,
+}
+
+/// How a [`Filter`] compares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operator {
+    /// `=`
+    Eq,
+    /// `<>`
+    Ne,
+    /// `<`
+    Lt,
+    /// `<=`
+    Lte,
+    /// `>`
+    Gt,
+    /// `>=`
+    Gte,
+    /// `= ANY`
+    In,
+    /// `<> ALL`
+    NotIn,
+    /// `LIKE`
+    Like,
+    /// `ILIKE`
+    Ilike,
+    /// `IS NULL`
+    IsNull,
+    /// `IS NOT NULL`
+    IsNotNull,
 }

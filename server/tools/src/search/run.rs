@@ -1,65 +1,56 @@
 //! Runs a request: all of its queries together, and again those whose rankings stopped short.
 
-use serde_json::{Map, Value};
-
-use super::Memory;
 use super::frame::Frame;
 use super::lexical::Matches;
+use super::memory::Memory;
 use super::plan::{Dense, Plan};
-use super::semantic::{Nearest, VectorColumn};
-use super::table::OpenTable;
-use super::{Context, Lexical, Ranking, Request, Semantic, report};
+use super::report::{self, Found};
+use super::request::{Lexical, Ranking, Request, Semantic};
+use super::semantic::Nearest;
+use super::table::{Context, SearchedTable};
+use super::vector::VectorColumn;
 use pgwright_runtime::engine::Call;
-use pgwright_runtime::result::{Output, Table};
+use pgwright_runtime::result::Output;
 use pgwright_runtime::sql::Ident;
 use pgwright_runtime::{Error, Result};
 
-/// What one query's last attempt gave.
-#[derive(Default)]
-pub(super) struct Found {
-    pub table: Table,
-    pub sql: String,
-    pub settings: Map<String, Value>,
-    pub notices: Vec<String>,
-}
-
 /// Answers a search tool's call.
-pub async fn search(call: &Call, memory: &Memory, request: &Request<'_>) -> Result<Output> {
+pub(super) async fn search(call: &Call, memory: &Memory, request: &Request<'_>) -> Result<Output> {
     let context = Context::of(call, memory)?;
     if !matches!(request.ranking, Ranking::Lexical(_)) {
         // Without pgvector, that is the cause, whatever else is missing.
         context.database.require_extension("vector").await?;
     }
-    if let Some(opened) = OpenTable::recall(context, request.target).await? {
-        match answer(call, &opened, request).await {
-            Err(error) if opened.is_outdated(&error).await => {}
+    if let Some(table) = SearchedTable::recall(context, request.target).await? {
+        match answer(call, &table, request).await {
+            Err(error) if table.is_outdated(&error).await => {}
             answered => return answered,
         }
     }
     Box::pin(async {
-        answer(call, &OpenTable::open(context, request.target).await?, request).await
+        answer(call, &SearchedTable::open(context, request.target).await?, request).await
     })
     .await
 }
 
-async fn answer(call: &Call, opened: &OpenTable<'_>, request: &Request<'_>) -> Result<Output> {
-    let mut frame = Frame::new(opened, request)?;
+async fn answer(call: &Call, table: &SearchedTable<'_>, request: &Request<'_>) -> Result<Output> {
+    let mut frame = Frame::new(table, request)?;
     let mut nearest = None;
     let mut plans = Vec::new();
     match &request.ranking {
         Ranking::Semantic(semantic) => {
             let dense =
-                by_vector(opened, &frame, request, semantic, request.limit, &mut nearest).await?;
+                by_vector(table, &frame, request, semantic, request.limit, &mut nearest).await?;
             plans.extend(dense.into_iter().map(Plan::Semantic));
         }
         Ranking::Lexical(lexical) => {
-            let matches = by_text(opened, &frame, request, lexical, request.limit, None).await?;
+            let matches = by_text(table, &frame, request, lexical, request.limit, None).await?;
             plans.extend(matches.into_iter().map(Plan::Lexical));
         }
         Ranking::Hybrid(semantic, lexical, fusion) => {
             // A wrong name is refused before anything is embedded.
-            let text = &Matches::column(opened, lexical).await?.name;
-            let vector = &VectorColumn::find(opened, semantic.column).await?.column.name;
+            let text = &Matches::column(table, lexical).await?.name;
+            let vector = &VectorColumn::find(table, semantic.column).await?.column.name;
             if frame.key.is_none() {
                 frame.carry(text);
             }
@@ -67,11 +58,11 @@ async fn answer(call: &Call, opened: &OpenTable<'_>, request: &Request<'_>) -> R
                 frame.carry(vector);
             }
             let dense =
-                by_vector(opened, &frame, request, semantic, fusion.candidates, &mut nearest)
+                by_vector(table, &frame, request, semantic, fusion.candidates, &mut nearest)
                     .await?;
             let needed = fusion.shows_distance.then_some(vector);
             let matches =
-                by_text(opened, &frame, request, lexical, fusion.candidates, needed).await?;
+                by_text(table, &frame, request, lexical, fusion.candidates, needed).await?;
             plans.extend(
                 dense
                     .into_iter()
@@ -80,24 +71,24 @@ async fn answer(call: &Call, opened: &OpenTable<'_>, request: &Request<'_>) -> R
             );
         }
     }
-    let found = run(opened, &frame, &mut plans, request.limit).await?;
+    let found = run(table, &frame, &mut plans, request.limit).await?;
     found.iter().take(1).for_each(|found| call.note_sql(&found.sql));
     Ok(report::output(request, &frame, &plans, found, call.format()))
 }
 
 /// The ranking by vector of each query. They share `nearest`, which this fills in.
 async fn by_vector<'s: 'n, 'n>(
-    opened: &'s OpenTable<'_>,
+    table: &'s SearchedTable<'_>,
     frame: &Frame<'_>,
     request: &Request<'_>,
     semantic: &'s Semantic<'_>,
     wanted: usize,
     nearest: &'n mut Option<Nearest<'s>>,
 ) -> Result<Vec<Dense<'n>>> {
-    let nearest = nearest.insert(Nearest::new(opened, semantic, wanted).await?);
-    let queries = nearest.queries(opened, &request.texts).await?;
+    let nearest = nearest.insert(Nearest::new(table, semantic, wanted).await?);
+    let queries = nearest.queries(table, &request.texts).await?;
     let Some((sample, _)) = queries.first() else { return Ok(Vec::new()) };
-    let effort = nearest.first_effort(opened, frame, sample).await?;
+    let effort = nearest.first_effort(table, frame, sample).await?;
     let nearest = &*nearest;
     Ok(queries
         .into_iter()
@@ -107,7 +98,7 @@ async fn by_vector<'s: 'n, 'n>(
 
 /// The ranking by text of each query, among the rows that have a value in the `needed` column.
 async fn by_text<'s>(
-    opened: &'s OpenTable<'s>,
+    table: &'s SearchedTable<'s>,
     frame: &Frame<'s>,
     request: &Request<'s>,
     lexical: &'s Lexical<'s>,
@@ -118,18 +109,18 @@ async fn by_text<'s>(
         needed.map_or_else(|| frame.scope.clone(), |column| frame.scope.with_value_in(column));
     let mut all = Vec::new();
     for text in &request.texts {
-        all.push(Box::pin(Matches::prepare(opened, lexical, scope.clone(), text, wanted)).await?);
+        all.push(Box::pin(Matches::prepare(table, lexical, scope.clone(), text, wanted)).await?);
     }
     Ok(all)
 }
 
 async fn run(
-    opened: &OpenTable<'_>,
+    table: &SearchedTable<'_>,
     frame: &Frame<'_>,
     plans: &mut [Plan<'_>],
     limit: usize,
 ) -> Result<Vec<Found>> {
-    let is_cloudberry = opened.profile.is_cloudberry();
+    let is_cloudberry = table.profile.is_cloudberry();
     let mut all: Vec<Found> = plans.iter().map(|_| Found::default()).collect();
     let mut open: Vec<_> = plans.iter_mut().zip(&mut all).collect();
     while !open.is_empty() {
@@ -139,15 +130,15 @@ async fn run(
             found.sql = statement.text().to_owned();
             batch.extend(tuning.apply(is_cloudberry));
             let place = batch.len();
-            batch.push(statement.within(opened.context.limits));
+            batch.push(statement.within(table.context.limits));
             batch.extend(tuning.reset(is_cloudberry));
             places.push((place, tuning));
         }
-        let mut tables = opened.read(batch).await?;
+        let mut tables = table.read(batch).await?;
         let mut again = Vec::new();
         for ((plan, found), (place, tuning)) in open.into_iter().zip(places) {
             let before = place.checked_sub(1).and_then(|place| tables.get(place));
-            found.settings = before.map(|table| tuning.applied(table)).unwrap_or_default();
+            found.settings = before.map(|set| tuning.applied(set)).unwrap_or_default();
             found.table = tables
                 .get_mut(place)
                 .map(std::mem::take)

@@ -1,54 +1,13 @@
 //! Which rows a call may see: its structured filters and its `where`.
 
 use pgwright_language::arguments::MAX_LIST_ITEMS;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::compose::{Part, emit};
+use super::request::{Filter, Operator};
 use super::source::Source;
 use pgwright_runtime::sql::{Bind, Builder, Ident, Predicate};
 use pgwright_runtime::{Error, Result};
-
-/// One condition on a column. Its value is always a bind.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Filter {
-    /// Its exact name, or its name as written in SQL.
-    pub column: String,
-    /// How it is compared.
-    pub operator: Operator,
-    /// A list for `in` and `not_in`, and nothing for a test of null.
-    pub value: Option<Value>,
-}
-
-/// How a [`Filter`] compares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Operator {
-    /// `=`
-    Eq,
-    /// `<>`
-    Ne,
-    /// `<`
-    Lt,
-    /// `<=`
-    Lte,
-    /// `>`
-    Gt,
-    /// `>=`
-    Gte,
-    /// `= ANY`
-    In,
-    /// `<> ALL`
-    NotIn,
-    /// `LIKE`
-    Like,
-    /// `ILIKE`
-    Ilike,
-    /// `IS NULL`
-    IsNull,
-    /// `IS NOT NULL`
-    IsNotNull,
-}
 
 /// The conditions of a call. As a [`Part`], each is written after an `AND`.
 #[derive(Clone, Default)]

@@ -3,59 +3,55 @@
 //! Invariant: no answer rests on an outdated description. A remembered one is checked in the same
 //! round trip as the first statements that use it, so remembering costs no round trip of its own.
 
-use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use lru::LruCache;
-
-use super::keyword::Lengths;
+use super::memory::{Described, Memory, Name};
+use super::request::Target;
 use super::source::Source;
-use super::{Context, Target};
-use pgwright_runtime::database::{Profile, ScopeKey, only};
+use pgwright_runtime::config::Limits;
+use pgwright_runtime::database::{Profile, ScopedDatabase, only};
+use pgwright_runtime::embeddings::Embedder;
+use pgwright_runtime::engine::Call;
 use pgwright_runtime::lock;
 use pgwright_runtime::result::Table;
 use pgwright_runtime::sql::{Ident, Statement};
 use pgwright_runtime::{Code, Error, Result};
 
-const REMEMBERED_TABLES: NonZeroUsize = NonZeroUsize::new(256).expect("not zero");
 /// The fingerprint does not see an index that is built on one partition alone.
 const LIFETIME: Duration = Duration::from_secs(30);
 
-/// What searches remember: descriptions and statistics, never rows.
-pub struct Memory {
-    sources: Mutex<LruCache<Name, Arc<Described>>>,
-    pub(super) lengths: Lengths,
+/// What a search or a vector write runs with.
+#[derive(Clone, Copy)]
+pub struct Context<'c> {
+    /// Where the table is.
+    pub database: &'c ScopedDatabase,
+    /// What earlier searches learnt.
+    pub memory: &'c Memory,
+    /// How much of a result is kept.
+    pub limits: Limits,
+    /// Turns text into vectors.
+    pub embedder: &'c Embedder,
 }
 
-impl Default for Memory {
-    fn default() -> Self {
-        Self {
-            sources: Mutex::new(LruCache::sparse(REMEMBERED_TABLES)),
-            lengths: Lengths::default(),
-        }
+impl<'c> Context<'c> {
+    /// That of a tool's call.
+    pub(super) fn of(call: &'c Call, memory: &'c Memory) -> Result<Self> {
+        let embedder = call.engine().embedder();
+        Ok(Self { database: call.database()?, memory, limits: call.limits(), embedder })
     }
 }
 
-/// A schema and a table, as a caller named them.
-type Name = (ScopeKey, Option<String>, String);
-
-struct Described {
-    source: Source,
-    fingerprint: String,
-    at: Instant,
-}
-
 /// The table that a call works on, and the way to read it.
-pub(super) struct OpenTable<'c> {
+pub(super) struct SearchedTable<'c> {
     pub context: Context<'c>,
     pub profile: Arc<Profile>,
     described: Arc<Described>,
     confirmed: AtomicBool,
 }
 
-impl<'c> OpenTable<'c> {
+impl<'c> SearchedTable<'c> {
     /// Looks the table up now.
     pub async fn open(context: Context<'c>, target: Target<'_>) -> Result<Self> {
         let database = context.database;

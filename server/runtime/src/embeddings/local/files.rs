@@ -10,12 +10,14 @@ use serde::de::DeserializeOwned;
 use tokio::fs;
 use tokio::io::AsyncWriteExt;
 
-use super::Fault;
 use crate::web;
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 /// How long the hub may stay silent. A download as a whole has no limit.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Any failure of a local model. Its callers get the text alone.
+pub(super) type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// The `HF_*` settings.
 pub(super) struct Hub {

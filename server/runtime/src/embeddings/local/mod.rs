@@ -10,21 +10,19 @@ use std::sync::Arc;
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
+use pgvector::Vector;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokenizers::{Tokenizer, TruncationParams};
 use tokio::sync::OnceCell;
 
-use super::{EmbeddingError, Vector};
+use super::outcome::EmbeddingError;
 use encoder::Encoder;
-use files::{Files, Hub};
+use files::{Fault, Files, Hub};
 use recipe::Recipe;
 
 /// Short texts are run together up to this many tokens, which keeps the matrix products efficient.
 const PACK_TOKENS: usize = 256;
-
-/// Any failure inside this module; it reaches callers as an [`EmbeddingError`].
-type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// A model that is fetched and loaded on first use.
 pub(super) struct LocalModel(Arc<Shared>);

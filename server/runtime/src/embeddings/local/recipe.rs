@@ -6,8 +6,7 @@ use candle_core::Tensor;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Fault;
-use super::files::Files;
+use super::files::{Fault, Files};
 
 /// Room for the special tokens and a word.
 const MIN_TOKENS: usize = 4;

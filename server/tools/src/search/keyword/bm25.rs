@@ -4,7 +4,6 @@
 //! figures that are needed. With every weight at 1, it is the number of times that a term occurs;
 //! with normalisation 2, it is that number over the document's length.
 
-use super::corpus::Frequencies;
 use super::prune::Weighted;
 use super::terms::Term;
 use crate::search::compose::{Part, emit, part};
@@ -24,10 +23,10 @@ pub(super) struct Bm25 {
 impl Bm25 {
     pub fn new<'t>(
         terms: impl Iterator<Item = (&'t Term, f64)>,
-        frequencies: &Frequencies,
+        documents: f64,
         average_length: f64,
     ) -> Self {
-        let documents = frequencies.documents.max(1.0);
+        let documents = documents.max(1.0);
         let weigh = |(term, count): (&Term, f64)| {
             let count = count.min(documents);
             let rarity = (1.0 + (documents - count + 0.5) / (count + 0.5)).ln();

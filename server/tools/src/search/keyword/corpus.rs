@@ -4,20 +4,16 @@
 //! They are counted, through the index where there is one. Only on a large table with current
 //! statistics does `ANALYZE`'s estimate stand in for the count of a common term.
 
-use std::num::NonZeroUsize;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
-
-use lru::LruCache;
 
 use super::bm25;
 use super::document::Document;
 use super::terms::{Term, any_of};
 use crate::search::compose::{emit, joined, part, statement};
+use crate::search::memory::Measured;
 use crate::search::scope::Scope;
-use crate::search::table::{OpenTable, several};
+use crate::search::table::{SearchedTable, several};
 use pgwright_runtime::Result;
-use pgwright_runtime::database::ScopeKey;
 use pgwright_runtime::lock;
 use pgwright_runtime::sql::{Bind, Statement};
 
@@ -33,7 +29,6 @@ const LENGTH_DRIFT: f64 = 0.02;
 const LENGTH_LIFETIME: Duration = Duration::from_secs(300);
 /// Fewer documents are measured anew each time.
 const MIN_REMEMBERED_DOCUMENTS: f64 = 200.0;
-const REMEMBERED_LENGTHS: NonZeroUsize = NonZeroUsize::new(64).expect("not zero");
 
 /// How many documents there are, and how many have each term.
 #[derive(Clone, Debug, Default)]
@@ -43,26 +38,10 @@ pub(super) struct Frequencies {
     pub is_estimated: bool,
 }
 
-/// The average lengths that were measured lately, by table, column and language.
-pub(in crate::search) struct Lengths(Mutex<LruCache<(ScopeKey, u32, String, String), Measured>>);
-
-#[derive(Clone, Copy)]
-struct Measured {
-    length: f64,
-    documents: f64,
-    at: Instant,
-}
-
-impl Default for Lengths {
-    fn default() -> Self {
-        Self(Mutex::new(LruCache::sparse(REMEMBERED_LENGTHS)))
-    }
-}
-
 /// The documents of one table.
 #[derive(Clone, Copy)]
 pub(super) struct Corpus<'s> {
-    pub opened: &'s OpenTable<'s>,
+    pub table: &'s SearchedTable<'s>,
     pub document: &'s Document<'s>,
 }
 
@@ -81,7 +60,7 @@ impl Corpus<'_> {
         let rare: Vec<_> = rare.map(|(term, _)| term.clone()).collect();
         let mut counts = Vec::new().into_iter();
         if !rare.is_empty() {
-            let counted = self.opened.fetch(self.term_counts(&rare, &everything)).await?;
+            let counted = self.table.fetch(self.term_counts(&rare, &everything)).await?;
             counts = counted.one()?.get::<Vec<f64>>(0)?.into_iter();
         }
         let of_terms = estimates
@@ -98,7 +77,7 @@ impl Corpus<'_> {
         scope: &Scope<'_>,
         documents: &Scope<'_>,
     ) -> Result<Frequencies> {
-        let (source, column) = (self.opened.source(), &self.document.column.name);
+        let (source, column) = (self.table.source(), &self.document.column.name);
         let all = statement!(
             "SELECT count(*) FROM ",
             source,
@@ -108,7 +87,7 @@ impl Corpus<'_> {
             documents
         );
         let statements = vec![all.unprepared(), self.term_counts(terms, scope).unprepared()];
-        let [all, each] = several(self.opened.read(statements).await?)?;
+        let [all, each] = several(self.table.read(statements).await?)?;
         Ok(Frequencies {
             documents: all.one()?.get(0)?,
             of_terms: each.one()?.get(0)?,
@@ -120,20 +99,20 @@ impl Corpus<'_> {
     pub async fn has_match(self, tsquery: &str, scope: &Scope<'_>) -> Result<bool> {
         // Told of a limit, the planner would scan the table in the hope of an early match.
         let probe = statement!(
-            ("WITH pgwright_matches AS MATERIALIZED (SELECT FROM ", self.opened.source()),
+            ("WITH pgwright_matches AS MATERIALIZED (SELECT FROM ", self.table.source()),
             (" WHERE ", self.document, " @@ ", Bind::text(tsquery)),
             ("::tsquery", scope, ") SELECT FROM pgwright_matches LIMIT 1"),
         );
-        Ok(!self.opened.fetch(probe).await?.is_empty())
+        Ok(!self.table.fetch(probe).await?.is_empty())
     }
 
     /// The average number of words in a document: of all of them, or of a fixed sample of many.
     pub async fn average_length(self, documents: f64) -> Result<f64> {
-        let Self { opened, document } = self;
-        let (source, column) = (opened.source(), &document.column.name);
-        let Lengths(remembered) = &opened.context.memory.lengths;
+        let Self { table, document } = self;
+        let (source, column) = (table.source(), &document.column.name);
+        let remembered = &table.context.memory.lengths;
         let key = (
-            opened.context.database.key(),
+            table.context.database.key(),
             source.oid,
             column.name().to_owned(),
             document.language.clone(),
@@ -164,7 +143,7 @@ impl Corpus<'_> {
         let length = bm25::length(bm25::marked(document));
         let average =
             statement!("SELECT avg(", length, ") FROM ", source, sample, column, " IS NOT NULL");
-        let length = opened.fetch(average).await?.one()?.get::<Option<f64>>(0)?;
+        let length = table.fetch(average).await?.one()?.get::<Option<f64>>(0)?;
         let length = length.filter(|length| *length > 0.0).unwrap_or(1.0);
         if documents >= MIN_REMEMBERED_DOCUMENTS {
             lock(remembered).put(key, Measured { length, documents, at: Instant::now() });
@@ -173,11 +152,11 @@ impl Corpus<'_> {
     }
 
     async fn estimates(self, terms: &[Term]) -> Result<Option<(f64, Vec<Option<f64>>)>> {
-        let Some(index) = self.document.index.filter(|_| !self.opened.source().is_opaque()) else {
+        let Some(index) = self.document.index.filter(|_| !self.table.source().is_opaque()) else {
             return Ok(None);
         };
         let binds = [
-            Bind::oid(self.opened.source().oid),
+            Bind::oid(self.table.source().oid),
             if self.document.is_stored() { Bind::null() } else { Bind::text(&index.name) },
             Bind::text(self.document.column.name.name()),
             Bind::array(terms.iter().map(|term| &term.lexeme)),
@@ -185,17 +164,17 @@ impl Corpus<'_> {
             Bind::integer(COUNTED_ROWS),
         ];
         let [found] = several(
-            self.opened.read(vec![Statement::new(include_str!("statistics.sql"), binds)]).await?,
+            self.table.read(vec![Statement::new(include_str!("statistics.sql"), binds)]).await?,
         )?;
         found.rows().next().map(|row| Ok((row.get(0)?, row.get(1)?))).transpose()
     }
 
     /// The statement whose one cell is an array of each term's count.
     fn term_counts(self, terms: &[Term], scope: &Scope<'_>) -> Statement {
-        let Self { opened, document } = self;
-        let source = opened.source();
+        let Self { table, document } = self;
+        let source = table.source();
         // A lookup for each term is no use where the planner cannot hand it to an index.
-        if document.index.is_some() && !source.is_opaque() && !opened.profile.is_cloudberry() {
+        if document.index.is_some() && !source.is_opaque() && !table.profile.is_cloudberry() {
             let term = source.unused_name("term");
             return statement!(
                 ("SELECT ARRAY(SELECT (SELECT count(*) FROM ", source),

@@ -10,9 +10,8 @@ use pgwright_runtime::sql::Builder;
 pub(super) struct Document<'s> {
     /// A `tsvector` column, or the text that is parsed.
     pub column: &'s Column,
-    /// The configuration as a literal. An index on an expression matches only a constant.
+    /// The configuration's name, as PostgreSQL prints it.
     pub language: String,
-    unquoted_language: String,
     coalesces: bool,
     pub index: Option<&'s Index>,
 }
@@ -26,9 +25,9 @@ struct Parsing<'e> {
 impl<'s> Document<'s> {
     /// `language` is the configuration's name as PostgreSQL prints it.
     pub fn new(source: &'s Source, text: &'s Column, language: &str) -> Self {
-        let (unquoted_language, language) = (language.to_owned(), escape_literal(language));
+        let literal = escape_literal(language);
         let parses = |expression: &'s str| {
-            parsing(expression, text).filter(|found| found.language == language)
+            parsing(expression, text).filter(|found| found.language == literal)
         };
         let index_on =
             |column: &Column| text_indexes(source).find(|index| index.key == column.quoted);
@@ -46,7 +45,7 @@ impl<'s> Document<'s> {
             (_, Some((index, coalesces))) => (text, coalesces, Some(index)),
             (None, None) => (text, false, None),
         };
-        Self { column, language, unquoted_language, coalesces, index }
+        Self { column, language: language.to_owned(), coalesces, index }
     }
 
     pub fn is_stored(&self) -> bool {
@@ -58,7 +57,7 @@ impl<'s> Document<'s> {
         let generated = self.column.generated.as_deref().filter(|_| self.is_stored())?;
         let (language, _) = generated.split_once("to_tsvector(")?.1.split_once("::regconfig")?;
         let name = self.column.name.name();
-        (!generated.contains(&format!("{}::regconfig", self.language)))
+        (!generated.contains(&format!("{}::regconfig", escape_literal(&self.language))))
             .then(|| format!("`{name}` was parsed as {language}, so words may be missed. Pass that as `language`."))
     }
 
@@ -80,7 +79,8 @@ impl Part for Document<'_> {
         if self.is_stored() {
             return emit!(sql, name);
         }
-        sql.text("to_tsvector(").literal(&self.unquoted_language).text(", ");
+        // An index on an expression matches only a constant.
+        sql.text("to_tsvector(").literal(&self.language).text(", ");
         if self.coalesces { emit!(sql, "coalesce(", name, ", ''))") } else { emit!(sql, name, ")") }
     }
 }

@@ -9,19 +9,17 @@ mod terms;
 use serde_json::{Map, Value, json};
 
 use bm25::Bm25;
-pub(super) use corpus::Lengths;
 use corpus::{Corpus, Frequencies};
 use document::Document;
 use prune::Candidates;
 use terms::{Parsed, Term, any_of};
 
-use super::compose::{emit, statement};
+use super::compose::{Part, emit, statement};
 use super::frame::Frame;
-use super::lexical::{Scored, Selection};
+use super::request::{Keywords, MatchMode, QueryMode, Ranker};
 use super::scope::Scope;
 use super::source::Column;
-use super::table::OpenTable;
-use super::{Keywords, MatchMode, QueryMode, Ranker};
+use super::table::SearchedTable;
 use pgwright_runtime::sql::{Bind, Builder};
 use pgwright_runtime::{Error, Result, nearest};
 
@@ -45,6 +43,13 @@ pub(super) struct KeywordSearch<'s> {
     pub notices: Vec<String>,
 }
 
+/// What a pruned search found: how many rows it scored, and the lowest score among those it kept.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scored {
+    pub count: usize,
+    pub lowest_kept: f64,
+}
+
 /// How a query was understood.
 #[derive(Default)]
 struct Reading {
@@ -59,27 +64,27 @@ struct Reading {
 
 impl<'s> KeywordSearch<'s> {
     /// The column that `request` names.
-    pub fn column(opened: &'s OpenTable<'_>, request: &Keywords<'_>) -> Result<&'s Column> {
-        opened
+    pub fn column(table: &'s SearchedTable<'_>, request: &Keywords<'_>) -> Result<&'s Column> {
+        table
             .source()
             .column_of(request.column, "text", |column| column.is_text() || column.is_tsvector())
     }
 
     pub async fn prepare(
-        opened: &'s OpenTable<'s>,
+        table: &'s SearchedTable<'s>,
         request: &'s Keywords<'s>,
         scope: &Scope<'_>,
         text: &str,
         wanted: usize,
     ) -> Result<Self> {
-        let column = Self::column(opened, request)?;
+        let column = Self::column(table, request)?;
         let text = &match request.query_mode {
             QueryMode::Websearch => terms::without_stray_operators(text),
             QueryMode::Plain | QueryMode::Phrase => text.to_owned(),
         };
-        let (language, strict) = parse_in_database(opened, request, text).await?;
-        let document = Document::new(opened.source(), column, &language);
-        let corpus = Corpus { opened, document: &document };
+        let (language, strict) = parse_in_database(table, request, text).await?;
+        let document = Document::new(table.source(), column, &language);
+        let corpus = Corpus { table, document: &document };
         let parsed = terms::parse(&strict);
         if parsed.terms.len() > MAX_TERMS {
             return Err(Error::invalid(format!(
@@ -126,12 +131,12 @@ impl<'s> KeywordSearch<'s> {
             } else {
                 1.0
             };
-            bm25 = Some(Bm25::new(kept, &frequencies, length));
+            bm25 = Some(Bm25::new(kept, frequencies.documents, length));
         }
         let notices = reading
             .notice()
             .into_iter()
-            .chain(document.notice(opened.source()))
+            .chain(document.notice(table.source()))
             .chain(document.language_notice())
             .collect();
         let is_estimated = frequencies.is_estimated;
@@ -179,7 +184,7 @@ impl<'s> KeywordSearch<'s> {
         sql: &mut Builder,
         frame: &Frame<'_>,
         scope: &Scope<'_>,
-        selection: &Selection<'_>,
+        selection: impl Part,
     ) {
         let (source, document, carried) = (frame.source, &self.document, frame.carried_list());
         let matching =
@@ -299,7 +304,7 @@ impl Reading {
 
 /// The configuration's name as PostgreSQL prints it, and the query as a `tsquery`.
 async fn parse_in_database(
-    opened: &OpenTable<'_>,
+    table: &SearchedTable<'_>,
     request: &Keywords<'_>,
     text: &str,
 ) -> Result<(String, String)> {
@@ -310,7 +315,7 @@ async fn parse_in_database(
     };
     let language = (Bind::text(request.language), "::regconfig");
     let parse = statement!("SELECT ", language, ", ", parser, "($1, ", Bind::text(text), "::text)");
-    match opened.fetch(parse).await {
+    match table.fetch(parse).await {
         Ok(parsed) => Ok((parsed.one()?.get(0)?, parsed.one()?.get(1)?)),
         Err(error)
             if ["42704", "42602", "42601", "3F000"]
@@ -318,7 +323,7 @@ async fn parse_in_database(
                 .any(|state| error.has_sqlstate(state)) =>
         {
             let known =
-                opened.fetch(statement!("SELECT cfgname FROM pg_catalog.pg_ts_config")).await?;
+                table.fetch(statement!("SELECT cfgname FROM pg_catalog.pg_ts_config")).await?;
             Err(Error::invalid("`language` is not a text search configuration of this database")
                 .with_suggestions(&nearest(
                     request.language,

@@ -4,21 +4,18 @@
 //! scan, so a short scan is repeated with more effort, and at last without the index.
 
 mod tuning;
-mod vector;
 
 use serde_json::{Map, Value};
 
 pub(super) use tuning::Tuning;
 use tuning::{EF_SEARCH, Level, PROBES};
-use vector::Kind;
-pub use vector::Metric;
-pub(super) use vector::{VectorColumn, is_vector};
 
-use super::Semantic;
 use super::compose::{Part, emit, part, statement};
 use super::frame::Frame;
+use super::request::{Metric, Semantic};
 use super::source::Index;
-use super::table::OpenTable;
+use super::table::SearchedTable;
+use super::vector::{Kind, VectorColumn};
 use pgwright_runtime::sql::{Bind, Builder, Ident, Placeholder};
 use pgwright_runtime::{Code, Error, Result};
 
@@ -60,12 +57,12 @@ pub(super) struct Nearest<'s> {
 
 impl<'s> Nearest<'s> {
     pub async fn new(
-        opened: &'s OpenTable<'_>,
+        table: &'s SearchedTable<'_>,
         request: &'s Semantic<'_>,
         wanted: usize,
     ) -> Result<Self> {
-        let source = opened.source();
-        let vectors = VectorColumn::find(opened, request.column).await?;
+        let source = table.source();
+        let vectors = VectorColumn::find(table, request.column).await?;
         if request.metric == Metric::L1 && !vectors.has_release(7) {
             let message =
                 format!("`l1` needs pgvector 0.7, and this is {}", vectors.extension.version);
@@ -101,7 +98,7 @@ impl<'s> Nearest<'s> {
     /// The vector to search for, or one for each text, with its length.
     pub async fn queries(
         &self,
-        opened: &OpenTable<'_>,
+        table: &SearchedTable<'_>,
         texts: &[&str],
     ) -> Result<Vec<(Bind, usize)>> {
         let query = |values: &[f32], is_embedded| {
@@ -110,14 +107,14 @@ impl<'s> Nearest<'s> {
         if let Some(vector) = &self.request.vector {
             return Ok(vec![query(vector, false)?]);
         }
-        let embedded = opened.context.embedder.queries(texts).await?;
+        let embedded = table.context.embedder.queries(texts).await?;
         embedded.iter().map(|vector| query(vector.as_slice(), true)).collect()
     }
 
     /// The effort to start with. `sample` is any of the query vectors.
     pub async fn first_effort(
         &mut self,
-        opened: &OpenTable<'_>,
+        table: &SearchedTable<'_>,
         frame: &Frame<'_>,
         sample: &Bind,
     ) -> Result<Effort> {
@@ -139,7 +136,7 @@ impl<'s> Nearest<'s> {
                 EXACT_ROWS,
                 " LIMIT 1"
             );
-            if opened.fetch(beyond).await?.is_empty() {
+            if table.fetch(beyond).await?.is_empty() {
                 return Ok(Effort::Exact);
             }
         }
@@ -150,7 +147,7 @@ impl<'s> Nearest<'s> {
             let mut sql = Builder::default();
             let query = sql.declare(sample.clone());
             emit!(&mut sql, self.rows(frame, query, effort));
-            if !opened.plan_has(sql.finish(), may_order_by_index).await? {
+            if !table.plan_has(sql.finish(), may_order_by_index).await? {
                 self.notice = Some(no_index(self.metric, None));
                 return Ok(Effort::Exact);
             }

@@ -3,12 +3,13 @@
 //! Each batch is committed alone, and the nulls are the only record of what is left. So a run that
 //! is killed loses one batch at most, and the next run carries on from there.
 
+use super::checks::open;
 use super::fill::{Filler, Filling, Refusal};
-use super::{Context, Target, open};
+use crate::search::request::{Filter, Operator, Target};
 use crate::search::scope::Scope;
-use crate::search::semantic::is_vector;
 use crate::search::source::Source;
-use crate::search::{Filter, Operator};
+use crate::search::table::Context;
+use crate::search::vector::is_vector;
 use pgwright_runtime::gate;
 use pgwright_runtime::{Error, Result};
 
@@ -52,16 +53,16 @@ impl Backfill<'_> {
         context: Context<'_>,
         mut report: impl FnMut(Progress, &[Refusal]),
     ) -> Result<()> {
-        let opened = open(context, self.target).await?;
+        let table = open(context, self.target).await?;
         let vector_column =
-            self.vector_column.map_or_else(|| only_vector_column(opened.source()), Ok)?;
+            self.vector_column.map_or_else(|| only_vector_column(table.source()), Ok)?;
         let is_empty =
             Filter { column: vector_column.to_owned(), operator: Operator::IsNull, value: None };
         let gated = |condition| gate::predicate(condition, &context.database.settings.policy);
         let predicate = self.condition.map(gated).transpose()?;
-        let scope = Scope::new(opened.source(), &[is_empty], predicate.as_ref())?;
+        let scope = Scope::new(table.source(), &[is_empty], predicate.as_ref())?;
         let filler =
-            Filler::new(&opened, vector_column, self.text_column, self.id_column, scope).await?;
+            Filler::new(&table, vector_column, self.text_column, self.id_column, scope).await?;
         let mut progress = Progress { total: filler.count().await?, ..Progress::default() };
         report(progress, &[]);
         let mut page = filler.keys_after(None, PAGE_KEYS).await?;

@@ -7,12 +7,12 @@ use std::fmt;
 
 use indexmap::IndexSet;
 
-use super::check_remote_update;
+use super::checks::check_remote_update;
 use crate::search::compose::{Part, emit, joined, part, statement};
 use crate::search::scope::Scope;
-use crate::search::semantic::VectorColumn;
 use crate::search::source::Column;
-use crate::search::table::OpenTable;
+use crate::search::table::SearchedTable;
+use crate::search::vector::VectorColumn;
 use pgwright_runtime::result::Row;
 use pgwright_runtime::sql::{Bind, Ident, Statement};
 use pgwright_runtime::{Error, Result};
@@ -45,7 +45,7 @@ pub(super) struct Filling {
 }
 
 pub(super) struct Filler<'s> {
-    opened: &'s OpenTable<'s>,
+    table: &'s SearchedTable<'s>,
     vectors: VectorColumn<'s>,
     text: &'s Ident,
     scope: Scope<'s>,
@@ -57,23 +57,23 @@ pub(super) struct Filler<'s> {
 impl<'s> Filler<'s> {
     /// `id_column` stands in for the key of a view or a foreign table.
     pub async fn new(
-        opened: &'s OpenTable<'s>,
+        table: &'s SearchedTable<'s>,
         vector_column: &str,
         text_column: &str,
         id_column: &str,
         scope: Scope<'s>,
     ) -> Result<Self> {
-        let source = opened.source();
-        let vectors = VectorColumn::find(opened, vector_column).await?;
+        let source = table.source();
+        let vectors = VectorColumn::find(table, vector_column).await?;
         let text = &source.column_of(text_column, "text", Column::is_text)?.name;
         let id = source.column(id_column).map(|column| std::slice::from_ref(&column.name));
-        let key = match opened.key() {
+        let key = match table.key() {
             Some(key) => key,
             None => id.clone().map_err(|error| {
                 error.with_hint("It has no key, so name the column that identifies a row.")
             })?,
         };
-        Ok(Self { opened, vectors, text, scope, key, label: id.unwrap_or(key) })
+        Ok(Self { table, vectors, text, scope, key, label: id.unwrap_or(key) })
     }
 
     /// The first rows, in the order of their keys.
@@ -99,19 +99,19 @@ impl<'s> Filler<'s> {
             " LIMIT ",
             limit
         );
-        self.opened.fetch(keys).await?.rows().map(|row| self.key_of(row)).collect()
+        self.table.fetch(keys).await?.rows().map(|row| self.key_of(row)).collect()
     }
 
     /// How many rows want a vector.
     pub async fn count(&self) -> Result<u64> {
-        self.opened.fetch(statement!("SELECT count(*)", self.from())).await?.one()?.get(0)
+        self.table.fetch(statement!("SELECT count(*)", self.from())).await?.one()?.get(0)
     }
 
     /// Embeds the rows' texts, and gives the statement that stores the vectors.
     pub async fn embed(&self, rows: &[Pending], returning: Option<impl Part>) -> Result<Filling> {
         let texts: IndexSet<&str> = rows.iter().map(|row| row.text.as_str()).collect();
         let outcomes =
-            self.opened.context.embedder.documents(&Vec::from_iter(texts.iter().copied())).await?;
+            self.table.context.embedder.documents(&Vec::from_iter(texts.iter().copied())).await?;
         let (mut accepted, mut vectors) = (Vec::new(), Vec::new());
         for (text, vector) in texts
             .iter()
@@ -141,12 +141,12 @@ impl<'s> Filler<'s> {
         };
         let choices = joined(accepted.iter().copied().zip(vectors).map(choice), "");
         let update = statement!(
-            ("UPDATE ", self.opened.source(), " SET ", column),
+            ("UPDATE ", self.table.source(), " SET ", column),
             (" = CASE WHEN false THEN ", column, choices, " END"),
             (" WHERE ", &text, " = ANY (", Bind::array(&accepted)),
             ("::text[])", self.among(&keys), &self.scope, returning),
         );
-        check_remote_update(self.opened, &update).await?;
+        check_remote_update(self.table, &update).await?;
         Ok(Filling { update, embedded: keys.len() as u64, refused })
     }
 
@@ -172,13 +172,13 @@ impl<'s> Filler<'s> {
                 text: row.get(self.key.len() + 1)?,
             })
         };
-        self.opened.fetch(select).await?.rows().map(pending).collect()
+        self.table.fetch(select).await?.rows().map(pending).collect()
     }
 
     /// The rows of the scope that have a key.
     fn from(&self) -> impl Part {
         let has_key = (" WHERE (", self.key_list(), ") IS NOT NULL");
-        (" FROM ", self.opened.source(), has_key, self.scope.with_text_in(self.text))
+        (" FROM ", self.table.source(), has_key, self.scope.with_text_in(self.text))
     }
 
     fn among(&self, keys: &[Key]) -> impl Part {
@@ -197,7 +197,7 @@ impl<'s> Filler<'s> {
 
     /// The text, compared byte for byte. A collation cannot be sent to a remote server.
     fn exact_text(&self) -> impl Part {
-        (self.text, "::text", (!self.opened.source().shape.is_remote).then_some(" COLLATE \"C\""))
+        (self.text, "::text", (!self.table.source().shape.is_remote).then_some(" COLLATE \"C\""))
     }
 
     fn key_list(&self) -> impl Part {

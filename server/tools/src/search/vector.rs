@@ -1,30 +1,15 @@
 //! pgvector's three types and four metrics, and the checks that a vector must pass.
 
 use pgvector::{HalfVector, SparseVector};
-use serde::{Deserialize, Serialize};
 
-use crate::search::compose::Part;
-use crate::search::source::Column;
-use crate::search::table::OpenTable;
+use super::compose::Part;
+use super::request::Metric;
+use super::source::Column;
+use super::table::SearchedTable;
 use pgwright_runtime::database::Extension;
 use pgwright_runtime::embeddings::vector_text;
 use pgwright_runtime::sql::Bind;
 use pgwright_runtime::{Code, Error, Result};
-
-/// How the distance between two vectors is measured. Smaller is always nearer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Metric {
-    /// One less the cosine of the angle.
-    Cosine,
-    /// Euclidean.
-    L2,
-    /// The distance is the inner product, negated.
-    #[serde(alias = "ip")]
-    InnerProduct,
-    /// Taxicab; it needs pgvector 0.7.
-    L1,
-}
 
 impl Metric {
     pub(super) const ALL: [Self; 4] = [Self::Cosine, Self::L2, Self::InnerProduct, Self::L1];
@@ -70,21 +55,21 @@ impl Kind {
 }
 
 /// Whether the column is of one of pgvector's types.
-pub(in crate::search) fn is_vector(column: &Column) -> bool {
+pub(super) fn is_vector(column: &Column) -> bool {
     Kind::named(&column.type_name).is_some()
 }
 
 /// A column of embeddings.
-pub(in crate::search) struct VectorColumn<'s> {
+pub(super) struct VectorColumn<'s> {
     pub column: &'s Column,
     pub extension: Extension,
     kind: Kind,
 }
 
 impl<'s> VectorColumn<'s> {
-    pub async fn find(opened: &'s OpenTable<'_>, name: &str) -> Result<Self> {
-        let extension = opened.context.database.require_extension("vector").await?;
-        let column = opened.source().column_of(name, "vector", is_vector)?;
+    pub async fn find(table: &'s SearchedTable<'_>, name: &str) -> Result<Self> {
+        let extension = table.context.database.require_extension("vector").await?;
+        let column = table.source().column_of(name, "vector", is_vector)?;
         let kind = Kind::named(&column.type_name).expect("only vector columns are found");
         Ok(Self { column, extension, kind })
     }

@@ -1,26 +1,58 @@
 //! The search tools: each turns its own arguments into the one kind of request.
 
-use super::{
-    Filter, Fusion, Keywords, Lexical, MatchMode, Metric, QueryMode, Ranker, Ranking, Request,
-    Semantic, Target, search,
+use super::arguments::{DEFAULT_ROWS, MAX_ROWS_FOR_TEXT, clamped, predicate};
+use crate::search::request::{
+    Filter, Fusion, Keywords, Lexical, MatchMode, Metric, QueryMode, Ranking, Request, Semantic,
+    Target,
 };
+use crate::search::run::search;
 use pgwright_generated::{fulltext_search, hybrid_search, resolve_mentions, vector_search};
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::Output;
-use pgwright_runtime::sql::Predicate;
 use pgwright_runtime::{Error, Result};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::de::value::StrDeserializer;
 use serde_json::Number;
 
 use crate::Hooks;
 
-/// The most rows for each string, and for a vector.
-const MAX_ROWS_FOR_TEXT: usize = 100;
 const MAX_ROWS_FOR_VECTOR: usize = 1_000;
-const DEFAULT_ROWS: usize = 10;
 const DEFAULT_MENTIONS: usize = 5;
 const RRF_K: usize = 60;
+
+macro_rules! filters {
+    ($args:ident) => {
+        ($args.filters.iter().flatten())
+            .map(|filter| {
+                let (column, value) = (filter.column.clone(), filter.value.clone());
+                Ok(Filter { column, operator: named(filter.operator.as_str())?, value })
+            })
+            .collect::<Result<_>>()?
+    };
+}
+
+/// The request for the arguments that `fulltext_search` and `hybrid_search` share.
+macro_rules! text_request {
+    ($call:ident, $args:ident, $ranking:expr) => {
+        Request {
+            target: Target { schema: $args.schema.as_deref(), table: &$args.table },
+            columns: $args.select_columns.as_deref(),
+            hides_hashes: false,
+            filters: filters!($args),
+            predicate: predicate($call, $args.r#where.as_deref())?,
+            limit: count($args.limit),
+            include_scores: true,
+            texts: trimmed("query", std::slice::from_ref(&$args.query))?,
+            ranking: $ranking(Lexical::Keywords(Keywords {
+                column: &$args.text_column,
+                language: if $args.language.is_empty() { "english" } else { &$args.language },
+                query_mode: named($args.query_mode.as_str())?,
+                match_mode: named($args.match_mode.as_str())?,
+                ranker: named($args.ranker.as_str())?,
+            })),
+        }
+    };
+}
 
 impl vector_search::Hook for Hooks {
     async fn call(&self, call: &Call, mut args: vector_search::Args) -> Result<Output> {
@@ -50,10 +82,10 @@ impl vector_search::Hook for Hooks {
         let semantic = Semantic {
             column: &args.embedding_column,
             vector: args.query_vector.as_deref().map(floats).transpose()?,
-            metric: recast::<Option<Metric>>(args.metric)?.unwrap_or(metric),
+            metric: args.metric.map_or(Ok(metric), |metric| named(metric.as_str()))?,
             follows_index: false,
-            probes: recast(args.probes)?,
-            ef_search: recast(args.ef_search)?,
+            probes: args.probes.map(count),
+            ef_search: args.ef_search.map(count),
         };
         let lexical = match (&args.text_column, args.lexical) {
             (None, None) => None,
@@ -66,7 +98,7 @@ impl vector_search::Hook for Hooks {
                 language: "english",
                 query_mode: QueryMode::Plain,
                 match_mode: MatchMode::AnyUncommon,
-                ranker: recast(args.ranker)?,
+                ranker: named(args.ranker.as_str())?,
             })),
         };
         let fusion = Fusion {
@@ -79,7 +111,7 @@ impl vector_search::Hook for Hooks {
             target: Target { schema: args.schema.as_deref(), table: &args.table },
             columns: args.columns.as_deref(),
             hides_hashes: args.query.is_some(),
-            filters: recast::<Option<_>>(&args.filters)?.unwrap_or_default(),
+            filters: filters!(args),
             predicate: predicate(call, args.r#where.as_deref())?,
             limit,
             include_scores: args.include_scores,
@@ -93,63 +125,18 @@ impl vector_search::Hook for Hooks {
     }
 }
 
-/// The arguments that `fulltext_search` and `hybrid_search` share.
-#[derive(Deserialize)]
-struct TextArgs {
-    schema: Option<String>,
-    table: String,
-    text_column: String,
-    query: String,
-    limit: usize,
-    select_columns: Option<Vec<String>>,
-    r#where: Option<String>,
-    filters: Option<Vec<Filter>>,
-    language: String,
-    query_mode: QueryMode,
-    match_mode: MatchMode,
-    ranker: Ranker,
-}
-
-impl TextArgs {
-    fn keywords(&self) -> Lexical<'_> {
-        Lexical::Keywords(Keywords {
-            column: &self.text_column,
-            language: if self.language.is_empty() { "english" } else { &self.language },
-            query_mode: self.query_mode,
-            match_mode: self.match_mode,
-            ranker: self.ranker,
-        })
-    }
-
-    fn request<'r>(&'r self, call: &Call, ranking: Ranking<'r>) -> Result<Request<'r>> {
-        Ok(Request {
-            target: Target { schema: self.schema.as_deref(), table: &self.table },
-            columns: self.select_columns.as_deref(),
-            hides_hashes: false,
-            filters: self.filters.clone().unwrap_or_default(),
-            predicate: predicate(call, self.r#where.as_deref())?,
-            limit: self.limit,
-            include_scores: true,
-            texts: trimmed("query", std::slice::from_ref(&self.query))?,
-            ranking,
-        })
-    }
-}
-
 impl fulltext_search::Hook for Hooks {
-    async fn call(&self, call: &Call, _: fulltext_search::Args) -> Result<Output> {
-        let text: TextArgs = call.typed_arguments()?;
-        let ranking = Ranking::Lexical(text.keywords());
-        search(call, &self.searches, &text.request(call, ranking)?).await
+    async fn call(&self, call: &Call, args: fulltext_search::Args) -> Result<Output> {
+        let request = text_request!(call, args, Ranking::Lexical);
+        search(call, &self.searches, &request).await
     }
 }
 
 impl hybrid_search::Hook for Hooks {
     async fn call(&self, call: &Call, mut args: hybrid_search::Args) -> Result<Output> {
         args.query_vector.take_if(|numbers| numbers.is_empty());
-        let text: TextArgs = call.typed_arguments()?;
-        let limit = text.limit;
-        let candidates = recast::<Option<usize>>(args.candidates)?.unwrap_or((5 * limit).max(50));
+        let limit = count(args.limit);
+        let candidates = args.candidates.map_or((5 * limit).max(50), count);
         if candidates < limit {
             return Err(Error::invalid(format!(
                 "`candidates` must be at least `limit`, which is {limit}"
@@ -158,15 +145,15 @@ impl hybrid_search::Hook for Hooks {
         let semantic = Semantic {
             column: &args.vector_column,
             vector: args.query_vector.as_deref().map(floats).transpose()?,
-            metric: recast::<Option<Metric>>(args.metric)?.unwrap_or(Metric::L2),
+            metric: args.metric.map_or(Ok(Metric::L2), |metric| named(metric.as_str()))?,
             follows_index: args.metric.is_none() && args.query_vector.is_none(),
-            probes: recast(args.probes)?,
-            ef_search: recast(args.ef_search)?,
+            probes: args.probes.map(count),
+            ef_search: args.ef_search.map(count),
         };
         let columns = ["score", "vector_rank", "text_rank"];
-        let fusion = Fusion { k: recast(args.rrf_k)?, candidates, shows_distance: false, columns };
-        let ranking = Ranking::Hybrid(semantic, text.keywords(), fusion);
-        search(call, &self.searches, &text.request(call, ranking)?).await
+        let fusion = Fusion { k: count(args.rrf_k), candidates, shows_distance: false, columns };
+        let request = text_request!(call, args, |words| Ranking::Hybrid(semantic, words, fusion));
+        search(call, &self.searches, &request).await
     }
 }
 
@@ -188,18 +175,14 @@ impl resolve_mentions::Hook for Hooks {
     }
 }
 
-/// A limit as mcp-postgres-pgvector reads it: too high is lowered, and too low means the default.
-pub(super) fn clamped(limit: i64, default: usize) -> usize {
-    usize::try_from(limit).ok().filter(|limit| *limit > 0).unwrap_or(default).min(MAX_ROWS_FOR_TEXT)
+/// The core's value for a word of a spec's enum. Each spec has types of its own.
+fn named<T: DeserializeOwned>(word: &str) -> Result<T> {
+    T::deserialize(StrDeserializer::<serde::de::value::Error>::new(word)).map_err(Error::internal)
 }
 
-pub(super) fn predicate(call: &Call, expression: Option<&str>) -> Result<Option<Predicate>> {
-    expression.filter(|text| !text.trim().is_empty()).map(|text| call.predicate(text)).transpose()
-}
-
-/// A checked argument as the runtime's type of the same shape. Each spec has types of its own.
-fn recast<T: DeserializeOwned>(argument: impl Serialize) -> Result<T> {
-    serde_json::to_value(argument).and_then(serde_json::from_value).map_err(Error::internal)
+/// A number whose bounds the spec has checked.
+fn count(number: i64) -> usize {
+    usize::try_from(number).unwrap_or_default()
 }
 
 fn trimmed<'a>(name: &str, texts: &'a [String]) -> Result<Vec<&'a str>> {

@@ -1,15 +1,14 @@
 //! `vector_execute`: which of the three writes its arguments ask for.
 
-use super::{Chosen, Target, VectorWrite};
 use pgwright_generated::vector_execute::{Args, Hook, Operation};
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::Output;
 use pgwright_runtime::{Error, Result};
 
-use super::tools::{clamped, predicate};
+use super::arguments::{DEFAULT_ROWS, clamped, predicate};
 use crate::Hooks;
-
-const DEFAULT_ROWS: usize = 10;
+use crate::search::request::Target;
+use crate::search::store::{Chosen, VectorWrite};
 
 impl Hook for Hooks {
     async fn call(&self, call: &Call, args: Args) -> Result<Output> {
