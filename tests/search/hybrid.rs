@@ -1,6 +1,6 @@
 //! Fusion, in `hybrid_search` and in `vector_search` with a text column; and `resolve_mentions`.
 
-use super::{Endpoint, assert_close, lacks_hnsw, plan, with};
+use super::{Endpoint, assert_close, assert_scans, index_settings, plan, vector_indexes, with};
 use crate::support::*;
 
 /// By distance from `[0,0,1]` the order is 1, 2, 3, 4, 5, and 6 has no vector.
@@ -112,23 +112,21 @@ fn trigrams_can_be_the_second_ranking_and_scores_can_be_left_out() {
 
 #[test]
 fn both_indexes_serve_a_hybrid_search() {
-    if lacks_hnsw() {
-        return;
-    }
     let db = Database::new(
         "CREATE EXTENSION vector; CREATE EXTENSION pg_trgm;
         CREATE TABLE docs AS SELECT id, 'word' || id % 500 || ' ' || md5(id::text) AS body, ARRAY[random(), random(), 1]::vector(3) AS v
             FROM generate_series(1, 5000) id;
-        CREATE INDEX docs_hnsw ON docs USING hnsw (v vector_cosine_ops) WITH (m = 6, ef_construction = 12);
         CREATE INDEX docs_gin ON docs USING gin (to_tsvector('english', body));
         CREATE INDEX docs_trgm ON docs USING gist (body gist_trgm_ops); ANALYZE",
     );
+    db.execute(vector_indexes(
+        "CREATE INDEX docs_hnsw ON docs USING hnsw (v vector_cosine_ops) WITH (m = 6, ef_construction = 12)",
+    ));
     let mut client = Endpoint::working().server(&db).mcp();
     let reply = client.call("hybrid_search", by_text("word7"));
-    let used = plan(&db, &reply);
-    assert_contains(&used, "Index Scan using docs_hnsw");
-    assert_contains(&used, "Bitmap Index Scan on docs_gin");
-    assert_eq!(reply.json()["search"]["settings"], json!({ "hnsw.ef_search": 50 }));
+    assert_scans(&db, &reply, "docs_hnsw");
+    assert_contains(plan(&db, &reply), "Bitmap Index Scan on docs_gin");
+    assert_eq!(reply.json()["search"]["settings"], index_settings(json!({ "hnsw.ef_search": 50 })));
     for operator in ["trgm", "word"] {
         let search = json!({ "table": "docs", "text_column": "body", "mentions": "word7", "operator": operator });
         assert_contains(plan(&db, &client.call("resolve_mentions", search)), "docs_trgm");

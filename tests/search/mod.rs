@@ -33,6 +33,26 @@ fn lacks_hnsw() -> bool {
     pgvector() < 5
 }
 
+/// The statements that build vector indexes, or none where that cannot be done.
+fn vector_indexes(sql: &str) -> &str {
+    if lacks_hnsw() { "" } else { sql }
+}
+
+/// The search went through this index; or, where there can be none, compared every row and said so.
+#[track_caller]
+fn assert_scans(db: &Database, reply: &Reply, index: &str) {
+    assert_eq!(reply.json()["search"]["scan"], if lacks_hnsw() { "exact" } else { "index" });
+    match lacks_hnsw() {
+        true => assert_contains(reply.text(), "so every row was compared"),
+        false => assert_contains(plan(db, reply), &format!("Index Scan using {index}")),
+    }
+}
+
+/// The settings that a search needs for its index, which are none where it has no index.
+fn index_settings(settings: Value) -> Value {
+    if lacks_hnsw() { Value::Null } else { settings }
+}
+
 /// The text with `vector` in place of the types that an older pgvector lacks.
 fn portable(text: &str) -> String {
     match pgvector() {

@@ -1,6 +1,6 @@
 //! The same searches on every kind of table, under awkward names, roles and changes.
 
-use super::{Endpoint, lacks_hnsw, with};
+use super::{Endpoint, vector_indexes, with};
 use crate::support::*;
 
 const ROWS: &str = "SELECT id, CASE id % 3 WHEN 0 THEN 'river permit ' ELSE 'road ' END || repeat('x ', id) AS body,
@@ -38,8 +38,7 @@ fn searches(table: &str) -> [(&'static str, Value); 5] {
 #[test]
 fn partitions_views_and_shards_give_what_a_plain_table_gives() {
     let shard = |rest| {
-        let index =
-            if lacks_hnsw() { "" } else { "CREATE INDEX ON part USING hnsw (v vector_l2_ops)" };
+        let index = vector_indexes("CREATE INDEX ON part USING hnsw (v vector_l2_ops)");
         Database::new(&format!(
             "CREATE EXTENSION vector; CREATE TABLE part AS SELECT * FROM ({ROWS}) r WHERE id % 2 = {rest}; {index}"
         ))

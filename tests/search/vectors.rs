@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::{assert_close, expected, lacks_hnsw, overlap, pgvector, plan, portable, with};
+use super::{
+    assert_close, assert_scans, expected, index_settings, lacks_hnsw, overlap, pgvector, portable,
+    vector_indexes, with,
+};
 use crate::scale::pgbouncer::PgBouncer;
 use crate::support::*;
 
@@ -14,12 +17,14 @@ const POINTS: &str = "CREATE EXTENSION vector;
 
 /// 20,000 random points under HNSW.
 static CLOUD: LazyLock<Database> = LazyLock::new(|| {
-    Database::new(
+    let index = vector_indexes(
+        "CREATE INDEX cloud_hnsw ON cloud USING hnsw (v vector_l2_ops) WITH (m = 6, ef_construction = 12)",
+    );
+    Database::new(&format!(
         "CREATE EXTENSION vector; SELECT setseed(0.6);
         CREATE TABLE cloud AS SELECT id, ARRAY[random(), random(), random()]::vector(3) AS v FROM generate_series(1, 20000) id;
-        CREATE INDEX cloud_hnsw ON cloud USING hnsw (v vector_l2_ops) WITH (m = 6, ef_construction = 12);
-        CREATE VIEW cloud_view AS TABLE cloud; ANALYZE",
-    )
+        {index}; CREATE VIEW cloud_view AS TABLE cloud; ANALYZE",
+    ))
 });
 
 fn near_middle(table: &str) -> Value {
@@ -156,53 +161,42 @@ fn a_wrong_argument_is_named() {
 
 #[test]
 fn the_index_is_used_and_gives_more_rows_than_its_default_breadth() {
-    if lacks_hnsw() {
-        return;
-    }
     let reply =
         CLOUD.mcp(&[]).call("vector_search", with(&near_middle("cloud"), json!({ "limit": 120 })));
-    assert_contains(plan(&CLOUD, &reply), "Index Scan using cloud_hnsw");
+    assert_scans(&CLOUD, &reply, "cloud_hnsw");
     assert!(overlap(&reply.column("id"), &nearest("true", 120)) >= 110);
     let search = &reply.json()["search"];
-    let settings = json!({ "hnsw.ef_search": 120 });
-    assert_eq!((&search["settings"], &search["approximate"]), (&settings, &json!(true)));
+    let settings = index_settings(json!({ "hnsw.ef_search": 120 }));
+    assert_eq!((&search["settings"], &search["approximate"]), (&settings, &json!(!lacks_hnsw())));
 }
 
 #[test]
 fn a_view_uses_its_tables_index() {
-    if lacks_hnsw() {
-        return;
-    }
     let reply = CLOUD
         .mcp(&[])
         .call("vector_search", with(&near_middle("cloud_view"), json!({ "limit": 60 })));
-    assert_contains(plan(&CLOUD, &reply), "Index Scan using cloud_hnsw");
+    assert_scans(&CLOUD, &reply, "cloud_hnsw");
     assert_eq!(
         (&reply.json()["row_count"], &reply.json()["search"]["approximate"]),
-        (&json!(60), &json!(true))
+        (&json!(60), &json!(!lacks_hnsw()))
     );
 }
 
 #[test]
 fn a_metric_that_matches_no_index_is_reported() {
-    if lacks_hnsw() {
-        return;
-    }
     let reply = CLOUD
         .mcp(&[])
         .call("vector_search", with(&near_middle("cloud"), json!({ "metric": "cosine" })));
     assert_contains(
         reply.text(),
-        "No index matches the metric `cosine`, so every row was compared. The column's index is for `l2`.",
+        "No index matches the metric `cosine`, so every row was compared.",
     );
+    assert_eq!(reply.text().contains(" The column's index is for `l2`."), !lacks_hnsw());
     assert_eq!(reply.json()["search"]["approximate"], false);
 }
 
 #[test]
 fn a_filtered_search_fills_its_limit_nearest_first() {
-    if lacks_hnsw() {
-        return;
-    }
     let mut client = CLOUD.mcp(&[]);
     let mut search = |more| {
         client
@@ -225,7 +219,10 @@ fn a_filtered_search_fills_its_limit_nearest_first() {
     let short = search(json!({ "where": "id % 2000 = 0", "ef_search": 5 }));
     assert_eq!(short.column("id"), nearest("id % 2000 = 0", 20));
     assert_eq!(short.json()["search"]["scan"], "exact");
-    assert_eq!(short.text().contains("pgvector 0.8 can continue a scan"), pgvector() < 8);
+    assert_eq!(
+        short.text().contains("pgvector 0.8 can continue a scan"),
+        (5..8).contains(&pgvector())
+    );
     let many =
         json!({ "filters": [{ "column": "id", "operator": "in", "value": vec![1; 20_001] }] });
     assert_contains(search(many).error(), "at most 20000 values");
@@ -233,9 +230,6 @@ fn a_filtered_search_fills_its_limit_nearest_first() {
 
 #[test]
 fn settings_are_reported_and_do_not_outlast_the_search() {
-    if lacks_hnsw() {
-        return;
-    }
     let mut client = CLOUD.mcp(&[]);
     let reply = client.call(
         "vector_search",
@@ -251,9 +245,6 @@ fn settings_are_reported_and_do_not_outlast_the_search() {
 #[test]
 #[ignore = "needs PgBouncer"]
 fn settings_hold_through_a_pooler_and_reach_no_other_client() {
-    if lacks_hnsw() {
-        return;
-    }
     let pooler = PgBouncer::start(&CLOUD, 1);
     let (mut searcher, mut other) =
         (pgwright(&[&pooler.url]).mcp(), pgwright(&[&pooler.url]).mcp());
@@ -264,20 +255,19 @@ fn settings_hold_through_a_pooler_and_reach_no_other_client() {
         // Had the setting been lost, the scan would have stopped at 40 rows and been repeated.
         assert_eq!(
             (&reply["row_count"], &reply["search"]["settings"]),
-            (&json!(120), &json!({ "hnsw.ef_search": 120 }))
+            (&json!(120), &index_settings(json!({ "hnsw.ef_search": 120 })))
         );
-        assert_eq!(other.query("SHOW hnsw.ef_search").rows(), json!([["40"]]));
+        let left = other.query("SELECT current_setting('hnsw.ef_search', true)");
+        assert_eq!(left.rows(), json!([[(!lacks_hnsw()).then_some("40")]]));
     }
 }
 
 #[test]
 fn a_partial_index_is_not_reported_for_rows_outside_it() {
-    if lacks_hnsw() {
-        return;
-    }
-    let db = Database::new(&portable(&format!(
-        "{POINTS}; CREATE INDEX ON points USING hnsw (whole vector_l2_ops) WHERE id < 5"
-    )));
+    let db = Database::new(&portable(POINTS));
+    db.execute(vector_indexes(
+        "CREATE INDEX ON points USING hnsw (whole vector_l2_ops) WHERE id < 5",
+    ));
     let search = json!({ "table": "points", "vector_column": "whole", "query_vector": [2, 0, 0], "limit": 2 });
     let search = db.mcp(&[]).call("vector_search", search).json()["search"].take();
     assert_eq!((&search["vector_index"], &search["approximate"]), (&json!(null), &json!(false)));
@@ -285,24 +275,20 @@ fn a_partial_index_is_not_reported_for_rows_outside_it() {
 
 #[test]
 fn ivfflat_and_an_index_on_a_cast_are_used() {
-    if lacks_hnsw() {
-        return;
-    }
-    let db = Database::new(&portable(
+    let db = Database::new(
         "CREATE EXTENSION vector; SELECT setseed(0.6);
         CREATE TABLE listed AS SELECT id, ARRAY[random(), random(), random()]::vector(3) AS v FROM generate_series(1, 3000) id;
-        CREATE TABLE halved AS TABLE listed;
-        CREATE INDEX listed_ivf ON listed USING ivfflat (v) WITH (lists = 25);
+        CREATE TABLE halved AS TABLE listed",
+    );
+    db.execute(&portable(vector_indexes(
+        "CREATE INDEX listed_ivf ON listed USING ivfflat (v) WITH (lists = 25);
         CREATE INDEX halved_hnsw ON halved USING hnsw ((v::halfvec(3)) halfvec_l2_ops) WITH (m = 6, ef_construction = 12); ANALYZE",
-    ));
+    )));
     let mut client = db.mcp(&[]);
     let listed = client.call("vector_search", near_middle("listed"));
-    assert_contains(plan(&db, &listed), "Index Scan using listed_ivf");
-    assert_eq!(listed.json()["search"]["settings"], json!({ "ivfflat.probes": 5 }));
-    assert_contains(
-        plan(&db, &client.call("vector_search", near_middle("halved"))),
-        "Index Scan using halved_hnsw",
-    );
+    assert_scans(&db, &listed, "listed_ivf");
+    assert_eq!(listed.json()["search"]["settings"], index_settings(json!({ "ivfflat.probes": 5 })));
+    assert_scans(&db, &client.call("vector_search", near_middle("halved")), "halved_hnsw");
     // One list holds fewer rows than this.
     let many = client
         .call("vector_search", with(&near_middle("listed"), json!({ "probes": 1, "limit": 500 })));
@@ -311,13 +297,10 @@ fn ivfflat_and_an_index_on_a_cast_are_used() {
 
 #[test]
 fn a_result_that_is_cut_says_so() {
-    if lacks_hnsw() {
-        return;
-    }
     let reply = CLOUD.mcp(&["--row-limit", "5"]).call("vector_search", near_middle("cloud")).json();
     assert_eq!(
         (&reply["row_count"], &reply["truncated"], &reply["search"]["scan"]),
-        (&json!(5), &json!(true), &json!("index"))
+        (&json!(5), &json!(true), &json!(if lacks_hnsw() { "exact" } else { "index" }))
     );
 }
 
