@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod call;
 pub mod check;
 pub mod completions;
+#[cfg_attr(not(feature = "demo"), path = "no_demo.rs")]
 pub mod demo;
 pub mod doctor;
 pub mod embed;

@@ -106,7 +106,7 @@ impl Settings {
             #[cfg(feature = "local-embeddings")]
             Some(name) => Source::Local(name.trim().to_owned()),
             #[cfg(not(feature = "local-embeddings"))]
-            Some(_) => return Err(EmbeddingError("this build cannot run `local:` models".into())),
+            Some(_) => return Err(EmbeddingError("this build cannot run `local:` models; it lacks the cargo feature `local-embeddings`".into())),
             None => {
                 let timeout_ms = number(options.timeout_ms, "EMBEDDING_TIMEOUT_MS")?;
                 let max_bytes = number(options.max_response_bytes, "EMBEDDING_MAX_RESPONSE_BYTES")?;

@@ -1,6 +1,7 @@
 //! Finds a model's files in a folder or the Hugging Face cache, and downloads those it lacks.
 //!
 //! The cache has huggingface_hub's layout, so a model that Python fetched is not fetched again.
+//! The hf-hub crate would add over 50 crates for these few requests, a second TLS library among them.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,0 +1,19 @@
+//! Stands in for the demo in a build without the feature `demo`, and says so.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+const LEFT_OUT: &str = "this build has no demo; build pgwright with the cargo feature `demo`";
+
+pub fn run(_search: bool) -> Result<ExitCode> {
+    bail!(LEFT_OUT)
+}
+
+pub mod database {
+    use pgwright_runtime::config::Overrides;
+
+    pub fn start(_overrides: &mut Overrides, _search: bool) -> anyhow::Result<()> {
+        anyhow::bail!(super::LEFT_OUT)
+    }
+}
