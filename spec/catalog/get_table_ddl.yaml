@@ -4,14 +4,18 @@ description: >-
   comments and grants. The types, functions, roles and other tables that it names must exist.
 toolsets: [cloudberry]
 format: json
-# With no search path every name is printed with its schema, so the SQL means the same anywhere.
-settings: { search_path: "", jit: "off", max_parallel_workers_per_gather: "0", lock_timeout: 2s }
+settings: { jit: "off", max_parallel_workers_per_gather: "0", lock_timeout: 2s }
 params:
   schema: { type: schema, optional: true }
   table: { type: table, of: schema, kinds: [table] }
   include_partitions: { type: boolean, default: true }
   offset: { type: integer, default: 0, min: 0, doc: Rows of a long result to skip. }
 sections:
+  # With no search path every name is printed with its schema, so the SQL means the same anywhere.
+  # As one of the `settings`, it would also hold while `table` is looked up.
+  - title: Search path
+    show: notices
+    sql: SELECT nullif(pg_catalog.set_config('search_path', '', true), '') /* pgwright */
   - title: DDL
     show: code
     sql: |

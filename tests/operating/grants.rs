@@ -66,3 +66,43 @@ fn the_role_reads_only_allowed_schemas_and_needs_no_config() {
     assert_eq!(schemas_given(Home::new(), format!("{}_b", db.name)), "app pii");
     assert_contains(pgwright(&["grants", "--role", "pg_mcp_ro"]).run().exits(2), "reserves");
 }
+
+#[test]
+fn the_role_works_beside_extensions_that_grant_to_everyone() {
+    // pg_cron keeps everyone out of its schema, and pg_net lets everyone in.
+    let db = Database::new(
+        "CREATE TABLE stock AS SELECT 1 AS qty;
+         CREATE SCHEMA cron; CREATE TABLE cron.job_run_details (id int);
+         GRANT SELECT, DELETE, UPDATE (id) ON cron.job_run_details TO PUBLIC;
+         CREATE SCHEMA net; CREATE TABLE net.queue (id int); CREATE SEQUENCE net.queue_id;
+         CREATE FUNCTION net.http_get() RETURNS int LANGUAGE sql AS 'SELECT 1';
+         GRANT USAGE ON SCHEMA net TO PUBLIC; GRANT ALL ON net.queue, net.queue_id TO PUBLIC;
+         ALTER EXTENSION plpgsql ADD TABLE net.queue; ALTER EXTENSION plpgsql ADD SEQUENCE net.queue_id",
+    );
+    let role = Role { name: format!("{}_reader", db.name), password: "pw".to_owned() };
+    let script = pgwright(&["grants", "--role", &role.name, "--password", "pw"]).run().success();
+    db.server.run_script(&db.name, &script).unwrap();
+    let mut client = db.mcp_configured(&db.url_as(&role), "");
+    assert_eq!(client.query("TABLE stock").rows(), json!([[1]]));
+    assert_contains(client.query("SELECT net.http_get()").error(), "disallowed_function");
+}
+
+#[test]
+fn a_right_of_everyone_comes_with_the_statement_that_revokes_it() {
+    let db = Database::new(
+        r#"CREATE TABLE "Open" (id int); GRANT SELECT, INSERT, DELETE ON "Open" TO PUBLIC;
+           CREATE SCHEMA scratch; GRANT CREATE ON SCHEMA scratch TO PUBLIC"#,
+    );
+    let url = db.url_as(&db.reader());
+    let hint = db.mcp_configured(&url, "").query("SELECT 1").error();
+    let hint = serde_json::from_str::<Value>(&hint).unwrap()["error"]["hint"].clone();
+    let revoke = hint.as_str().unwrap().split('`').nth(1).unwrap();
+    assert_eq!(
+        revoke,
+        r#"REVOKE INSERT, DELETE ON "Open" FROM PUBLIC; REVOKE CREATE ON SCHEMA scratch FROM PUBLIC;"#
+    );
+    let home = home_with(&url, "");
+    assert_contains(home.pgwright(&["check"]).run().exits(3), revoke);
+    db.execute(revoke);
+    assert_contains(home.pgwright(&["check"]).run().success(), "the role can only read");
+}

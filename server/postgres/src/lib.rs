@@ -4,6 +4,7 @@
 
 mod abridge;
 pub mod connect;
+mod encoding;
 mod error;
 mod limits;
 mod locking;
@@ -12,6 +13,7 @@ pub mod sql;
 pub mod wire;
 
 pub use abridge::abridged;
+pub use encoding::Encoding;
 pub use error::{Code, Error, ErrorFields, Missing, Reason, Result};
 pub use limits::Limits;
 pub use locking::lock;

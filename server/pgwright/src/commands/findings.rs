@@ -115,7 +115,10 @@ impl Probe {
         };
         let can_write =
             format!("the role `{}` can write: it {}", profile.role, profile.privileges.join("; "));
-        let make_role = format!("Make a role that can only read with `pgwright grants {name}`");
+        let make_role = match profile.revocation() {
+            Some(revocation) => format!("A new role would have the same right, so {revocation}"),
+            None => format!("Make a role that can only read with `pgwright grants {name}`"),
+        };
         if self.status == Status::Unsafe {
             let text = format!("unsafe, and so unused: `access` is read, but {can_write}");
             let remedy = format!("{make_role}, or set `allow_privileged_role: true`.");

@@ -6,6 +6,7 @@ use anyhow::Result;
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::engine::Caller;
 use pgwright_runtime::sql::Statement;
+use postgres_protocol::escape::escape_identifier;
 
 use super::arguments::NameArgument;
 use super::findings::{self, Probe};
@@ -68,8 +69,12 @@ async fn facts(probe: &Probe) -> Vec<(&'static str, String)> {
     facts
 }
 
-/// The path that calls really get or, if none can be made, the one in the settings.
+/// The path in the settings, or else the one that calls really get.
 async fn search_path(probe: &Probe) -> String {
+    if let Some(path) = &probe.database.settings.search_path {
+        let quoted = path.iter().map(|schema| escape_identifier(schema));
+        return quoted.collect::<Vec<_>>().join(", ");
+    }
     if probe.outcome.is_ok()
         && let Ok(table) =
             probe.database.for_operator().fetch(Statement::new("SHOW search_path", [])).await
@@ -77,6 +82,5 @@ async fn search_path(probe: &Probe) -> String {
     {
         return path;
     }
-    let configured = probe.database.settings.search_path.as_ref();
-    configured.map_or("(the role's)".to_owned(), |path| path.join(", "))
+    "(the role's)".to_owned()
 }

@@ -193,6 +193,11 @@ impl Target {
         &self.0.settings
     }
 
+    /// What the operator says the text of a SQL_ASCII database is.
+    pub fn client_encoding(&self) -> Option<&str> {
+        self.0.parameters.get("client_encoding")
+    }
+
     /// The `sslmode` in force.
     pub fn sslmode(&self) -> &'static str {
         self.0.tls.mode.name()

@@ -2,9 +2,11 @@
 //!
 //! Invariant: memory follows the limits, whatever the number of rows or the size of a cell.
 
+use std::string::FromUtf8Error;
+
 use super::{Column, Cut, Table};
 use crate::sql::Budget;
-use crate::{Code, Error, Result};
+use crate::{Code, Encoding, Error, Result};
 
 /// The most that pgwright holds of a result that it reads itself.
 const MAX_WHOLE_BYTES: usize = 256 << 20;
@@ -22,10 +24,11 @@ pub(crate) struct Collector {
     max_bytes: usize,
     max_cell_bytes: usize,
     limited: bool,
+    encoding: Encoding,
 }
 
 impl Collector {
-    pub fn new(budget: Budget) -> Self {
+    pub fn new(budget: Budget, encoding: Encoding) -> Self {
         let limits = budget.limits;
         Self {
             table: Table::default(),
@@ -36,6 +39,7 @@ impl Collector {
             max_cell_bytes: limits
                 .map_or(usize::MAX, |limits| limits.cell_chars * BYTES_PER_SHOWN_CHAR),
             limited: limits.is_some(),
+            encoding,
         }
     }
 
@@ -81,7 +85,7 @@ impl Collector {
     pub fn push_cell(&mut self, value: &[u8]) {
         match value.split_at_checked(self.cell_allowance()) {
             Some((kept, rest)) if !rest.is_empty() => {
-                self.push_start(kept, Self::count_chars(value))
+                self.push_start(kept, self.count_chars(value))
             }
             _ => self.store(value),
         }
@@ -89,8 +93,9 @@ impl Collector {
 
     /// Adds the start of a cell that has `full_chars` characters in all.
     pub fn push_start(&mut self, start: &[u8], full_chars: usize) {
-        let whole_chars =
-            std::str::from_utf8(start).map_or_else(|error| error.valid_up_to(), str::len);
+        // In UTF-8 the cut may lie inside a character.
+        let last = start.utf8_chunks().last().filter(|_| self.encoding == Encoding::Utf8);
+        let whole_chars = start.len() - last.map_or(0, |chunk| chunk.invalid().len());
         self.table.partial.insert(self.table.spans.len(), full_chars);
         self.store(&start[..whole_chars]);
     }
@@ -107,14 +112,39 @@ impl Collector {
                 format!("the tool would have to read more than {} MiB", MAX_WHOLE_BYTES >> 20);
             return Err(Error::new(Code::ResultTooLarge, message).with_hint("Narrow the call."));
         }
-        let text = String::from_utf8(self.bytes).map_err(|_| {
-            Error::new(Code::PostgresError, "PostgreSQL sent a value that is not UTF-8")
-        })?;
-        Ok(Table { text, tag: tag.to_owned(), ..self.table })
+        let mut table = Table { tag: tag.to_owned(), ..self.table };
+        let text = match self.encoding {
+            Encoding::Utf8 => String::from_utf8(self.bytes).map_err(FromUtf8Error::into_bytes),
+            _ => Err(self.bytes),
+        };
+        // Two broken cells side by side can make one valid character.
+        let splits_none = |text: &String| {
+            table.spans.iter().flatten().all(|(start, _)| text.is_char_boundary(*start as usize))
+        };
+        match text {
+            Ok(text) if splits_none(&text) => table.text = text,
+            Ok(text) => decode_cells(&mut table, text.as_bytes(), self.encoding),
+            Err(bytes) => decode_cells(&mut table, &bytes, self.encoding),
+        }
+        Ok(table)
     }
 
-    /// The characters in a run of UTF-8, which may start or end inside one.
-    pub fn count_chars(bytes: &[u8]) -> usize {
-        bytes.iter().filter(|byte| (**byte as i8) >= -0x40).count()
+    /// The characters in a run of text, which may start or end inside one.
+    pub fn count_chars(&self, bytes: &[u8]) -> usize {
+        match self.encoding {
+            Encoding::Utf8 => bytes.iter().filter(|byte| (**byte as i8) >= -0x40).count(),
+            _ => bytes.len(),
+        }
+    }
+}
+
+/// Gives a table its text one cell at a time, since decoding moves the cells.
+fn decode_cells(table: &mut Table, bytes: &[u8], encoding: Encoding) {
+    table.is_garbled = encoding == Encoding::Utf8;
+    for (start, end) in table.spans.iter_mut().flatten() {
+        let cell = bytes.get(*start as usize..*end as usize).unwrap_or_default();
+        *start = table.text.len() as u32;
+        table.text.push_str(&encoding.decode(cell));
+        *end = table.text.len() as u32;
     }
 }

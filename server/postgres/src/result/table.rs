@@ -16,6 +16,8 @@ pub struct Table {
     pub tag: String,
     /// The types of `$1`, `$2`…, for a statement that was only described.
     pub parameters: Vec<Column>,
+    /// Whether some value was not UTF-8, and has U+FFFD in place of those bytes.
+    pub is_garbled: bool,
     pub(super) text: String,
     /// Row after row, where each cell lies in `text`.
     pub(super) spans: Vec<Option<(u32, u32)>>,
@@ -141,6 +143,11 @@ impl Table {
     pub fn text_bytes(&self) -> usize {
         self.text.len()
     }
+}
+
+/// The table of a batch's last statement.
+pub fn only(mut tables: Vec<Table>) -> Result<Table> {
+    tables.pop().ok_or_else(|| Error::internal("a statement gave no result"))
 }
 
 impl<'t> Row<'t> {

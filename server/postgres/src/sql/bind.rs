@@ -85,7 +85,7 @@ impl Bind {
     }
 
     /// Stops leaving the type to PostgreSQL. False if it was not left to it.
-    pub(crate) fn fall_back(&mut self) -> bool {
+    pub fn fall_back(&mut self) -> bool {
         self.declared == INFERRED && !std::mem::replace(&mut self.fallen_back, true)
     }
 

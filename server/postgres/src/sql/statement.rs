@@ -66,6 +66,11 @@ impl Statement {
         self
     }
 
+    /// Whether it is marked as pgwright's housekeeping.
+    pub fn is_own(&self) -> bool {
+        self.text.ends_with(OWN_MARK)
+    }
+
     /// Keeps only what a reply within `limits` could show. Use it for rows that go to the caller.
     #[must_use]
     pub fn within(mut self, limits: Limits) -> Self {
@@ -110,8 +115,8 @@ impl Statement {
         self.text.get(offset..)
     }
 
-    /// Gives a type to the bind whose lack of one caused `error`. False if there is none.
-    pub fn settle_type(&mut self, error: &Error) -> bool {
+    /// Gives a type to the bind whose lack of one caused `error`, and says which it is.
+    pub fn settle_type(&mut self, error: &Error) -> Option<usize> {
         let suspects = match error.sqlstate.as_deref() {
             // The message names the parameter whose type is undetermined.
             Some("42P18") => Some(error.message.as_str()),
@@ -126,6 +131,6 @@ impl Statement {
             rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()?.checked_sub(1)
         };
         let indexes: Vec<_> = numbers.filter_map(index).collect();
-        indexes.into_iter().any(|index| self.binds.get_mut(index).is_some_and(Bind::fall_back))
+        indexes.into_iter().find(|index| self.binds.get_mut(*index).is_some_and(Bind::fall_back))
     }
 }

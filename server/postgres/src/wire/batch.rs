@@ -3,23 +3,22 @@
 use std::io;
 
 use bytes::Buf;
-use postgres_protocol::IsNull;
 use postgres_protocol::message::backend::{self, Header, Message};
 use postgres_protocol::message::frontend;
 
 use super::messages::{self, Report};
-use super::rows;
+use super::notices::Notices;
 use super::session::{Prepared, Session, State};
+use super::{request, rows};
 use crate::result::{Collector, Table};
-use crate::sql::{Bind, Statement, Wanted};
-use crate::{Code, Error};
+use crate::sql::{Statement, Wanted};
+use crate::{Code, Encoding, Error};
 
 const HEADER_BYTES: usize = 5;
 /// Larger rows are read in pieces, and larger errors and notices are cut.
 const MAX_BUFFERED_BYTES: usize = 64 << 10;
 /// Past this many unwanted bytes, a new connection is cheaper than reading on.
 const MAX_DRAINED_BYTES: usize = 16 << 20;
-const MAX_NOTICES: usize = 10;
 
 /// Why a batch did not finish.
 pub struct BatchError {
@@ -57,6 +56,7 @@ struct Progress<'b> {
     sent: Vec<Sent>,
     tables: Vec<Table>,
     collector: Collector,
+    encoding: Encoding,
     stage: Stage,
     failure: Option<Error>,
 }
@@ -70,8 +70,31 @@ impl Session {
         &mut self,
         statements: &[&Statement],
         expendable: Option<usize>,
-        notices: &mut Vec<String>,
+        notices: &mut Notices,
     ) -> Result<Vec<Table>, BatchError> {
+        let sent = self.queue(statements)?;
+        self.collect(statements, sent, expendable, notices).await
+    }
+
+    /// Runs several batches in one round trip. A failure skips only the rest of its own batch.
+    pub async fn run_each(
+        &mut self,
+        batches: &[Vec<&Statement>],
+        notices: &mut Notices,
+    ) -> Vec<Result<Vec<Table>, BatchError>> {
+        let queued: Vec<_> = batches.iter().map(|batch| self.queue(batch)).collect();
+        let mut outcomes = Vec::with_capacity(batches.len());
+        for (batch, sent) in batches.iter().zip(queued) {
+            outcomes.push(match sent {
+                Ok(sent) => self.collect(batch, sent, None, notices).await,
+                Err(failure) => Err(failure),
+            });
+        }
+        outcomes
+    }
+
+    /// Puts a batch among what is to be sent, or leaves that as it was.
+    fn queue(&mut self, statements: &[&Statement]) -> Result<Vec<Sent>, BatchError> {
         let start = self.stream.outgoing.len();
         let sent = statements
             .iter()
@@ -82,16 +105,27 @@ impl Session {
             BatchError { index, stage: Stage::Later, error }
         })?;
         frontend::sync(&mut self.stream.outgoing);
-        self.state = State::Unsettled;
+        Ok(sent)
+    }
 
-        let collector =
-            Collector::new(statements.first().map(|first| first.budget).unwrap_or_default());
+    /// Reads the replies to the oldest batch that was queued.
+    async fn collect(
+        &mut self,
+        statements: &[&Statement],
+        sent: Vec<Sent>,
+        expendable: Option<usize>,
+        notices: &mut Notices,
+    ) -> Result<Vec<Table>, BatchError> {
+        self.state = State::Unsettled;
+        let budget = statements.first().map(|first| first.budget).unwrap_or_default();
+        let collector = Collector::new(budget, self.encoding);
         let tables = Vec::with_capacity(statements.len());
         let mut progress = Progress {
             statements,
             sent,
             tables,
             collector,
+            encoding: self.encoding,
             stage: Stage::Unanswered,
             failure: None,
         };
@@ -114,9 +148,7 @@ impl Session {
             (Stage::Later, ..) => Stage::Later,
             _ if error.code != Code::PostgresError => Stage::Later,
             (_, Some(Sent::Prepared)) => {
-                while let Some((_, prepared)) = self.prepared.pop_lru() {
-                    self.release(&prepared);
-                }
+                self.drop_prepared();
                 Stage::Outdated
             }
             _ => Stage::Parsing,
@@ -126,17 +158,17 @@ impl Session {
 
     fn encode(&mut self, statement: &Statement) -> Result<Sent, Error> {
         let declared = || statement.binds.iter().map(|bind| bind.declared);
-        let out = &mut self.stream.outgoing;
+        let (out, encoding) = (&mut self.stream.outgoing, self.encoding);
         let keep = statement.reusable && self.direct;
         let known = keep.then(|| self.prepared.get(&statement.text)).flatten();
         if let Some(known) = known.filter(|known| known.declared.iter().copied().eq(declared())) {
-            return execute(&known.name, statement, out).map(|()| Sent::Prepared);
+            return request::execute(&known.name, statement, encoding, out)
+                .map(|()| Sent::Prepared);
         }
         self.names_used += u64::from(keep);
         let name = if keep { format!("pgwright_{}", self.names_used) } else { String::new() };
-        frontend::parse(&name, &statement.text, statement.binds.iter().map(Bind::sent_type), out)
-            .map_err(unsendable)?;
-        execute(&name, statement, out)?;
+        request::parse(&name, statement, encoding, out)?;
+        request::execute(&name, statement, encoding, out)?;
         Ok(if keep {
             Sent::Preparing(Prepared { name, declared: declared().collect() })
         } else {
@@ -148,7 +180,7 @@ impl Session {
         &mut self,
         progress: &mut Progress<'_>,
         expendable: Option<usize>,
-        notices: &mut Vec<String>,
+        notices: &mut Notices,
     ) -> io::Result<()> {
         let mut drained = 0;
         while self.state == State::Unsettled {
@@ -183,15 +215,22 @@ impl Session {
                     self.stream.need(HEADER_BYTES + kept).await?;
                     let message = self.stream.incoming.split_to(HEADER_BYTES + kept);
                     self.stream.pass(length - kept, |_| ()).await?;
-                    let report = Report(&message[HEADER_BYTES..]);
+                    let report = Report(&message[HEADER_BYTES..], self.encoding);
                     if tag == backend::ERROR_RESPONSE_TAG {
                         progress.failure.get_or_insert_with(|| report.error());
                         if report.is_fatal() {
                             return Ok(());
                         }
-                    } else if notices.len() < MAX_NOTICES {
-                        notices.push(report.notice());
+                    } else {
+                        notices.take(&report);
                     }
+                }
+                backend::ROW_DESCRIPTION_TAG => {
+                    self.stream.need(HEADER_BYTES + length).await?;
+                    let message = self.stream.incoming.split_to(HEADER_BYTES + length);
+                    let columns = messages::columns(&message[HEADER_BYTES..], self.encoding)?;
+                    progress.collector.set_columns(columns);
+                    progress.described();
                 }
                 _ => match Message::parse(&mut self.stream.incoming)? {
                     Some(message) => self.receive(&message, progress)?,
@@ -220,14 +259,7 @@ impl Session {
             Message::ParameterDescription(body) => {
                 progress.collector.set_parameters(messages::parameters(body)?)
             }
-            Message::RowDescription(_) | Message::NoData => {
-                if let Message::RowDescription(body) = message {
-                    progress.collector.set_columns(messages::columns(body)?);
-                }
-                if statement.is_some_and(|statement| statement.wanted == Wanted::ColumnsOnly) {
-                    progress.complete("");
-                }
-            }
+            Message::NoData => progress.described(),
             Message::CommandComplete(body) => progress.complete(body.tag()?),
             Message::EmptyQueryResponse => progress.complete(""),
             Message::ReadyForQuery(body) => {
@@ -248,36 +280,21 @@ impl Session {
 }
 
 impl Progress<'_> {
+    fn described(&mut self) {
+        let statement = self.statements.get(self.tables.len());
+        if statement.is_some_and(|statement| statement.wanted == Wanted::ColumnsOnly) {
+            self.complete("");
+        }
+    }
+
     fn complete(&mut self, tag: &str) {
         let next = self.statements.get(self.tables.len() + 1).map(|next| next.budget);
-        let finished =
-            std::mem::replace(&mut self.collector, Collector::new(next.unwrap_or_default()))
-                .finish(tag);
+        let next = Collector::new(next.unwrap_or_default(), self.encoding);
+        let finished = std::mem::replace(&mut self.collector, next).finish(tag);
         self.stage = Stage::Parsing;
         self.tables.push(finished.unwrap_or_else(|error| {
             self.failure.get_or_insert(error);
             Table::default()
         }));
     }
-}
-
-/// Binds and runs a parsed statement. With no format codes, values go both ways as text.
-fn execute(name: &str, statement: &Statement, out: &mut bytes::BytesMut) -> Result<(), Error> {
-    if statement.wanted == Wanted::ColumnsOnly {
-        return frontend::describe(b'S', name, out).map_err(unsendable);
-    }
-    let write = |bind: &Bind, out: &mut bytes::BytesMut| {
-        bind.text.iter().for_each(|text| out.extend_from_slice(text.as_bytes()));
-        Ok(if bind.text.is_some() { IsNull::No } else { IsNull::Yes })
-    };
-    frontend::bind("", name, [], &statement.binds, write, [], out)
-        .map_err(|_| unsendable("it has too many parameters"))?;
-    if statement.wanted == Wanted::ColumnsAndRows {
-        frontend::describe(b'P', "", out).map_err(unsendable)?;
-    }
-    frontend::execute("", 0, out).map_err(unsendable)
-}
-
-fn unsendable(cause: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("the statement cannot be sent: {cause}"))
 }

@@ -2,16 +2,28 @@
 
 use std::io;
 
+use bytes::Buf;
 use fallible_iterator::FallibleIterator;
-use postgres_protocol::message::backend::{ParameterDescriptionBody, RowDescriptionBody};
+use postgres_protocol::message::backend::ParameterDescriptionBody;
 
 use crate::result::{Column, ColumnType};
-use crate::{Code, Error};
+use crate::{Code, Encoding, Error};
 
 const QUERY_CANCELED: &str = "57014";
 
-pub(super) fn columns(description: &RowDescriptionBody) -> io::Result<Vec<Column>> {
-    description.fields().map(|field| Ok(column(field.name(), field.type_oid()))).collect()
+/// Reads a `RowDescription`. The library would refuse a name that is not UTF-8.
+pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<Vec<Column>> {
+    let count = body.try_get_u16()?;
+    let mut field = || {
+        let name = body.split(|byte| *byte == 0).next().unwrap_or_default();
+        body = body.get(name.len() + 1..).unwrap_or_default();
+        let (_table, _number) = (body.try_get_u32()?, body.try_get_i16()?);
+        let type_oid = body.try_get_u32()?;
+        let (_size, _modifier) = (body.try_get_i16()?, body.try_get_i32()?);
+        let _format = body.try_get_i16()?;
+        Ok(column(&encoding.decode(name), type_oid))
+    };
+    (0..count).map(|_| field()).collect()
 }
 
 pub(super) fn parameters(description: &ParameterDescriptionBody) -> io::Result<Vec<Column>> {
@@ -32,26 +44,34 @@ fn column(name: &str, type_oid: u32) -> Column {
 
 /// The fields of an `ErrorResponse` or `NoticeResponse`. They may be cut short, since a message
 /// can quote a value of any size.
-pub(super) struct Report<'b>(pub &'b [u8]);
+pub(super) struct Report<'b>(pub &'b [u8], pub Encoding);
 
 impl Report<'_> {
     fn field(&self, tag: u8) -> Option<String> {
         let value = self.0.split(|byte| *byte == 0).find_map(|field| field.strip_prefix(&[tag]))?;
-        Some(String::from_utf8_lossy(value).into_owned())
+        Some(self.1.decode(value).into_owned())
     }
 
     /// Whether the server hangs up after it.
     pub fn is_fatal(&self) -> bool {
+        matches!(self.severity().as_deref(), Some("FATAL" | "PANIC"))
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.severity().as_deref() == Some("WARNING")
+    }
+
+    fn severity(&self) -> Option<String> {
         // PgBouncer sends only the severity that PostgreSQL translates.
-        matches!(self.field(b'V').or_else(|| self.field(b'S')).as_deref(), Some("FATAL" | "PANIC"))
+        self.field(b'V').or_else(|| self.field(b'S'))
     }
 
     pub fn notice(&self) -> String {
-        format!(
-            "{}: {}",
-            self.field(b'S').unwrap_or_default(),
-            self.field(b'M').unwrap_or_default()
-        )
+        let severity = self.field(b'S').unwrap_or_default();
+        let parts = [(severity.as_str(), b'M'), ("DETAIL", b'D'), ("HINT", b'H')];
+        let said =
+            parts.iter().filter_map(|(label, tag)| Some(format!("{label}: {}", self.field(*tag)?)));
+        said.collect::<Vec<_>>().join(" ")
     }
 
     pub fn error(&self) -> Error {

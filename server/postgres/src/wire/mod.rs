@@ -5,9 +5,12 @@
 
 mod batch;
 mod messages;
+mod notices;
+mod request;
 mod rows;
 mod session;
 mod stream;
 
 pub use batch::{BatchError, Stage};
+pub use notices::Notices;
 pub use session::Session;

@@ -35,10 +35,8 @@ pub(super) async fn stream(stream: &mut Stream, collector: &mut Collector) -> io
         if kept_bytes == length {
             collector.push_cell(&kept);
         } else {
-            let mut chars = Collector::count_chars(&kept);
-            stream
-                .pass(length - kept_bytes, |chunk| chars += Collector::count_chars(chunk))
-                .await?;
+            let mut chars = collector.count_chars(&kept);
+            stream.pass(length - kept_bytes, |chunk| chars += collector.count_chars(chunk)).await?;
             collector.push_start(&kept, chars);
         }
     }

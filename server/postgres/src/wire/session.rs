@@ -7,6 +7,7 @@ use lru::LruCache;
 use postgres_protocol::message::frontend;
 
 use super::stream::Stream;
+use crate::Encoding;
 use crate::connect::{Canceller, Link};
 
 const PREPARED_STATEMENTS: NonZeroUsize = NonZeroUsize::new(128).expect("not zero");
@@ -21,8 +22,10 @@ pub struct Session {
     pub announced_pid: i32,
     /// Whether the backend is ours alone, so that settings and prepared statements last.
     pub direct: bool,
-    /// Whether a committed write may have left state in the backend.
+    /// Whether a call may have left state in the backend.
     pub soiled: bool,
+    /// That of the text in both directions.
+    pub encoding: Encoding,
     pub(super) state: State,
     pub(super) prepared: LruCache<String, Prepared>,
     pub(super) names_used: u64,
@@ -51,6 +54,7 @@ impl Session {
             announced_pid: link.backend_pid,
             direct: false,
             soiled: false,
+            encoding: Encoding::default(),
             state: State::Idle,
             prepared: LruCache::new(PREPARED_STATEMENTS),
             names_used: 0,
@@ -75,6 +79,13 @@ impl Session {
     /// Forgets the prepared statements, which the server has dropped.
     pub fn forget_prepared(&mut self) {
         self.prepared.clear();
+    }
+
+    /// Drops every prepared statement, ahead of the next batch.
+    pub fn drop_prepared(&mut self) {
+        while let Some((_, prepared)) = self.prepared.pop_lru() {
+            self.release(&prepared);
+        }
     }
 
     /// Drops one prepared statement, ahead of the next batch.

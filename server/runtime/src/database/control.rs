@@ -1,10 +1,13 @@
-//! The statements that open, pin and close a session or a transaction.
+//! The statements that open, set up and close a session or a transaction.
+//!
+//! Settings are made with `SET`, which Pgpool-II passes to its standbys and Citus to its workers.
+//! Neither passes on a call of `set_config`.
 
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use crate::Result;
-use crate::config::ConnectionSettings;
+use crate::gate::tokens;
+use crate::result::Table;
 use crate::sql::{Bind, Builder, Ident, Statement};
 
 macro_rules! fixed {
@@ -17,84 +20,76 @@ macro_rules! fixed {
 fixed! {
     BEGIN_READ = "BEGIN READ ONLY";
     BEGIN_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-    BEGIN_WRITE = "BEGIN READ WRITE";
+    /// With no `READ WRITE`, so that the owner's `default_transaction_read_only` holds.
+    BEGIN_WRITE = "BEGIN";
     COMMIT = "COMMIT";
     ROLLBACK = "ROLLBACK";
+    SAVEPOINT = "SAVEPOINT pgwright";
+    ROLLBACK_TO_SAVEPOINT = "ROLLBACK TO SAVEPOINT pgwright";
     /// A session's advisory locks outlive a rollback, and any view or function may take one.
     UNLOCK = "SELECT pg_catalog.pg_advisory_unlock_all()";
+    /// What `lastval` and `currval` read outlives a rollback too.
+    DISCARD_SEQUENCES = "DISCARD SEQUENCES";
+    /// So does `PREPARE`. `DEALLOCATE ALL` would also drop what a pooler prepared for its clients.
+    DEALLOCATE = "DO $$ DECLARE left_behind text; BEGIN
+        FOR left_behind IN SELECT name FROM pg_catalog.pg_prepared_statements WHERE from_sql LOOP
+            EXECUTE pg_catalog.format('DEALLOCATE %I', left_behind);
+        END LOOP; END $$";
     DISCARD = "DISCARD ALL";
 }
 
-/// What makes the server read SQL as the gate did, and write values in the forms that we read.
-const PINNED: [(&str, &str); 5] = [
-    ("standard_conforming_strings", "on"),
-    ("client_encoding", "UTF8"),
-    ("extra_float_digits", "1"),
-    ("bytea_output", "hex"),
-    ("idle_in_transaction_session_timeout", "5000"),
-];
-
-/// The settings under which every statement of a connection runs.
-pub(super) fn pinned(settings: &ConnectionSettings) -> Result<Vec<(String, String)>> {
-    let mut pinned: Vec<_> =
-        PINNED.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
-    pinned.extend_from_slice(settings.target.settings());
-    // This sets the output style alone, and keeps the order of day and month.
-    pinned.push(("DateStyle".to_owned(), "ISO".to_owned()));
-    pinned.push(timeout(settings.statement_timeout));
-    if let Some(schemas) = &settings.search_path {
-        let quoted: Vec<_> = schemas
-            .iter()
-            .map(|schema| Ok(Ident::new(schema)?.to_string()))
-            .collect::<Result<_>>()?;
-        pinned.push(("search_path".to_owned(), quoted.join(", ")));
-    }
-    Ok(pinned)
+/// Removes what outlives a transaction: advisory locks, a `setseed`, a `PREPARE`, `lastval`.
+///
+/// A direct session is only asked whether a `PREPARE` is left, since it can be reset later.
+pub(super) fn tidying(is_direct: bool) -> Vec<Statement> {
+    const TIDY: &str = "SELECT pg_catalog.pg_advisory_unlock_all(), pg_catalog.setseed($1),
+        EXISTS (SELECT FROM pg_catalog.pg_prepared_statement() WHERE from_sql)";
+    let tidy = Statement::new(TIDY, [Bind::text(fastrand::f64().to_string())]);
+    if is_direct { vec![tidy] } else { vec![DISCARD_SEQUENCES.clone(), DEALLOCATE.clone(), tidy] }
 }
 
-pub(super) fn timeout(limit: Duration) -> (String, String) {
-    ("statement_timeout".to_owned(), limit.as_millis().to_string())
+/// Reads the last result of [`tidying`].
+pub(super) fn is_prepared_left(tidied: &Table) -> bool {
+    tidied.rows().any(|row| row.text(2) == Some("t"))
 }
 
-/// Applies settings until the transaction ends.
-pub(super) fn set_local<'s>(settings: impl Iterator<Item = &'s (String, String)>) -> Statement {
+/// How long a setting holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Session,
+    Transaction,
+}
+
+/// Gives a setting a value, which is read as `set_config` would read it.
+pub(super) fn set(extent: Extent, name: &str, value: &str) -> Result<Statement> {
     let mut sql = Builder::default();
-    sql.text("SELECT true");
-    set_each(&mut sql, settings, "true");
-    sql.finish().own()
-}
-
-/// Applies settings to the session, but only if the backend is the one that greeted us: through
-/// a pooler they would reach other clients. Its row holds whether it is, then each new value.
-pub(super) fn set_up_session(pinned: &[(String, String)], announced_pid: i32) -> Statement {
-    const POOLED: &str = "pg_catalog.pg_backend_pid() <> $1";
-    let mut sql = Builder::default();
-    sql.text("SELECT pg_catalog.pg_backend_pid() = ").bind(Bind::integer(announced_pid.into()));
-    set_each(&mut sql, pinned.iter(), POOLED);
-    sql.text(", pg_catalog.set_config('default_transaction_read_only', 'on', ")
-        .text(POOLED)
-        .text(")");
-    // This stops a statement whose client was killed. Some other systems refuse it.
-    sql.text(", CASE WHEN pg_catalog.strpos(pg_catalog.version(), '-linux') > 0");
-    sql.text(
-        " AND pg_catalog.current_setting('client_connection_check_interval', true) IS NOT NULL",
-    );
-    sql.text(" THEN pg_catalog.set_config('client_connection_check_interval', '1000', ")
-        .text(POOLED)
-        .text(") END");
-    sql.finish().own().unprepared()
-}
-
-fn set_each<'s>(
-    sql: &mut Builder,
-    settings: impl Iterator<Item = &'s (String, String)>,
-    is_local: &'static str,
-) {
-    for (name, value) in settings {
-        sql.text(", pg_catalog.set_config(")
-            .bind(Bind::text(name))
-            .text(", ")
-            .bind(Bind::text(value));
-        sql.text(", ").text(is_local).text(")");
+    sql.text(if extent == Extent::Session { "SET " } else { "SET LOCAL " });
+    for (index, part) in name.split('.').enumerate() {
+        sql.text(if index == 0 { "" } else { "." }).ident(&Ident::new(part)?);
     }
+    sql.text(" TO ");
+    match name.to_ascii_lowercase().as_str() {
+        // `SET` would take one string for one name.
+        "search_path" | "temp_tablespaces" => {
+            for (index, item) in names_in(value).iter().enumerate() {
+                sql.text(if index == 0 { "" } else { ", " }).literal(item);
+            }
+        }
+        _ => _ = sql.literal(value),
+    }
+    Ok(sql.finish().own().for_effect().unprepared())
+}
+
+/// The names of a list such as `"$user", Public`. There is always one.
+fn names_in(list: &str) -> Vec<String> {
+    let mut is_quoted = false;
+    let items = list.split(|character| {
+        is_quoted ^= character == '"';
+        character == ',' && !is_quoted
+    });
+    let name = |item: &str| match item.starts_with('"') {
+        true => tokens::unquoted(item),
+        false => item.to_ascii_lowercase(),
+    };
+    items.map(str::trim).map(name).collect()
 }

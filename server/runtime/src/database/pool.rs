@@ -1,26 +1,33 @@
-//! The pool of sessions, and the lease that cleans up after a call however it ends.
+//! The pool of sessions, which waits where the server takes no more of them.
 
-use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Once};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, Once};
+use std::time::{Duration, Instant};
 
-use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleError, RecycleResult};
+use deadpool::managed::{self, PoolError, QueueMode};
+use tokio::sync::Notify;
 use tokio_util::task::TaskTracker;
 
-use super::control;
+use super::connector::{Connector, housekeep};
+use super::lease::{Lease, Returns};
 use crate::config::ConnectionSettings;
-use crate::sql::Statement;
-use crate::{Code, Error, Result};
-use pgwright_postgres::wire::Session;
+use crate::sql::{Bind, Statement};
+use crate::{Code, Error, Result, lock};
 
 /// Connections beyond the pool's minimum are closed after this long without use.
 const IDLE_LIFETIME: Duration = Duration::from_secs(300);
-/// The time allowed for pgwright's own statements that open or tidy a session.
-const HOUSEKEEPING_TIME: Duration = Duration::from_secs(10);
+/// How often a server that has no room is asked again. It logs each refusal.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+/// The limit of the server, the database or the role.
+const TOO_MANY_CONNECTIONS: &str = "53300";
+
+const IS_RUNNING: &str = "SELECT FROM pg_catalog.pg_stat_activity
+    WHERE pid = $1 AND state = 'active' AND wait_event_type IS DISTINCT FROM 'Client'";
 
 pub(super) struct Pool {
     sessions: managed::Pool<Connector>,
-    cleanups: TaskTracker,
+    returns: Arc<Returns>,
+    /// When the server last had no room for a session, and what it said.
+    refusal: Mutex<Option<(Instant, Error)>>,
     reaper: Once,
 }
 
@@ -37,11 +44,9 @@ pub struct PoolUse {
     pub waiting: usize,
 }
 
-struct Connector(Arc<ConnectionSettings>);
-
 impl Pool {
     pub fn new(settings: Arc<ConnectionSettings>, cleanups: TaskTracker) -> Self {
-        let builder = managed::Pool::builder(Connector(Arc::clone(&settings)))
+        let builder = managed::Pool::builder(Connector::new(Arc::clone(&settings)))
             .max_size(settings.pool_max)
             .wait_timeout(Some(settings.acquire_timeout))
             // The last backend used has the warmest caches, and the others can go idle.
@@ -49,31 +54,46 @@ impl Pool {
             .runtime(deadpool::Runtime::Tokio1);
         Self {
             sessions: builder.build().expect("the pool has a runtime"),
-            cleanups,
+            returns: Arc::new(Returns { cleanups, freed: Notify::new() }),
+            refusal: Mutex::default(),
             reaper: Once::new(),
         }
     }
 
     pub async fn lease(&self) -> Result<Lease> {
         self.reaper.call_once(|| drop(tokio::spawn(close_unused(self.sessions.weak()))));
-        match self.sessions.get().await {
-            Ok(session) => Ok(Lease {
-                session: Some(session),
-                cleanups: self.cleanups.clone(),
-                fragile: false,
-            }),
-            Err(PoolError::Backend(error)) => Err(error),
-            Err(PoolError::Timeout(_)) => {
-                let settings = &self.sessions.manager().0;
-                let message = format!(
-                    "all {} connections stayed busy for {:?}",
-                    settings.pool_max, settings.acquire_timeout
-                );
-                Err(Error::new(Code::ConnectionPoolExhausted, message).with_hint(
-                    "Retry with fewer calls at once. The operator can raise `pool.max_size`.",
-                ))
+        let (settings, started) = (&self.sessions.manager().settings, Instant::now());
+        loop {
+            let refusal = match self.recent_refusal() {
+                Some(refusal) if self.sessions.status().available == 0 => refusal,
+                _ => match self.sessions.get().await {
+                    Ok(session) => return Ok(Lease::new(session, Arc::clone(&self.returns))),
+                    Err(PoolError::Backend(error)) if error.has_sqlstate(TOO_MANY_CONNECTIONS) => {
+                        *lock(&self.refusal) = Some((Instant::now(), error.clone()));
+                        error
+                    }
+                    Err(PoolError::Backend(error)) => return Err(error),
+                    Err(PoolError::Timeout(_)) => {
+                        return Err(self
+                            .exhausted(settings.pool_max)
+                            .with_hint("The operator can raise `pool.max_size`."));
+                    }
+                    Err(error) => return Err(Error::internal(error)),
+                },
+            };
+            let Some(left) = settings.acquire_timeout.checked_sub(started.elapsed()) else {
+                return Err(match self.usage().open {
+                    0 => refusal,
+                    open => self
+                        .exhausted(open)
+                        .with_hint(format!("The server allows no more: {}.", refusal.message)),
+                });
+            };
+            if self.sessions.status().available == 0 {
+                let _ =
+                    tokio::time::timeout(left.min(RETRY_INTERVAL), self.returns.freed.notified())
+                        .await;
             }
-            Err(error) => Err(Error::internal(error)),
         }
     }
 
@@ -90,146 +110,53 @@ impl Pool {
     pub fn close_idle(&self) {
         self.sessions.retain(|_, _| false);
     }
+
+    /// Closes the idle sessions now, and the others when their calls end.
+    pub fn distrust_sessions(&self) {
+        self.sessions.manager().distrust_sessions();
+        self.close_idle();
+    }
+
+    /// Why a batch has had no answer. Its statement may be resisting the timeout, which a new
+    /// session can see. Otherwise the way to the server is lost.
+    pub async fn cause_of_silence(&self, lease: &Lease) -> Error {
+        let question = Statement::new(IS_RUNNING, [Bind::integer(lease.announced_pid.into())]);
+        if lease.direct
+            && let Ok(mut other) = self.sessions.manager().connect().await
+            && housekeep(&mut other, &[&question]).await.is_ok_and(|found| !found.is_empty())
+        {
+            return Error::new(Code::QueryTimeout, "the statement ran on past its timeout");
+        }
+        self.distrust_sessions();
+        Error::new(Code::ConnectionUnavailable, "the server stopped answering")
+            .with_hint("The next call opens a new connection.")
+    }
+
+    fn recent_refusal(&self) -> Option<Error> {
+        let refusal = lock(&self.refusal);
+        refusal
+            .as_ref()
+            .filter(|(at, _)| at.elapsed() < RETRY_INTERVAL)
+            .map(|(_, said)| said.clone())
+    }
+
+    fn exhausted(&self, sessions: usize) -> Error {
+        let waited = self.sessions.manager().settings.acquire_timeout;
+        let message = format!("all {sessions} connections stayed busy for {waited:?}");
+        Error::new(Code::ConnectionPoolExhausted, message)
+            .with_hint("Retry with fewer calls at once.")
+    }
 }
 
 async fn close_unused(sessions: managed::WeakPool<Connector>) {
     loop {
         tokio::time::sleep(IDLE_LIFETIME / 5).await;
         let Some(sessions) = sessions.upgrade() else { return };
-        let mut spare = sessions.status().size.saturating_sub(sessions.manager().0.pool_min);
+        let mut spare = sessions.status().size.saturating_sub(sessions.manager().settings.pool_min);
         sessions.retain(|_, metrics| {
             let close = spare > 0 && metrics.last_used() > IDLE_LIFETIME;
             spare -= usize::from(close);
             !close
         });
-    }
-}
-
-impl Connector {
-    async fn set_up(&self, session: &mut Session) -> Result<()> {
-        let statement = control::set_up_session(&control::pinned(&self.0)?, session.announced_pid);
-        let table = housekeep(session, &[&statement]).await?;
-        let row = table.one()?;
-        if (row.text(1), row.text(2)) != (Some("on"), Some("UTF8")) {
-            let message = "the server would not set standard_conforming_strings = on and client_encoding = UTF8";
-            return Err(Error::new(Code::ConnectionUnavailable, message));
-        }
-        session.direct = row.get(0)?;
-        Ok(())
-    }
-}
-
-impl managed::Manager for Connector {
-    type Type = Session;
-    type Error = Error;
-
-    fn create(&self) -> impl Future<Output = Result<Session>> + Send {
-        // Boxed, or every call's future would carry the state of a TLS handshake.
-        Box::pin(async {
-            let link = self.0.target.connect().await.map_err(|cause| {
-                let mut error = Error::new(Code::ConnectionUnavailable, cause.to_string());
-                error.sqlstate = cause.sqlstate().map(str::to_owned);
-                error
-            })?;
-            let mut session = Session::new(link);
-            self.set_up(&mut session).await?;
-            Ok(session)
-        })
-    }
-
-    async fn recycle(&self, session: &mut Session, _: &Metrics) -> RecycleResult<Error> {
-        if !session.is_alive() {
-            return Err(RecycleError::message("the server closed the connection"));
-        }
-        if std::mem::take(&mut session.soiled) && session.direct {
-            Box::pin(async {
-                housekeep(session, &[&control::DISCARD.clone().unprepared()]).await?;
-                session.forget_prepared();
-                self.set_up(session).await
-            })
-            .await?;
-        }
-        Ok(())
-    }
-}
-
-async fn housekeep(
-    session: &mut Session,
-    statements: &[&Statement],
-) -> Result<crate::result::Table> {
-    match tokio::time::timeout(HOUSEKEEPING_TIME, session.run(statements, None, &mut Vec::new()))
-        .await
-    {
-        Ok(outcome) => outcome.map_err(|failure| failure.error).and_then(super::only),
-        Err(_) => Err(Error::new(
-            Code::ConnectionUnavailable,
-            "the server accepted the connection, but does not answer",
-        )),
-    }
-}
-
-/// The use of one session. Dropping it rolls back, or stops a statement that is still running.
-pub(super) struct Lease {
-    session: Option<Object<Connector>>,
-    cleanups: TaskTracker,
-    /// Whether an open transaction is ended by closing the connection, and never by a rollback.
-    pub fragile: bool,
-}
-
-impl Lease {
-    /// Ends an open transaction. If that fails, the session is abandoned when the lease ends.
-    pub async fn roll_back(&mut self) {
-        if let Some(session) = self.session.as_mut().filter(|_| !self.fragile) {
-            roll_back(session).await;
-        }
-    }
-
-    /// Whether a transaction is open, and ready for more statements.
-    pub fn is_open(&self) -> bool {
-        self.session.as_ref().is_some_and(|session| session.in_transaction())
-    }
-
-    /// Frees the session's place in the pool. The lease must be replaced before its next use.
-    pub fn release(&mut self) {
-        let Some(mut session) = self.session.take().filter(|session| !session.is_idle()) else {
-            return;
-        };
-        if tokio::runtime::Handle::try_current().is_ok() {
-            let fragile = self.fragile;
-            self.cleanups.spawn(async move {
-                if !fragile {
-                    roll_back(&mut session).await;
-                }
-                if !session.is_idle() {
-                    Object::take(session).abandon().await;
-                }
-            });
-        }
-    }
-}
-
-async fn roll_back(session: &mut Session) {
-    if session.in_transaction() {
-        let _ = housekeep(session, &[&control::ROLLBACK, &control::UNLOCK]).await;
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.release();
-    }
-}
-
-impl Deref for Lease {
-    type Target = Session;
-
-    fn deref(&self) -> &Session {
-        self.session.as_ref().expect("a lease holds its session until it is released")
-    }
-}
-
-impl DerefMut for Lease {
-    fn deref_mut(&mut self) -> &mut Session {
-        self.session.as_mut().expect("a lease holds its session until it is released")
     }
 }

@@ -3,12 +3,13 @@
 //! Invariant: a statement runs only through a [`ScopedDatabase`], so a call's lookups, hints and
 //! SQL all run under the same settings.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::{Database, Profile};
-use crate::Result;
+use super::profile::{Extension, Profile};
+use super::shared::Database;
 use crate::config::ConnectionSettings;
+use crate::{Code, Error, Result, lock};
 
 /// One call's route to its database.
 #[derive(Clone)]
@@ -20,6 +21,8 @@ pub struct ScopedDatabase {
     pub(super) timeout: Option<Duration>,
     /// PostgreSQL's settings, by name, for each transaction.
     pub(super) local_settings: Vec<(String, String)>,
+    /// What the reply must say, whichever statement or hook came upon it.
+    remarks: Arc<Mutex<Vec<String>>>,
 }
 
 /// All that decides what a scope can see. Whatever is remembered of a database is keyed by it.
@@ -39,7 +42,13 @@ impl Database {
 impl ScopedDatabase {
     pub(crate) fn new(shared: Arc<Database>) -> Self {
         let settings = Arc::clone(&shared.settings);
-        Self { shared, settings, timeout: None, local_settings: Vec::new() }
+        Self {
+            shared,
+            settings,
+            timeout: None,
+            local_settings: Vec::new(),
+            remarks: Arc::default(),
+        }
     }
 
     /// The same, with another statement timeout.
@@ -73,5 +82,37 @@ impl ScopedDatabase {
     /// What is known of the role and the server. Fails for a connection that is unsafe.
     pub async fn profile(&self) -> Result<Arc<Profile>> {
         self.shared.profile().await
+    }
+
+    /// An extension that a tool cannot do without. One installed a moment ago is found.
+    pub async fn require_extension(&self, name: &str) -> Result<Extension> {
+        if let Some(extension) = self.profile().await?.extension(name) {
+            return Ok(extension.clone());
+        }
+        self.shared.inspect().await?.extension(name).cloned().ok_or_else(|| {
+            let preload = if name == "pg_stat_statements" {
+                ", add it to shared_preload_libraries and restart"
+            } else {
+                ""
+            };
+            Error::new(
+                Code::ExtensionMissing,
+                format!("the extension `{name}` is not installed in this database"),
+            )
+            .with_hint(format!("The operator can run CREATE EXTENSION {name}{preload}."))
+        })
+    }
+
+    /// Adds a notice to the call's reply, unless it has that one.
+    pub fn remark(&self, notice: impl Into<String>) {
+        let (notice, mut remarks) = (notice.into(), lock(&self.remarks));
+        if !remarks.contains(&notice) {
+            remarks.push(notice);
+        }
+    }
+
+    /// The notices for the reply.
+    pub fn take_remarks(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.remarks))
     }
 }

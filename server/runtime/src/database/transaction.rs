@@ -4,97 +4,54 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
+use pgwright_postgres::result::only;
+use pgwright_postgres::wire::{BatchError, Notices, Stage};
 
-use super::pool::Lease;
-use super::{Profile, ScopedDatabase, control};
-use crate::Missing;
+use super::advice::{self, Timing};
+use super::lease::Lease;
+use super::opening::Opening;
+use super::profile::Profile;
+use super::retry::{Failed, Retries};
+use super::scoped::ScopedDatabase;
+use super::{control, suggest};
 use crate::config::Permission;
 use crate::result::Table;
 use crate::sql::Statement;
 use crate::{Code, Error, Result, gate};
-use pgwright_postgres::wire::{BatchError, Stage};
 
 /// How long past the statement timeout pgwright waits before it gives up on the server.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// A read-only transaction. It is rolled back when it is dropped.
-pub struct Reading<'d>(Transaction<'d>);
+const GARBLED: &str = "Some text is not UTF-8, and has \u{fffd} in place of those bytes. The operator can name its encoding in the connection, as in client_encoding=LATIN1.";
 
 pub(super) struct Transaction<'d> {
     database: &'d ScopedDatabase,
-    /// `None` while the role is being inspected, when only pgwright's own statements run.
-    profile: Option<Arc<Profile>>,
+    profile: Arc<Profile>,
     pub lease: Lease,
     pub writes: bool,
-    begun: bool,
+    /// When its `BEGIN` was sent.
+    begun: Option<Instant>,
     /// Whether a failure must cost the connection.
-    fragile: bool,
-    pub notices: Vec<String>,
+    pub fragile: bool,
+    pub notices: Notices,
 }
 
-impl ScopedDatabase {
-    /// Starts a read-only transaction whose statements all see one snapshot.
-    pub async fn begin_read(&self) -> Result<Reading<'_>> {
-        let profile = self.profile().await?;
-        Transaction::new(self, Some(profile)).await.map(Reading)
-    }
-
-    /// Runs statements on one snapshot, in a read-only transaction and one round trip.
-    pub async fn read(&self, statements: Vec<Statement>) -> Result<Vec<Table>> {
-        Ok(self.begin_read().await?.finish_with(statements).await?.0)
-    }
-
-    /// Runs one statement in a read-only transaction.
-    pub async fn fetch(&self, statement: Statement) -> Result<Table> {
-        self.read(vec![statement]).await.and_then(super::only)
-    }
-}
-
-impl Reading<'_> {
-    /// Runs statements in one round trip. After an error the transaction is over.
-    pub async fn run(&mut self, statements: Vec<Statement>) -> Result<Vec<Table>> {
-        self.0.run(statements, false).await
-    }
-
-    /// Runs one statement.
-    pub async fn fetch(&mut self, statement: Statement) -> Result<Table> {
-        self.run(vec![statement]).await.and_then(super::only)
-    }
-
-    /// Runs the last statements and rolls back, in one round trip. Also gives the server's notices.
-    pub async fn finish_with(
-        mut self,
-        statements: Vec<Statement>,
-    ) -> Result<(Vec<Table>, Vec<String>)> {
-        let tables = self.0.run(statements, true).await?;
-        Ok((tables, self.0.notices))
-    }
-
-    /// Runs last statements that make something which outlives a rollback, and then remove it.
-    ///
-    /// If they fail or are cancelled, the connection is closed with its transaction open. That ends
-    /// the backend, even behind a pooler, which would hand on one that was rolled back.
-    pub async fn finish_or_disconnect(mut self, statements: Vec<Statement>) -> Result<Vec<Table>> {
-        self.0.fragile = true;
-        self.0.run(statements, true).await
-    }
-}
+/// Statements that are ready to be sent, some of them made for this batch.
+type Batch<'s> = Vec<Cow<'s, Statement>>;
 
 impl<'d> Transaction<'d> {
-    pub async fn new(database: &'d ScopedDatabase, profile: Option<Arc<Profile>>) -> Result<Self> {
-        let lease = database.shared.lease().await?;
-        Ok(Self {
-            database,
-            profile,
-            lease,
-            writes: false,
-            begun: false,
-            fragile: false,
-            notices: Vec::new(),
-        })
+    pub async fn new(database: &'d ScopedDatabase, profile: Arc<Profile>) -> Result<Self> {
+        let (lease, notices) = (database.shared.lease().await?, Notices::default());
+        Ok(Self { database, profile, lease, writes: false, begun: None, fragile: false, notices })
+    }
+
+    /// The longest that a statement may run. A write has this long for all of its statements.
+    pub fn statement_timeout(&self) -> Duration {
+        let own = self.database.settings.statement_timeout;
+        self.settings().map_or(own, |settings| settings.statement_timeout())
     }
 
     /// Runs a batch, and names the types of its columns.
@@ -105,65 +62,118 @@ impl<'d> Transaction<'d> {
         statements: Vec<Statement>,
         last: bool,
     ) -> BoxFuture<'_, Result<Vec<Table>>> {
-        Box::pin(self.run_and_name(statements, last))
+        Box::pin(async move {
+            let mut tables = self.exchange(statements, last).await?;
+            self.complete(&mut tables, last).await?;
+            Ok(tables)
+        })
     }
 
-    async fn run_and_name(&mut self, statements: Vec<Statement>, last: bool) -> Result<Vec<Table>> {
-        let mut tables = self.exchange(statements, last).await?;
-        if let Some(lookup) = self.database.shared.types.name_columns(&mut tables) {
+    /// Runs the only statements of a read, each behind a savepoint, in one round trip.
+    pub async fn run_each(mut self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
+        let statements: Vec<_> = statements.into_iter().map(Statement::unprepared).collect();
+        let mut first = self.opening(true)?;
+        first.push(Cow::Borrowed(&*control::SAVEPOINT));
+        let (mut batches, again) =
+            (vec![first], || Cow::Borrowed(&*control::ROLLBACK_TO_SAVEPOINT));
+        self.begun = Some(Instant::now());
+        for statement in &statements {
+            let guards = self.guards(std::slice::from_ref(statement));
+            batches.push(
+                [again()].into_iter().chain(guards).chain([Cow::Borrowed(statement)]).collect(),
+            );
+        }
+        batches.push([again()].into_iter().chain(self.closing(&statements)).collect());
+
+        let sent: Vec<Vec<_>> =
+            batches.iter().map(|batch| batch.iter().map(AsRef::as_ref).collect()).collect();
+        let (patience, interruption) =
+            (self.patience(statements.len()), self.database.shared.interruption());
+        let running = tokio::time::timeout(patience, self.lease.run_each(&sent, &mut self.notices));
+        let mut outcomes = match interruption.run_until_cancelled(running).await {
+            Some(Ok(outcomes)) => outcomes.into_iter(),
+            Some(Err(_)) => {
+                return Err(self.database.shared.pool.cause_of_silence(&self.lease).await);
+            }
+            None => return Err(interrupted()),
+        };
+        let (opened, closed) = (outcomes.next(), outcomes.next_back());
+        opened.transpose().map_err(|failure| failure.error)?;
+        self.lease.pooled_mut().is_pinned = self.lease.direct;
+        self.note_closing(
+            &closed.transpose().map_err(|failure| failure.error)?.unwrap_or_default(),
+        );
+
+        let mut results = Vec::with_capacity(statements.len());
+        for (outcome, batch) in outcomes.zip(sent.iter().skip(1)) {
+            results.push(match outcome {
+                Ok(mut tables) => {
+                    let mut own = tables.split_off(batch.len() - 1);
+                    self.complete(&mut own, true).await.and_then(|()| only(own))
+                }
+                Err(failure) if failure.index + 1 < batch.len() => {
+                    Err(gate::refusal(failure.error))
+                }
+                Err(failure) => Err(advice::advise(failure.error, self.timing(), false)),
+            });
+        }
+        Ok(results)
+    }
+
+    /// Names the columns' types, which may take one more query, and flags text that was not valid.
+    async fn complete(&mut self, tables: &mut [Table], last: bool) -> Result<()> {
+        if tables.iter().any(|table| table.is_garbled) {
+            self.database.remark(GARBLED);
+        }
+        let types = &self.database.shared.types;
+        if let Some(lookup) = types.name_columns(tables) {
             Box::pin(async {
+                let notices = std::mem::take(&mut self.notices);
                 if last {
                     self.restart().await?;
                 }
-                let found = self.exchange(vec![lookup], last).await.and_then(super::only)?;
-                self.database.shared.types.learn(&found)
+                let found = self.exchange(vec![lookup], last).await.and_then(only)?;
+                self.notices = notices;
+                types.learn(&found)
             })
             .await?;
-            self.database.shared.types.name_columns(&mut tables);
+            types.name_columns(tables);
         }
-        Ok(tables)
+        Ok(())
     }
 
     /// Runs a batch. A first batch that failed before it had any effect is tried again.
     async fn exchange(&mut self, mut statements: Vec<Statement>, last: bool) -> Result<Vec<Table>> {
-        if self.begun && !self.lease.is_open() {
-            return Err(Error::internal("a statement was sent to a transaction that has ended"));
-        }
-        let first = !self.begun;
+        let first = self.begun.is_none();
         if !first {
+            if !self.lease.is_open() {
+                return Err(Error::internal(
+                    "a statement was sent to a transaction that has ended",
+                ));
+            }
             // A prepared statement that turns out to be outdated would cost the whole transaction.
             statements.iter_mut().for_each(|statement| statement.reusable = false);
         }
-        let (mut reconnected, mut prepared_again) = (false, false);
-        let mut original = None;
+        let mut retries = Retries::default();
         loop {
-            let (stage, own, error) = match self.attempt(&statements, last).await {
+            let failed = match self.attempt(&statements, last).await {
                 Ok(tables) => return Ok(tables),
-                Err(failure) => failure,
+                Err(failed) => failed,
             };
-            let statement = own.and_then(|index| statements.get_mut(index));
-            let again = match stage {
+            if failed.stage == Stage::Unanswered {
+                self.database.shared.pool.distrust_sessions();
+            }
+            let timing = self.timing();
+            let again = match gate::refused_as_volatile(&failed.error) {
                 _ if !first => false,
-                _ if let Some(name) = gate::refused_as_volatile(&error) => {
-                    Box::pin(self.learn_argument_types(name, &mut statements)).await
-                }
-                Stage::Unanswered => !self.writes && !std::mem::replace(&mut reconnected, true),
-                Stage::Outdated if self.writes && own.is_some_and(|index| index > 0) => false,
-                Stage::Outdated => !std::mem::replace(&mut prepared_again, true),
-                Stage::Parsing => statement.is_some_and(|statement| statement.settle_type(&error)),
-                Stage::Later => false,
+                Some(name) => Box::pin(self.learn_argument_types(name, &mut statements)).await,
+                None => retries.allow(&failed, &mut statements, self.writes),
             };
             if !again {
                 self.lease.roll_back().await;
-                // If a fallback type did not help, the error that the author's own text gave is the clearer.
-                let error = original.filter(|_| stage == Stage::Parsing).unwrap_or(error);
-                return Err(Box::pin(
-                    self.explain(error, own.and_then(|index| statements.get(index))),
-                )
-                .await);
-            }
-            if stage == Stage::Parsing && !error.has_sqlstate("42P18") {
-                original.get_or_insert(error);
+                let statement = failed.statement.and_then(|index| statements.get(index));
+                let error = advice::advise(retries.last_word(failed), timing, self.writes);
+                return Err(Box::pin(self.locate(error, statement)).await);
             }
             Box::pin(self.restart()).await?;
         }
@@ -179,12 +189,28 @@ impl<'d> Transaction<'d> {
             .iter_mut()
             .filter_map(|statement| Some((gate::Probe::new(statement, name)?, statement)));
         let Some((probe, statement)) = probes.next() else { return false };
-        if self.restart().await.is_err() {
-            return false;
-        }
-        let described = self.attempt(std::slice::from_ref(&probe.statement), true).await;
-        let described = described.ok().and_then(|mut tables| tables.pop());
+        let described = self.ask_afresh(&probe.statement).await;
         described.map(|described| probe.inform(statement, &described)).is_some()
+    }
+
+    /// Adds the real names that are nearest to an unknown one, and places the error in its author's text.
+    async fn locate(&mut self, mut error: Error, statement: Option<&Statement>) -> Error {
+        let Some(statement) = statement else { return error };
+        if let Some(search) = suggest::search(&error, statement) {
+            let found = self.ask_afresh(&search.candidates).await;
+            error = search.advise(error, found.as_ref(), &self.database.settings.policy);
+        }
+        error.position =
+            error.position.and_then(|position| position.checked_sub(statement.prefix_chars));
+        error
+    }
+
+    /// Runs one statement in a transaction of its own, after this one has failed.
+    async fn ask_afresh(&mut self, statement: &Statement) -> Option<Table> {
+        self.restart().await.ok()?;
+        let answer = self.attempt(std::slice::from_ref(statement), true).await;
+        self.lease.roll_back().await;
+        answer.ok()?.pop()
     }
 
     /// Returns to the state before `BEGIN`, on another session if this one is spent.
@@ -194,60 +220,57 @@ impl<'d> Transaction<'d> {
             self.lease.release();
             self.lease = self.database.shared.lease().await?;
         }
-        self.begun = false;
+        (self.begun, self.notices) = (None, Notices::default());
         Ok(())
     }
 
-    /// One round trip. A failure comes with the index of the statement, if it is one of `statements`.
+    /// One round trip.
     async fn attempt(
         &mut self,
         statements: &[Statement],
         last: bool,
-    ) -> Result<Vec<Table>, (Stage, Option<usize>, Error)> {
-        let mut batch = self
-            .opening(statements.len() > 1 || !last)
-            .map_err(|error| (Stage::Later, None, error))?;
+    ) -> Result<Vec<Table>, Failed> {
+        let mut batch = self.opening(statements.len() > 1 || !last)?;
         let guards_from = batch.len();
-        if let Some(profile) = &self.profile {
-            let (settings, exposure) = (&self.database.settings, profile.exposure());
-            let guards = statements.iter().flat_map(|statement| {
-                gate::guards(
-                    &statement.checks,
-                    &settings.policy,
-                    &settings.allowed_functions,
-                    exposure,
-                )
-            });
-            batch.extend(
-                guards.map(|guard| Cow::Owned(if self.begun { guard.unprepared() } else { guard })),
-            );
-        }
+        batch.extend(self.guards(statements));
         let own = batch.len()..batch.len() + statements.len();
-        let mut batch: Vec<&Statement> =
-            batch.iter().map(AsRef::as_ref).chain(statements).collect();
+        batch.extend(statements.iter().map(Cow::Borrowed));
         if last {
-            batch.extend([&*control::UNLOCK, &*control::ROLLBACK]);
+            batch.extend(self.closing(statements));
         }
-        self.begun = true;
+        self.begun.get_or_insert_with(Instant::now);
         self.lease.fragile = self.fragile;
+        self.lease.soiled |= self.writes;
 
         let expendable = own.end.checked_sub(1).filter(|_| last);
-        match self.send(&batch, statements.len(), expendable).await {
+        let sent: Vec<_> = batch.iter().map(AsRef::as_ref).collect();
+        let outcome = self.send(&sent, statements.len(), expendable).await;
+        if outcome.as_ref().err().is_none_or(|failure| failure.index >= guards_from) {
+            self.lease.pooled_mut().is_pinned = self.lease.direct;
+        }
+        match outcome {
             Ok(mut tables) => {
+                self.note_closing(tables.get(own.end..).unwrap_or_default());
                 tables.truncate(own.end);
                 Ok(tables.split_off(own.start))
             }
-            Err(BatchError { index, stage, error }) => {
-                let error = if (guards_from..own.start).contains(&index) {
-                    gate::refusal(error)
-                } else {
-                    error
-                };
+            Err(BatchError { index, stage, error }) => Err(Failed {
                 // The statements have run by the time that the closing ones fail.
-                let stage = if index >= own.end { Stage::Later } else { stage };
-                Err((stage, own.contains(&index).then(|| index - own.start), error))
-            }
+                stage: if index >= own.end { Stage::Later } else { stage },
+                statement: own.contains(&index).then(|| index - own.start),
+                error: match (guards_from..own.start).contains(&index) {
+                    true => gate::refusal(error),
+                    false => error,
+                },
+            }),
         }
+    }
+
+    /// Sends `COMMIT`, as the first statement of a batch that leaves nothing in the backend.
+    pub async fn commit(&mut self) -> Result<(), BatchError> {
+        let tidying = control::tidying(self.lease.direct);
+        let batch: Vec<_> = [&*control::COMMIT].into_iter().chain(&tidying).collect();
+        self.send(&batch, 1, None).await.map(drop)
     }
 
     /// Sends a batch in which `slow` statements may each take the whole timeout.
@@ -257,77 +280,92 @@ impl<'d> Transaction<'d> {
         slow: usize,
         expendable: Option<usize>,
     ) -> Result<Vec<Table>, BatchError> {
-        let patience = self.timeout() * u32::try_from(slow).unwrap_or(u32::MAX) + GRACE;
-        let interrupt = self.database.shared.known().interrupt.clone();
-        let error = tokio::select! {
+        let (patience, shared) = (self.patience(slow), &self.database.shared);
+        let interruption = shared.interruption();
+        let is_silent = tokio::select! {
             biased;
             outcome = self.lease.run(batch, expendable, &mut self.notices) => return outcome,
-            () = tokio::time::sleep(patience) => Error::new(Code::QueryTimeout, "the server did not answer in time"),
-            () = interrupt.cancelled() => Error::new(Code::ConnectionUnavailable, "the call was stopped by `reconnect`"),
+            () = tokio::time::sleep(patience) => true,
+            () = interruption.cancelled() => false,
+        };
+        let error = match is_silent {
+            true => Box::pin(shared.pool.cause_of_silence(&self.lease)).await,
+            false => interrupted(),
         };
         Err(BatchError { index: 0, stage: Stage::Later, error })
     }
 
-    fn timeout(&self) -> Duration {
-        self.database.timeout.unwrap_or(self.database.settings.statement_timeout)
+    fn settings(&self) -> Result<Opening<'_>> {
+        Ok(Opening { database: self.database, baseline: self.lease.baseline()? })
+    }
+
+    fn patience(&self, slow: usize) -> Duration {
+        // A write's statements share one timeout.
+        let slow = if self.writes { 1 } else { u32::try_from(slow).unwrap_or(u32::MAX) };
+        self.statement_timeout().saturating_mul(slow) + GRACE
+    }
+
+    fn timing(&self) -> Timing {
+        let taken = self.begun.map(|begun| begun.elapsed()).unwrap_or_default();
+        Timing { taken, limit: self.statement_timeout(), is_deadline: self.writes }
     }
 
     /// What must run ahead of a batch: `BEGIN` for the first, and the settings wherever they may not hold.
-    fn opening(&self, several: bool) -> Result<Vec<Cow<'static, Statement>>> {
+    fn opening<'s>(&self, several: bool) -> Result<Batch<'s>> {
+        let (settings, is_direct) = (self.settings()?, self.lease.direct);
         let mut opening = Vec::new();
-        if !self.begun {
-            opening.push(Cow::Borrowed(match (self.writes, several) {
-                (true, _) => &*control::BEGIN_WRITE,
-                (false, true) => &*control::BEGIN_SNAPSHOT,
-                (false, false) => &*control::BEGIN_READ,
-            }));
-        } else if !self.writes {
-            return Ok(opening);
-        }
-        // Through a pooler nothing lasts, and after a write a trigger may have changed a setting.
-        let repin = !self.lease.direct || self.begun;
-        let mut settings =
-            if repin { control::pinned(&self.database.settings)? } else { Vec::new() };
-        settings.extend(self.database.timeout.map(control::timeout));
-        if !settings.is_empty() || !self.database.local_settings.is_empty() {
-            opening.push(Cow::Owned(control::set_local(
-                settings.iter().chain(&self.database.local_settings),
-            )));
-        }
+        let local = match self.begun {
+            Some(_) if !self.writes => return Ok(opening),
+            // A trigger may have changed a setting, and the locks that a write holds have a deadline.
+            Some(begun) => {
+                let left = self.statement_timeout().checked_sub(begun.elapsed());
+                let overdue = || Error::new(Code::QueryTimeout, "the write ran out of time");
+                settings.pin_transaction(true, Some(left.ok_or_else(overdue)?))?
+            }
+            None => {
+                if is_direct && !self.lease.pooled().is_pinned {
+                    opening.extend(settings.pin_session()?.into_iter().map(Cow::Owned));
+                }
+                opening.push(Cow::Borrowed(match (self.writes, several) {
+                    (true, _) => &*control::BEGIN_WRITE,
+                    (false, true) => &*control::BEGIN_SNAPSHOT,
+                    (false, false) => &*control::BEGIN_READ,
+                }));
+                // Through a pooler nothing of ours lasts, and the backend comes as its last user left it.
+                opening.extend((!is_direct).then(|| Cow::Borrowed(&*control::DISCARD_SEQUENCES)));
+                settings.pin_transaction(!is_direct, None)?
+            }
+        };
+        opening.extend(local.into_iter().map(Cow::Owned));
         Ok(opening)
     }
 
-    /// Adds to an error what the caller can do about it.
-    async fn explain(&mut self, mut error: Error, statement: Option<&Statement>) -> Error {
-        if error.code == Code::QueryTimeout {
-            let limit = self.timeout().as_millis();
-            let hint = format!("The limit is {limit} ms. Add a filter or a LIMIT.");
-            return error.with_hint(hint).with_missing(Missing::Plan);
-        }
-        if error.is_lock_timeout() {
-            return error.with_hint("Another session has locked the table. Try again later.");
-        }
-        if error.has_sqlstate("25001") {
-            return error.with_hint(
-                "Each call is one transaction. Leave out CONCURRENTLY, or run it in psql.",
-            );
-        }
-        if error.has_sqlstate("55000") && error.message.contains("shared_preload_libraries") {
-            error.code = Code::ExtensionMissing;
-            return error
-                .with_hint("The operator can add it to that setting, and restart PostgreSQL.");
-        }
-        let Some(statement) = statement else { return error };
-        if let Some(search) = super::suggest::search(&error, statement)
-            && self.restart().await.is_ok()
-        {
-            if let Ok(tables) = self.attempt(std::slice::from_ref(&search.candidates), true).await {
-                error = search.advise(error, tables.first(), &self.database.settings.policy);
-            }
-            self.lease.roll_back().await;
-        }
-        error.position =
-            error.position.and_then(|position| position.checked_sub(statement.prefix_chars));
-        error
+    fn guards<'s>(&self, statements: &[Statement]) -> Batch<'s> {
+        let (settings, exposure) = (&self.database.settings, self.profile.exposure());
+        let guards = statements.iter().flat_map(|statement| {
+            gate::guards(&statement.checks, &settings.policy, &settings.allowed_functions, exposure)
+        });
+        let is_late = self.begun.is_some();
+        guards.map(|guard| Cow::Owned(if is_late { guard.unprepared() } else { guard })).collect()
     }
+
+    /// Ends a read, and removes what a function or a view may have left in the session.
+    fn closing<'s>(&self, statements: &[Statement]) -> Batch<'s> {
+        let mut closing = Vec::new();
+        if self.begun.is_none() && statements.iter().all(Statement::is_own) {
+            closing.push(Cow::Borrowed(&*control::UNLOCK));
+        } else {
+            closing.extend(control::tidying(self.lease.direct).into_iter().map(Cow::Owned));
+        }
+        closing.push(Cow::Borrowed(&*control::ROLLBACK));
+        closing
+    }
+
+    fn note_closing(&mut self, tables: &[Table]) {
+        self.lease.soiled |= tables.iter().any(control::is_prepared_left);
+    }
+}
+
+fn interrupted() -> Error {
+    Error::new(Code::ConnectionUnavailable, "the call was stopped by `reconnect`")
 }

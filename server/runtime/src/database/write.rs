@@ -3,7 +3,7 @@
 //! Invariant: `COMMIT` is sent alone, once, and only after the count was found within the cap.
 
 use super::transaction::Transaction;
-use super::{Database, ScopedDatabase, control};
+use super::{Database, ScopedDatabase};
 use crate::config::Permission;
 use crate::result::Table;
 use crate::sql::Statement;
@@ -72,7 +72,7 @@ impl ScopedDatabase {
     pub async fn begin_write(&self, max_rows: Option<u64>) -> Result<Writing<'_>> {
         self.check_writable()?;
         let cap = self.settings.max_changed_rows;
-        let mut transaction = Transaction::new(self, Some(self.profile().await?)).await?;
+        let mut transaction = Transaction::new(self, self.profile().await?).await?;
         transaction.writes = true;
         Ok(Writing {
             transaction,
@@ -144,9 +144,7 @@ impl Writing<'_> {
     /// Makes the changes last.
     pub async fn commit(mut self) -> Result<Change> {
         self.settle().await?;
-        self.transaction.lease.soiled = true;
-        if let Err(failure) =
-            self.transaction.send(&[&control::COMMIT, &control::UNLOCK], 1, None).await
+        if let Err(failure) = self.transaction.commit().await
             && failure.index == 0
         {
             let unknown = !self.transaction.lease.is_idle();
@@ -162,7 +160,6 @@ impl Writing<'_> {
     /// Checks all that a commit would check, and then undoes the changes.
     pub async fn rehearse(mut self) -> Result<Change> {
         self.settle().await?;
-        self.transaction.lease.soiled = true;
         self.transaction.lease.roll_back().await;
         Ok(self.change())
     }
@@ -180,6 +177,6 @@ impl Writing<'_> {
     }
 
     fn change(self) -> Change {
-        Change { rows: self.changed, notices: self.transaction.notices }
+        Change { rows: self.changed, notices: self.transaction.notices.into() }
     }
 }

@@ -7,6 +7,14 @@ BEGIN
     SELECT oid, nspname, nspowner FROM pg_catalog.pg_namespace
     WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'{policy}
   LOOP
+    -- pg_cron, for one, lets everyone change its tables, and keeps them out by the schema alone.
+    IF NOT has_schema_privilege('public', s.oid, 'USAGE') AND EXISTS (
+      SELECT FROM pg_catalog.pg_class c, aclexplode(c.relacl) g
+      WHERE c.relnamespace = s.oid AND g.grantee = 0 AND g.privilege_type NOT IN ('SELECT', 'REFERENCES'))
+    THEN
+      RAISE WARNING 'skipped the schema %: whoever may use it may also write to it', s.nspname;
+      CONTINUE;
+    END IF;
     BEGIN
       EXECUTE format('GRANT USAGE ON SCHEMA %I TO %I', s.nspname, reader);
       EXECUTE format('GRANT SELECT ON ALL TABLES IN SCHEMA %I TO %I', s.nspname, reader);

@@ -211,6 +211,7 @@ fn a_function_that_drops_the_prepared_statements_costs_one_error() {
         "CREATE FUNCTION tidy() RETURNS void LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'DEALLOCATE ALL'; END $$",
     );
     let mut client = db.mcp_configured(&db.url_as(&db.reader()), "");
+    client.query("SELECT 1").rows();
     assert_contains(client.query("SELECT tidy()").error(), "26000");
     assert_eq!(client.query("SELECT 1").rows(), json!([[1]]));
 }

@@ -1,0 +1,90 @@
+//! The settings that a transaction runs under, and the statements that make them.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use super::baseline::Baseline;
+use super::control::{self, Extent};
+use super::scoped::ScopedDatabase;
+use super::timeouts;
+use crate::Result;
+use crate::sql::{Ident, Statement};
+
+/// What makes the server read SQL as the gate did, and write values in the forms that we read.
+const PINNED: [(&str, &str); 4] = [
+    ("standard_conforming_strings", "on"),
+    ("extra_float_digits", "1"),
+    ("bytea_output", "hex"),
+    ("idle_in_transaction_session_timeout", "5000"),
+];
+
+type Setting<'s> = (&'s str, Cow<'s, str>);
+
+/// A call's settings on one session.
+pub(super) struct Opening<'o> {
+    pub database: &'o ScopedDatabase,
+    pub baseline: &'o Baseline,
+}
+
+impl<'o> Opening<'o> {
+    /// The longest that a statement may run: the lower of pgwright's limit and the owner's.
+    pub fn statement_timeout(&self) -> Duration {
+        let own = self.database.timeout.unwrap_or(self.database.settings.statement_timeout);
+        self.baseline.timeouts.of(timeouts::STATEMENT).map_or(own, |owners| owners.min(own))
+    }
+
+    /// Gives a direct session the connection's settings, for all its transactions.
+    pub fn pin_session(&self) -> Result<Vec<Statement>> {
+        let mut settings = self.of_connection()?;
+        if self.baseline.checks_clients {
+            // This stops a statement whose client was killed.
+            settings.push(("client_connection_check_interval", "1000".into()));
+        }
+        let mut statements = vec![control::BEGIN_READ.clone()];
+        statements.extend(self.set(Extent::Session, settings)?);
+        statements.push(control::COMMIT.clone());
+        Ok(statements)
+    }
+
+    /// The call's own settings, after the connection's if the session does not hold those.
+    /// `time_left` is what remains of a deadline.
+    pub fn pin_transaction(
+        &self,
+        whole: bool,
+        time_left: Option<Duration>,
+    ) -> Result<Vec<Statement>> {
+        let mut settings = if whole { self.of_connection()? } else { Vec::new() };
+        settings.extend(time_left.or(self.database.timeout).map(timeout));
+        let own = self.database.local_settings.iter();
+        settings.extend(own.map(|(name, value)| (name.as_str(), value.into())));
+        self.set(Extent::Transaction, settings)
+    }
+
+    fn of_connection(&self) -> Result<Vec<Setting<'o>>> {
+        let connection = &*self.database.settings;
+        // SQL_ASCII converts nothing, and would fail a whole result for one byte that is not UTF-8.
+        let encoding = if self.baseline.is_sql_ascii { "SQL_ASCII" } else { "UTF8" };
+        let fixed = PINNED.into_iter().chain([("client_encoding", encoding)]);
+        let libpqs = connection.target.settings().iter().map(|(name, value)| (&**name, &**value));
+        // This sets the output style alone, and keeps the order of day and month.
+        let style = [("DateStyle", "ISO")];
+        let mut settings: Vec<_> =
+            fixed.chain(libpqs).chain(style).map(|(name, value)| (name, value.into())).collect();
+        settings.push(timeout(connection.statement_timeout));
+        if let Some(schemas) = &connection.search_path {
+            let quoted = schemas.iter().map(|schema| Ok(Ident::new(schema)?.to_string()));
+            settings.push(("search_path", quoted.collect::<Result<Vec<_>>>()?.join(", ").into()));
+        }
+        Ok(settings)
+    }
+
+    fn set(&self, extent: Extent, settings: Vec<Setting<'_>>) -> Result<Vec<Statement>> {
+        let set =
+            |(name, value)| control::set(extent, name, &self.baseline.timeouts.clamp(name, value));
+        settings.into_iter().map(set).collect()
+    }
+}
+
+fn timeout(limit: Duration) -> Setting<'static> {
+    (timeouts::STATEMENT, timeouts::milliseconds(limit).into())
+}

@@ -1,0 +1,7 @@
+//! What happens when the database, or the way to it, is not as on a good day.
+
+mod connections;
+mod encodings;
+mod owners_limits;
+mod session_state;
+mod silence;
