@@ -8,7 +8,7 @@ params:
   sql: { type: string }
   params: { type: list, items: scalar, optional: true, doc: "Values for $1, $2… or for each ?." }
   dry_run: { type: boolean, default: false, doc: "Run it, report, and roll back." }
-  max_rows: { type: integer, default: 1000, min: 0, doc: "Roll back if more rows change, cascades and triggers included." }
+  max_rows: { type: integer, optional: true, min: 0, doc: "Roll back if more rows (default 1000) change or go, cascades included." }
 examples:
   - args: { sql: "DELETE FROM order_items WHERE order_id = $1 RETURNING order_id", params: [0], dry_run: true }
     row_count: 0

@@ -15,7 +15,7 @@ params:
         sql: { type: string }
         params: { type: list, items: scalar, optional: true }
   dry_run: { type: boolean, default: false, doc: "Run them, report, and roll back." }
-  max_rows: { type: integer, default: 1000, min: 0, doc: Roll back if more rows change in all. }
+  max_rows: { type: integer, optional: true, min: 0, doc: Roll back if more rows (default 1000) change in all. }
 examples:
   - args:
       statements:

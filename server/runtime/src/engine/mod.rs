@@ -35,6 +35,7 @@ pub(crate) use sections::Audience;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::task::TaskTracker;
+pub use write::{MaxRows, Steps};
 
 use crate::audit::AuditLog;
 use crate::config::{Permission, Settings, Source};

@@ -1,7 +1,7 @@
 //! The tools that run a caller's own writes.
 
 use pgwright_generated::{execute, execute_transaction};
-use pgwright_runtime::engine::Call;
+use pgwright_runtime::engine::{Call, MaxRows};
 use pgwright_runtime::result::{Group, Output, Table};
 use pgwright_runtime::sql::Statement;
 use pgwright_runtime::{Error, Result};
@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::Hooks;
 
-pub(crate) const DEFAULT_MAX_ROWS: i64 = 1_000;
+const DEFAULT_MAX_ROWS: u64 = 1_000;
 
 impl execute::Hook for Hooks {
     async fn call(&self, call: &Call, args: execute::Args) -> Result<Output> {
@@ -25,7 +25,7 @@ impl execute_transaction::Hook for Hooks {
             })
         });
         let (tables, output) = call
-            .write(gated.collect::<Result<_>>()?, Some(cap(call, args.max_rows)?), args.dry_run)
+            .write(gated.collect::<Result<_>>()?, cap(call, args.max_rows)?, args.dry_run)
             .await?;
         let group = |(table, number)| Group {
             title: Some(format!("Statement {number}")),
@@ -45,11 +45,11 @@ pub(crate) async fn one(
     call: &Call,
     sql: &str,
     params: Option<Vec<Value>>,
-    max_rows: i64,
+    max_rows: Option<i64>,
     dry_run: bool,
 ) -> Result<Output> {
     let (tables, mut output) =
-        call.write(vec![gate(call, sql, params)?], Some(cap(call, max_rows)?), dry_run).await?;
+        call.write(vec![gate(call, sql, params)?], cap(call, max_rows)?, dry_run).await?;
     for table in tables {
         output.details = summary(&table);
         output.groups.push(Group { table, ..Group::default() });
@@ -67,11 +67,11 @@ fn gate(call: &Call, sql: &str, params: Option<Vec<Value>>) -> Result<Statement>
 }
 
 /// The default gives way to a lower cap of the operator's; a number that the caller chose does not.
-fn cap(call: &Call, max_rows: i64) -> Result<u64> {
+fn cap(call: &Call, max_rows: Option<i64>) -> Result<MaxRows> {
+    let Some(max_rows) = max_rows else { return Ok(MaxRows::Default(DEFAULT_MAX_ROWS)) };
     let most = call.database()?.settings.max_changed_rows;
-    let asked =
-        u64::try_from(max_rows).ok().filter(|asked| *asked <= most || max_rows == DEFAULT_MAX_ROWS);
-    asked.ok_or_else(|| {
+    let asked = u64::try_from(max_rows).ok().filter(|asked| *asked <= most);
+    asked.map(MaxRows::Set).ok_or_else(|| {
         Error::invalid(format!("`max_rows` must be from 0 to {most}"))
             .with_hint("The operator can raise `max_changed_rows`.")
     })

@@ -28,14 +28,7 @@ impl execute_query::Hook for Hooks {
         if args.readonly {
             return read(call, &args.query, args.params, None, None).await;
         }
-        crate::changes::execute::one(
-            call,
-            &args.query,
-            args.params,
-            crate::changes::execute::DEFAULT_MAX_ROWS,
-            false,
-        )
-        .await
+        crate::changes::execute::one(call, &args.query, args.params, None, false).await
     }
 }
 
