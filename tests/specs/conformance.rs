@@ -7,11 +7,10 @@ use serde::Deserialize;
 use super::built_in_specs;
 use crate::support::*;
 
-const KEYWORDS: [&str; 16] = [
+const KEYWORDS: [&str; 15] = [
     "type",
     "properties",
     "required",
-    "additionalProperties",
     "items",
     "enum",
     "format",
@@ -40,13 +39,8 @@ sql: SELECT {{ limit }}, {{ threshold }}, {{ sort }}, {{ rest }} {% if tags %}, 
 
 #[track_caller]
 fn assert_suits_clients(schema: &Value, name: &str) {
-    let types: Vec<_> =
-        schema["type"].as_array().cloned().unwrap_or_else(|| vec![schema["type"].clone()]);
     let plain = ["object", "array", "string", "integer", "number", "boolean"];
-    assert!(
-        types.iter().all(|ty| plain.contains(&ty.as_str().unwrap_or("none"))),
-        "{name}: {schema}"
-    );
+    assert!(plain.iter().any(|ty| schema["type"] == *ty), "{name}: {schema}");
     assert!(
         schema.as_object().unwrap().keys().all(|key| KEYWORDS.contains(&key.as_str())),
         "{name}: {schema}"
@@ -55,11 +49,10 @@ fn assert_suits_clients(schema: &Value, name: &str) {
         [json!(null), json!("date"), json!("uuid")].contains(&schema["format"]),
         "{name}: {schema}"
     );
-    if types.contains(&json!("array")) {
+    if schema["type"] == "array" {
         assert_suits_clients(&schema["items"], name);
     }
     if let Some(properties) = schema["properties"].as_object() {
-        assert_eq!(schema["additionalProperties"], false, "{name}");
         properties.values().for_each(|property| assert_suits_clients(property, name));
     }
 }
@@ -97,7 +90,6 @@ fn draw_arguments(params: &[Param], rng: &mut fastrand::Rng) -> Arguments {
             given.insert(name.clone(), draw(&param.rules, rng));
         }
     }
-    given.extend((rng.u8(..20) == 0).then(|| ("unheard_of".to_owned(), json!(1))));
     given
 }
 
@@ -112,7 +104,7 @@ fn draw(rules: &Rules, rng: &mut fastrand::Rng) -> Value {
     match &rules.ty {
         Type::Integer => json!(number),
         Type::Number => json!(number as f64 + rng.choice([0.0, 0.25]).unwrap()),
-        Type::Boolean | Type::Scalar | Type::Json => json!(rng.bool()),
+        Type::Boolean => json!(rng.bool()),
         Type::Date | Type::Timestamp => json!("2024-02-29"),
         Type::Uuid => json!("00000000-0000-4000-8000-0000000000ab"),
         Type::Enum { values } if step < 1 => json!(rng.choice(values)),

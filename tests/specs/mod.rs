@@ -1,5 +1,6 @@
 //! The spec language, from YAML to a served tool, both compiled and loaded.
 
+mod arguments;
 mod built_ins;
 mod commands;
 mod compiled;

@@ -143,6 +143,7 @@ fn tools(named: &[(Ident, &Spec)]) -> TokenStream {
             toolsets: &[#(#toolsets),*],
             spec_json: #module::SPEC_JSON,
             hook: #hook,
+            is_built_in: false,
         })
     });
     quote! {

@@ -1,6 +1,7 @@
 //! The JSON Schemas that a tool advertises.
 //!
 //! Invariant: an input schema is flat, and keeps to the keywords that every client accepts.
+//! Google's SDK refuses `additionalProperties`, and Gemini a `type` that is a list.
 
 use serde_json::{Map, Value, json};
 
@@ -81,7 +82,6 @@ fn object(params: &[Param], common: Map<String, Value>) -> Map<String, Value> {
     schema.insert("type".into(), "object".into());
     schema.insert("properties".into(), properties.into());
     schema.extend((!required.is_empty()).then(|| ("required".into(), required.into())));
-    schema.insert("additionalProperties".into(), false.into());
     schema
 }
 
@@ -104,13 +104,13 @@ fn rules(rules: &Rules) -> Map<String, Value> {
         }
         Type::Date | Type::Uuid => (json!("string"), Some(("format", json!(rules.ty.name())))),
         Type::Enum { values } => (json!("string"), Some(("enum", json!(values)))),
+        // A string in such a list is meant as a string, so it cannot stand for the rest.
+        Type::List { items } if items.ty == Type::Json => {
+            (json!("array"), Some(("items", json!({ "type": "object" }))))
+        }
         Type::List { items } => (json!("array"), Some(("items", self::rules(items).into()))),
-        Type::Scalar => (json!(["string", "number", "boolean"]), None),
-        // Some clients skip a tool that has a property, or an array's items, without a type.
-        Type::Json => (
-            json!(["object", "array", "string", "number", "boolean"]),
-            Some(("items", json!({ "type": ["object", "string", "number", "boolean"] }))),
-        ),
+        // Some clients skip a tool that has a property without a type, and a `scalar` or `json`
+        // can be given as its text.
         _ => (json!("string"), None),
     };
     let is_list = rules.is_list();

@@ -20,5 +20,6 @@ struct Hooks {
 
 /// The built-in tools, resources and prompts.
 pub fn built_ins() -> Vec<Compiled> {
-    pgwright_generated::tools(Hooks::default())
+    let tools = pgwright_generated::tools(Hooks::default()).into_iter();
+    tools.map(|tool| Compiled { is_built_in: true, ..tool }).collect()
 }

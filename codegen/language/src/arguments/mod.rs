@@ -11,7 +11,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::model::{Arguments, Param, Spec, Type};
+use crate::model::{Access, Arguments, Param, Spec, Type};
 use crate::nearest::{listed, nearest};
 pub(crate) use decimal::Decimal;
 pub(crate) use pattern::compile_pattern;
@@ -22,6 +22,10 @@ pub const MAX_LIST_ITEMS: usize = 20_000;
 
 /// The arguments that the engine takes for every tool, and removes before the rest are checked.
 pub(crate) const COMMON: [&str; 2] = ["connection", "response_format"];
+
+/// The keys that clients add to every call for their own use: n8n, Gemini CLI and Cline.
+const BOOKKEEPING: [&str; 6] =
+    ["toolCallId", "sessionId", "action", "chatInput", "wait_for_previous", "task_progress"];
 
 /// Why an argument was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -63,6 +67,25 @@ pub fn check(spec: &Spec, given: Arguments) -> Result<Arguments, ArgumentError> 
     check_all(&spec.params, given)
 }
 
+/// Removes what a model writes for an argument that it has no use for: `[]`, `[""]` and, unless it
+/// could be stored, `""`. A required argument keeps its value, if it has only the one name.
+pub fn omit_blanks(spec: &Spec, given: &mut Arguments) {
+    given.retain(|key, value| {
+        let Some(param) = spec.params.iter().find(|param| is_called(param, key)) else {
+            return true;
+        };
+        let is_blank = match value {
+            Value::Array(items) if param.rules.is_list() => {
+                // The values of a statement's parameters count by their place.
+                let may_be_blank = *param.rules.item_type() != Type::Scalar;
+                items.iter().all(|item| may_be_blank && item == "")
+            }
+            value => value == "" && spec.access == Access::Read,
+        };
+        !is_blank || param.is_required() && param.aliases.is_empty()
+    });
+}
+
 /// Checks one value that does not come from a caller's arguments, such as a claim.
 pub fn check_value(param: &Param, value: Value) -> Result<Value, ArgumentError> {
     value::check(&param.rules, value).map_err(|error| error.under(&param.name))
@@ -87,7 +110,10 @@ fn check_keys(
     let open = || params.iter().filter(|param| param.from_claim.is_none());
     let mut checked = Arguments::with_capacity(params.len());
     for (key, value) in given {
-        let Some(param) = open().find(|p| p.name == key || p.aliases.contains(&key)) else {
+        let Some(param) = open().find(|param| is_called(param, &key)) else {
+            if level == Level::Arguments && BOOKKEEPING.contains(&key.as_str()) {
+                continue;
+            }
             return Err(unknown(&key, open().map(|param| param.name.as_str()).collect(), level));
         };
         if is_omitted(param, &value, level) {
@@ -117,6 +143,10 @@ fn check_keys(
             Err(ArgumentError::new(cause).under(name))
         }
     }
+}
+
+fn is_called(param: &Param, key: &str) -> bool {
+    param.name == key || param.aliases.iter().any(|alias| alias == key)
 }
 
 /// Clients fill the arguments that they have no value for with null or `""`.

@@ -128,8 +128,13 @@ fn list(rules: &Rules, items: &Rules, value: Value) -> Checked {
     check_length(values.len(), rules.min_length, rules.max_length, "items")?;
     check_length(values.len(), None, Some(MAX_LIST_ITEMS), "items")?;
     let check_item = |(index, value)| {
-        // Inside a list that has arrived as one, a string is meant as a string.
-        let checked = if items.ty == Type::Json { Ok(value) } else { check(items, value) };
+        let checked = match (&items.ty, value) {
+            // Inside a list that has arrived as one, a string is meant as a string.
+            (Type::Json, value) | (Type::Scalar, value @ (Value::Array(_) | Value::Object(_))) => {
+                Ok(value)
+            }
+            (_, value) => check(items, value),
+        };
         checked.map_err(|error| error.under(&format!("[{index}]")))
     };
     values.into_iter().enumerate().map(check_item).collect()

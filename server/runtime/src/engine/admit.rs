@@ -29,6 +29,9 @@ impl Call {
         } else {
             spec.connection.clone()
         };
+        if entry.is_built_in {
+            arguments::omit_blanks(spec, &mut given);
+        }
         let checked = arguments::check(spec, given);
         // A pinned name is the operator's, so the caller's own database never stands in for it.
         let caller = if spec.connection.is_some() { &Caller::default() } else { &self.caller };

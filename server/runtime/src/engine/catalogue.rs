@@ -27,6 +27,8 @@ pub struct Compiled {
     pub spec_json: &'static str,
     /// What answers its calls, if its SQL does not.
     pub hook: Option<Hook>,
+    /// Whether it is one of pgwright's own, in which a blank argument means omitted.
+    pub is_built_in: bool,
 }
 
 /// Reads a [`Compiled::spec_json`].
@@ -39,6 +41,7 @@ pub struct Entry {
     spec: OnceLock<Spec>,
     spec_json: &'static str,
     pub(super) hook: Option<Hook>,
+    pub(super) is_built_in: bool,
 }
 
 /// Entries by name.
@@ -48,7 +51,7 @@ pub struct Catalogue(BTreeMap<String, Arc<Entry>>);
 impl Entry {
     /// A spec that was loaded at run time.
     pub fn loaded(spec: Spec) -> Self {
-        Self { spec: spec.into(), spec_json: "", hook: None }
+        Self { spec: spec.into(), spec_json: "", hook: None, is_built_in: false }
     }
 
     /// The checked spec.
@@ -77,8 +80,11 @@ impl Catalogue {
         let chosen = compiled
             .into_iter()
             .filter(|entry| toolsets.iter().any(|toolset| is_in(entry, toolset)));
-        let entry = |Compiled { name, spec_json, hook, .. }| {
-            (name.to_owned(), Arc::new(Entry { spec: OnceLock::new(), spec_json, hook }))
+        let entry = |Compiled { name, spec_json, hook, is_built_in, .. }| {
+            (
+                name.to_owned(),
+                Arc::new(Entry { spec: OnceLock::new(), spec_json, hook, is_built_in }),
+            )
         };
         Ok(Self(chosen.map(entry).collect()))
     }
