@@ -5,11 +5,16 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::flock::lock_within;
+
 const ARCHIVES_KEPT: usize = 5;
+/// How long to wait for another archiver, which may be suspended. The next rotation catches up.
+const PATIENCE: Duration = Duration::from_secs(5);
 const FULL_MARK: &str = "full-";
 
 /// Moves the full log aside, and compresses it on a thread of its own.
@@ -29,7 +34,9 @@ fn compress_all(log: &Path) -> io::Result<()> {
     let Some(folder) = log.parent() else { return Ok(()) };
     // One archiver at a time renumbers the files; the lock ends when this is dropped.
     let lock = File::open(folder)?;
-    lock.lock()?;
+    if !lock_within(&lock, PATIENCE)? {
+        return Err(io::Error::other("another process keeps the folder locked"));
+    }
 
     let prefix = log.with_added_extension(FULL_MARK).into_os_string();
     let mut full: Vec<_> = fs::read_dir(folder)?

@@ -5,11 +5,13 @@
 
 mod archive;
 mod file;
+mod flock;
 mod record;
 mod redact;
 mod sql;
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -20,6 +22,8 @@ pub use sql::Sql;
 
 /// The size at which the log is rotated.
 const MAX_FILE_BYTES: u64 = 50 * 1024 * 1024;
+/// A writer holds the lock for microseconds, so one that takes this long is taken to be suspended.
+const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 
 /// An open audit log, which other processes may be writing too.
 pub struct AuditLog {
@@ -50,7 +54,7 @@ impl AuditLog {
         let path = settings.path.as_ref().ok_or_else(|| {
             ConfigError::new(format!("there is no home folder for the audit log; {ADVICE}"))
         })?;
-        LogFile::open(path.clone(), MAX_FILE_BYTES).map_err(|error| {
+        LogFile::open(path.clone(), MAX_FILE_BYTES, LOCK_PATIENCE).map_err(|error| {
             let path = path.display();
             ConfigError::new(format!("cannot open the audit log {path}: {error}; {ADVICE}"))
         })
