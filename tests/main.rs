@@ -3,6 +3,7 @@
 mod architecture;
 mod bootstrap;
 mod catalog;
+mod client;
 mod connections;
 mod demo;
 mod faults;

@@ -159,10 +159,10 @@ impl HttpClient {
         let mut client = self.clone();
         let version = find(&self.headers, "mcp-protocol-version");
         if let Some(version) = version.filter(|version| *version >= STATELESS) {
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": version,
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
+            let meta = &mut params["_meta"];
+            meta["io.modelcontextprotocol/protocolVersion"] = json!(version);
+            let capabilities = &mut meta["io.modelcontextprotocol/clientCapabilities"];
+            *capabilities = Some(capabilities.take()).filter(Value::is_object).unwrap_or(json!({}));
             let name = params["name"].as_str().or(params["uri"].as_str());
             for (header, value) in [("Mcp-Method", Some(method)), ("Mcp-Name", name)] {
                 if let (None, Some(value)) = (find(&self.headers, header), value) {

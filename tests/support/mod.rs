@@ -88,7 +88,7 @@ pub fn assert_lacks(text: impl AsRef<str>, part: &str) {
 }
 
 #[track_caller]
-fn parse_json(text: &str) -> Value {
+pub fn parse_json(text: &str) -> Value {
     match serde_json::from_str(text) {
         Ok(value) => value,
         Err(error) => panic!("not JSON ({error}):\n{text}"),

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ContextValue;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use pgwright_runtime::config::Overrides;
+use pgwright_runtime::config::{Approve, Overrides};
 
 use crate::commands::arguments::{NameArgument, UrlArgument};
 use crate::commands::{call, embed, grants, init, serve, spec, tools};
@@ -181,6 +182,9 @@ pub struct Options {
     /// Also allow DDL, on a connection that is not from the config file
     #[arg(long, global = true)]
     pub allow_ddl: bool,
+    /// Before which writes a person is asked [default: destructive ones, if the client can ask]
+    #[arg(long, global = true, value_name = "WHEN", value_parser = approve_parser())]
+    pub approve: Option<Approve>,
     /// The most rows in a result [default: 1000]
     #[arg(long, global = true, value_name = "ROWS")]
     pub row_limit: Option<usize>,
@@ -197,6 +201,11 @@ pub struct Options {
     pub logging: crate::logging::Options,
 }
 
+fn approve_parser() -> impl TypedValueParser<Value = Approve> {
+    PossibleValuesParser::new(["destructive", "writes", "never"])
+        .try_map(|name| serde_json::from_value::<Approve>(name.into()))
+}
+
 impl From<Options> for Overrides {
     fn from(options: Options) -> Self {
         Self {
@@ -209,6 +218,7 @@ impl From<Options> for Overrides {
             toolsets: options.toolset,
             allow_writes: options.allow_writes,
             allow_ddl: options.allow_ddl,
+            approve: options.approve,
             row_limit: options.row_limit,
             byte_limit: options.byte_limit,
             cell_limit: options.cell_limit,

@@ -27,6 +27,8 @@ pub struct ErrorFields {
     pub position: Option<usize>,
     /// What the caller should look up next.
     pub missing: Option<Missing>,
+    /// Whether a write may have been committed all the same.
+    pub is_outcome_unknown: bool,
 }
 
 /// What a caller needs to know to mend its call. Which tool shows it depends on the toolset.
@@ -87,6 +89,10 @@ pub enum Code {
     ApprovalDeclined,
     /// A spec's `expect` did not hold, and the call was rolled back.
     ExpectationFailed,
+    /// The call was stopped, and changed nothing.
+    Cancelled,
+    /// The call was stopped after it had sent `COMMIT`.
+    OutcomeUnknown,
     /// A fault of pgwright's own.
     InternalError,
 }
@@ -139,6 +145,8 @@ impl Code {
             Self::ApprovalRequired => "approval_required",
             Self::ApprovalDeclined => "approval_declined",
             Self::ExpectationFailed => "expectation_failed",
+            Self::Cancelled => "cancelled",
+            Self::OutcomeUnknown => "outcome_unknown",
             Self::InternalError => "internal_error",
         }
     }
@@ -172,6 +180,7 @@ impl Error {
             detail: None,
             position: None,
             missing: None,
+            is_outcome_unknown: false,
         }))
     }
 
@@ -206,6 +215,13 @@ impl Error {
     pub fn with_missing(mut self, missing: Missing) -> Self {
         self.missing = Some(missing);
         self
+    }
+
+    /// Notes that `COMMIT` was sent, and not answered.
+    #[must_use]
+    pub fn with_unknown_outcome(mut self) -> Self {
+        self.is_outcome_unknown = true;
+        self.with_hint("The outcome is unknown: the write may have been committed. Check the data before you retry.")
     }
 
     /// Adds the names that a misspelt one may have meant, if there are any.

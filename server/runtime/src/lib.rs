@@ -15,7 +15,7 @@ mod expiring;
 pub mod mcp;
 pub mod render;
 pub mod result;
-mod secret;
+pub mod secret;
 pub mod specs;
 pub mod standalone;
 mod web;

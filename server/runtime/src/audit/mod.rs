@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use crate::config::{AuditSettings, ConfigError, SqlLogging};
 use file::LogFile;
-pub use record::Entry;
+pub use record::{Approval, Entry};
 pub use sql::Sql;
 
 /// The size at which the log is rotated.

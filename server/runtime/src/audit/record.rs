@@ -6,8 +6,8 @@ use std::time::Duration;
 use pgwright_language::model::Arguments;
 use serde::{Serialize, Serializer};
 
-use super::Sql;
 use super::redact::redact;
+use super::sql::Sql;
 use crate::config::SqlLogging;
 
 /// A refused call may carry names of any length and number, which must not flood the log.
@@ -42,6 +42,25 @@ pub struct Entry<'a> {
     pub error_code: Option<&'a str>,
     /// PostgreSQL's code, if the error was its own.
     pub sqlstate: Option<&'a str>,
+    /// Whether a call that failed may have committed.
+    pub is_outcome_unknown: bool,
+    /// Present if a person was asked.
+    pub approval: Option<Approval<'a>>,
+}
+
+/// Who approved what, or did not.
+#[derive(Serialize)]
+pub struct Approval<'a> {
+    /// The same in the line of a question and in that of its answer.
+    pub id: Option<&'a str>,
+    /// What became of the question.
+    pub answer: &'static str,
+    /// Whose client was asked.
+    pub by: Option<String>,
+    /// What that client calls itself.
+    pub client: Option<&'a str>,
+    /// What was shown.
+    pub effect: Option<serde_json::Value>,
 }
 
 /// One line, with its line feed.
@@ -84,6 +103,10 @@ pub(super) struct ToolCall<'a> {
     status: &'static str,
     error_code: Option<&'a str>,
     sqlstate: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<&'a Approval<'a>>,
 }
 
 impl<'a> ToolCall<'a> {
@@ -107,6 +130,8 @@ impl<'a> ToolCall<'a> {
             status: if entry.error_code.is_some() { "error" } else { "ok" },
             error_code: entry.error_code,
             sqlstate: entry.sqlstate,
+            outcome: entry.is_outcome_unknown.then_some("unknown"),
+            approval: entry.approval.as_ref(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::approve::Approve;
 use super::http::HttpOptions;
 use super::settings::{Permission, SqlLogging};
 use super::words::Words;
@@ -31,6 +32,14 @@ pub(super) struct ConfigFile {
     pub log_file: Option<PathBuf>,
     /// How much of each statement the audit log shows; by default `hash`.
     pub log_sql: Option<SqlLogging>,
+    /// Claims of the caller's token that each line of the audit log shows.
+    #[schemars(with = "Option<Words>")]
+    pub audit_claims: Option<Vec<String>>,
+    /// Before which writes a person is asked, on a connection that does not say otherwise.
+    pub approve: Option<Approve>,
+    /// The seconds that a person has to answer; by default 300.
+    #[schemars(range(min = 1, max = 900))]
+    pub approval_timeout_s: Option<u64>,
     /// Files and folders of your own tool specs.
     #[schemars(with = "Option<Words>")]
     pub tools: Option<Vec<PathBuf>>,
@@ -72,6 +81,8 @@ pub(super) struct LimitKeys {
     /// The most that a write may ask for in `max_rows`; by default 100000.
     #[schemars(range(min = 1))]
     pub max_changed_rows: Option<u64>,
+    /// Before which writes a person is asked.
+    pub approve: Option<Approve>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -114,6 +125,9 @@ pub(super) struct ConnectionSection {
     pub connect_timeout: Option<u64>,
     /// What callers may do; by default `read`.
     pub access: Option<Permission>,
+    /// The scopes that a caller must have, to see and use this connection.
+    #[schemars(with = "Option<Words>")]
+    pub scopes: Option<Vec<String>>,
     /// Uses a `read` connection even though its role can write.
     pub allow_privileged_role: Option<bool>,
     /// Volatile functions that may be called although the role can write.
@@ -135,6 +149,9 @@ pub(super) struct ConnectionSection {
     /// The most calls in any 60 seconds; by default no limit.
     #[schemars(range(min = 1, max = 10_000))]
     pub rate_limit_per_minute: Option<u32>,
+    /// The most calls of each caller in any 60 seconds; by default no limit.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub caller_rate_limit_per_minute: Option<u32>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! The config file's `http:` section. The flags of `serve` fill in the same fields.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -36,6 +37,9 @@ pub struct HttpOptions {
     pub token: Option<String>,
     /// Whose JWTs are accepted.
     pub jwt: Option<JwtOptions>,
+    /// For each toolset, the scopes that a caller must have to see and use its tools.
+    #[schemars(with = "Option<BTreeMap<String, Words>>")]
+    pub toolset_scopes: Option<BTreeMap<String, Vec<String>>>,
     /// Opens no MCP sessions, so that any replica can answer any request.
     pub stateless: Option<bool>,
     /// The threads that serve requests; by default one for every two cores, up to 4.
@@ -56,6 +60,9 @@ pub struct HttpOptions {
     /// The seconds after which an unused MCP session or handle expires; by default 3600.
     #[schemars(range(min = 1, max = 604_800))]
     pub idle_timeout_s: Option<u64>,
+    /// The seconds for which a client may leave a reply unread; by default 30.
+    #[schemars(range(min = 1, max = 3_600))]
+    pub send_timeout_s: Option<u64>,
     /// The seconds that calls may still run after SIGTERM; by default 20.
     #[schemars(range(max = 600))]
     pub drain_timeout_s: Option<u64>,

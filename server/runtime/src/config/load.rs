@@ -1,5 +1,7 @@
 //! Builds the settings from the command line, the chosen source and the defaults.
 
+use std::time::Duration;
+
 use super::db_hosts::DbHosts;
 use super::environment::Environment;
 use super::error::ConfigError;
@@ -11,6 +13,7 @@ use crate::connect::{Parameters, Target};
 
 /// What a larger limit on the command line is read as, so that sums and products cannot overflow.
 const UNLIMITED: usize = i32::MAX as usize;
+const APPROVAL_TIMEOUT: Duration = Duration::from_secs(300);
 
 impl Settings {
     /// Reads the settings of this process. No database is contacted.
@@ -34,6 +37,7 @@ impl Settings {
             tools: Vec::new(),
             toolsets: Vec::new(),
             structured: overrides.structured,
+            approval_timeout: APPROVAL_TIMEOUT,
             embeddings: overrides.embeddings.clone(),
             http: Default::default(),
             db_hosts: DbHosts::default(),
@@ -92,6 +96,11 @@ impl Settings {
         let of_connections = self.connections.iter_mut().map(|connection| &mut connection.limits);
         for limits in of_connections.chain([&mut self.defaults.limits]) {
             *limits = limits.with(row_limit, byte_limit, cell_limit);
+        }
+
+        let of_connections = self.connections.iter_mut().map(|connection| &mut connection.approve);
+        for approve in of_connections.chain([&mut self.defaults.approve]) {
+            *approve = overrides.approve.or(*approve);
         }
 
         self.http.overlay(&overrides.http);

@@ -1,5 +1,6 @@
 //! Where the operator's settings come from, and what they resolve to.
 
+mod approve;
 mod db_hosts;
 mod dotenv;
 mod environment;
@@ -15,6 +16,7 @@ mod source;
 mod variables;
 mod words;
 
+pub use approve::Approve;
 pub use db_hosts::DbHosts;
 pub use environment::Environment;
 pub use error::ConfigError;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::approve::Approve;
 use super::http::HttpOptions;
 use crate::embeddings::EmbeddingOptions;
 
@@ -26,6 +27,8 @@ pub struct Overrides {
     pub allow_writes: bool,
     /// `--allow-ddl`
     pub allow_ddl: bool,
+    /// `--approve`
+    pub approve: Option<Approve>,
     /// `--row-limit`
     pub row_limit: Option<usize>,
     /// `--byte-limit`

@@ -32,6 +32,9 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
     let place = Place { folder: path.parent().unwrap_or(path), environment: &environment };
     let mut mistakes = Diagnostics::default();
 
+    settings.defaults.approve = file.approve;
+    settings.approval_timeout =
+        file.approval_timeout_s.map_or(settings.approval_timeout, Duration::from_secs);
     let defaults = file.defaults.unwrap_or_default();
     if let Some(wait) = defaults.acquire_timeout_s.and_then(|s| Duration::try_from_secs_f64(s).ok())
     {
@@ -72,6 +75,7 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
         settings.audit.is_required = true;
     }
     settings.audit.sql = file.log_sql.unwrap_or_default();
+    settings.audit.claims = file.audit_claims.unwrap_or_default();
     settings.tools = file.tools.iter().flatten().map(|path| place.resolve(path)).collect();
     settings.toolsets = file.toolsets.unwrap_or_default();
     settings.embeddings = file.embeddings.unwrap_or_default();
@@ -117,6 +121,7 @@ fn apply_limits(keys: &LimitKeys, defaults: &mut Defaults) -> Result<(), Located
             .statement_timeout_ms
             .map_or(defaults.statement_timeout, Duration::from_millis),
         max_changed_rows: keys.max_changed_rows.unwrap_or(defaults.max_changed_rows),
+        approve: keys.approve.or(defaults.approve),
         ..*defaults
     };
     if keys.cell_limit.is_some_and(|cell_limit| cell_limit > limits.bytes) {
@@ -174,6 +179,8 @@ fn connection(
         pool_min,
         pool_max,
         rate_limit_per_minute: section.rate_limit_per_minute,
+        caller_rate_limit_per_minute: section.caller_rate_limit_per_minute,
+        scopes: section.scopes.unwrap_or_default(),
         ..base
     })
 }

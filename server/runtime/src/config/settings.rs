@@ -9,6 +9,7 @@ pub use pgwright_postgres::Limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::approve::Approve;
 use super::db_hosts::DbHosts;
 use super::environment::Environment;
 use super::http::HttpOptions;
@@ -33,6 +34,8 @@ pub struct Settings {
     pub toolsets: Vec<String>,
     /// Whether tools have an `outputSchema`, and results a `structuredContent`.
     pub structured: bool,
+    /// How long a person has to answer a question.
+    pub approval_timeout: Duration,
     /// Where text becomes vectors, before the `EMBEDDING_*` variables fill the gaps.
     pub embeddings: EmbeddingOptions,
     /// How `serve --http` listens.
@@ -58,6 +61,8 @@ pub struct Defaults {
     pub acquire_timeout: Duration,
     /// The most that a caller may ask for in `max_rows`.
     pub max_changed_rows: u64,
+    /// Before which writes a person is asked, if the operator chose.
+    pub approve: Option<Approve>,
     /// From `--allow-writes` and `--allow-ddl`. A connection of the config file ignores it.
     pub permission: Permission,
 }
@@ -69,6 +74,7 @@ impl Default for Defaults {
             statement_timeout: Duration::from_secs(30),
             acquire_timeout: Duration::from_secs(5),
             max_changed_rows: 100_000,
+            approve: None,
             permission: Permission::Read,
         }
     }
@@ -85,6 +91,10 @@ pub struct ConnectionSettings {
     pub target: Target,
     /// What callers may do.
     pub permission: Permission,
+    /// Before which writes a person is asked, if the operator chose.
+    pub approve: Option<Approve>,
+    /// The scopes that a caller must have.
+    pub scopes: Vec<String>,
     /// Whether a role that can write makes the connection unsafe, and so unused.
     pub refuse_privileged_role: bool,
     /// Volatile functions that a privileged role may call.
@@ -105,6 +115,8 @@ pub struct ConnectionSettings {
     pub pool_max: usize,
     /// The most calls in any 60 seconds.
     pub rate_limit_per_minute: Option<u32>,
+    /// The same for each caller.
+    pub caller_rate_limit_per_minute: Option<u32>,
     /// The most that a caller may ask for in `max_rows`.
     pub max_changed_rows: u64,
 }
@@ -122,6 +134,8 @@ impl ConnectionSettings {
             description: None,
             target,
             permission: defaults.permission,
+            approve: defaults.approve,
+            scopes: Vec::new(),
             refuse_privileged_role: false,
             allowed_functions: Vec::new(),
             policy: SchemaPolicy::default(),
@@ -132,6 +146,7 @@ impl ConnectionSettings {
             pool_min: 0,
             pool_max: 5,
             rate_limit_per_minute: None,
+            caller_rate_limit_per_minute: None,
             max_changed_rows: defaults.max_changed_rows,
         }
     }
@@ -146,6 +161,8 @@ pub struct AuditSettings {
     pub is_required: bool,
     /// How much of each statement it shows.
     pub sql: SqlLogging,
+    /// The claims of the caller that each line shows.
+    pub claims: Vec<String>,
 }
 
 /// How much of a statement the audit log shows.

@@ -147,12 +147,10 @@ impl Writing<'_> {
         if let Err(failure) = self.transaction.commit().await
             && failure.index == 0
         {
-            let unknown = !self.transaction.lease.is_idle();
-            return Err(failure.error.with_hint(if unknown {
-                "The outcome is unknown: the write may have been committed. Check the data before you retry."
-            } else {
-                "Nothing was changed."
-            }));
+            return Err(match self.transaction.lease.is_idle() {
+                true => failure.error.with_hint("Nothing was changed."),
+                false => failure.error.with_unknown_outcome(),
+            });
         }
         Ok(self.change())
     }

@@ -6,15 +6,19 @@ use pgwright_language::arguments;
 use pgwright_language::model::{Arguments, Format};
 use serde_json::Value;
 
+use super::asking::Asked;
 use super::audited::Audited;
+use super::client::{Client, Question};
+use super::route::Route;
+use super::stopping::{Droppable, until_halted};
 use super::{Audience, Call, Caller, Engine, Entry, next_call};
 use crate::lock;
 use crate::render::{self, Presentation, Rendered};
-use crate::result::Output;
-use crate::{Error, Result};
+use crate::result::{Attachment, Output};
+use crate::{Code, Error, Result};
 
 /// A tool's answer.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Reply {
     /// The result or the error, in the call's format.
     pub text: String,
@@ -22,21 +26,44 @@ pub struct Reply {
     pub error: Option<Error>,
     /// The result as JSON, under `--structured`.
     pub structured: Option<Value>,
+    /// What follows the text.
+    pub attachments: Vec<Attachment>,
+    /// For a client that asks in a round trip: what a person must approve. Nothing else counts then.
+    pub question: Option<Question>,
 }
 
 impl Engine {
-    /// Calls a tool. Dropping the future stops its statement in PostgreSQL.
+    /// Calls a tool for a client that takes no progress and can ask nobody.
     pub async fn call(
         self: &Arc<Self>,
         tool: Arc<Entry>,
         given: Arguments,
         caller: Caller,
     ) -> Reply {
-        let mut audited = Audited::new(Call::new(self, tool, caller));
-        let output = audited.call.answer(given).await;
+        self.call_from(Client::default(), tool, given, caller).await
+    }
+
+    /// Calls a tool. Dropping the future stops its statement in PostgreSQL, unless that is `COMMIT`.
+    pub async fn call_from(
+        self: &Arc<Self>,
+        client: Client,
+        tool: Arc<Entry>,
+        given: Arguments,
+        caller: Caller,
+    ) -> Reply {
+        let route = Arc::new(Route::new(client));
+        let call = Call { route: Arc::clone(&route), ..Call::new(self, tool, caller) };
+        Droppable::new(Box::pin(Arc::clone(self).reply(call, given)), &route, &self.cleanups).await
+    }
+
+    async fn reply(self: Arc<Self>, call: Call, given: Arguments) -> Reply {
+        let route = Arc::clone(&call.route);
+        let (mut audited, mut question) = (Audited::new(call), None);
+        let answer = audited.call.answer(given, &mut question);
+        let output = until_halted(answer, &route, &self.halted).await;
         let output = output.map_err(|error| next_call::advise(error, |tool| self.offers(tool)));
         let (call, presentation) = (&audited.call, audited.presentation());
-        let mut structured = None;
+        let (mut structured, mut attachments) = (None, Vec::new());
         let mut rendered = output.and_then(|mut output| {
             if self.settings.structured {
                 let json = render::output(
@@ -54,6 +81,7 @@ impl Engine {
                 )?;
             }
             let mut rendered = render::output(&output, &presentation)?;
+            attachments = output.attachments;
             let bare = output
                 .bare
                 .filter(|bare| call.format.is_none() && bare.len() <= presentation.limits.bytes);
@@ -61,13 +89,17 @@ impl Engine {
             Ok(rendered)
         });
         let reply = match &mut rendered {
-            Ok(rendered) => {
-                Reply { text: std::mem::take(&mut rendered.text), error: None, structured }
-            }
+            Ok(rendered) => Reply {
+                text: std::mem::take(&mut rendered.text),
+                structured,
+                attachments,
+                ..Reply::default()
+            },
             Err(error) => Reply {
                 text: render::failure(error, &presentation),
                 error: Some(error.clone()),
-                structured: None,
+                question,
+                ..Reply::default()
             },
         };
         audited.outcome = Some(rendered);
@@ -118,8 +150,29 @@ impl Engine {
 }
 
 impl Call {
-    async fn answer(&mut self, given: Arguments) -> Result<Output> {
+    async fn answer(
+        &mut self,
+        given: Arguments,
+        question: &mut Option<Question>,
+    ) -> Result<Output> {
         self.admit(given)?;
+        self.receive_answer()?;
+        // After a yes no write asks again, so this goes round at most twice.
+        loop {
+            let outcome = self.attempt().await;
+            let wanted = lock(&self.route.approval).wanted.take();
+            let Some(effect) = wanted.filter(|_| !self.route.has_sent_commit()) else {
+                return outcome;
+            };
+            if let Asked::Later(asked) = Box::pin(self.ask(effect)).await? {
+                *question = Some(asked);
+                return Err(Error::new(Code::ApprovalRequired, "a person is being asked"));
+            }
+            *lock(&self.trace) = Default::default();
+        }
+    }
+
+    async fn attempt(&self) -> Result<Output> {
         // This runs when the call first waits, and so while PostgreSQL works.
         let summarise = async {
             lock(&self.trace).sql.summary();
@@ -128,6 +181,7 @@ impl Call {
     }
 
     async fn run(&self, audience: Audience) -> Result<Output> {
+        self.confirm()?;
         match &self.entry.hook {
             Some(hook) => {
                 if !self.spec().requires.is_empty() {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Call;
 use crate::lock;
 use crate::render::{Presentation, Rendered};
-use crate::{Result, audit};
+use crate::{Code, Result, audit};
 
 /// Arguments that the audit log never shows, in any mode.
 /// `connection` may hold a handle from `connect_db`, or a URL passed by mistake.
@@ -45,6 +45,20 @@ impl Drop for Audited {
         let (call, trace) = (&self.call, lock(&self.call.trace));
         let rendered = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
         let error = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().err());
+        // Only the end of the process drops a call that is committing.
+        let (unfinished, is_outcome_unknown) = match &self.outcome {
+            None if call.route.has_sent_commit() => (Some(Code::OutcomeUnknown), true),
+            None => (Some(Code::Cancelled), false),
+            Some(_) => (None, error.is_some_and(|error| error.is_outcome_unknown)),
+        };
+        let approval = lock(&call.route.approval);
+        let approval = approval.verdict.map(|verdict| audit::Approval {
+            id: approval.ticket.as_ref().map(|ticket| ticket.id.as_str()),
+            answer: verdict.name(),
+            by: person(call),
+            client: call.route.client.name.as_deref(),
+            effect: approval.ticket.as_ref().map(|ticket| serde_json::json!(ticket.effect)),
+        });
         let entry = audit::Entry {
             tool: &call.spec().name,
             connection: call.database.as_ref().map(|database| database.name()),
@@ -57,11 +71,9 @@ impl Drop for Audited {
             rows_affected: trace.rows_affected,
             truncated_rows: rendered.is_some_and(|rendered| rendered.cut_by_rows),
             truncated_bytes: rendered.is_some_and(|rendered| rendered.cut_by_bytes),
-            error_code: if self.outcome.is_none() {
-                Some("cancelled")
-            } else {
-                error.map(|error| error.code.name())
-            },
+            error_code: unfinished.or(error.map(|error| error.code)).map(Code::name),
+            is_outcome_unknown,
+            approval,
             sqlstate: error.and_then(|error| error.sqlstate.as_deref()),
         };
         call.engine.audit.tool_call(&entry);
@@ -71,4 +83,11 @@ impl Drop for Audited {
             metrics.record(tool, error_code, duration);
         }
     }
+}
+
+/// Who answers a question: whoever signed in, or else the user who runs this process.
+fn person(call: &Call) -> Option<String> {
+    let variable = |name| call.engine.settings.environment.get(name);
+    let local = || variable("USER").or_else(|| variable("LOGNAME"));
+    call.caller.name.clone().or_else(|| local().filter(|_| !call.caller.is_remote))
 }

@@ -1,5 +1,6 @@
 //! One call under way: what a hook is given.
 
+use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use pgwright_language::model::{Arguments, Format, Spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::route::Route;
 use super::{Caller, Engine, Entry};
 use crate::config::{Limits, Permission};
 use crate::database::{Database, ScopedDatabase};
@@ -27,6 +29,7 @@ pub struct Call {
     pub(super) format: Option<Format>,
     pub(super) database: Option<ScopedDatabase>,
     pub(super) trace: Mutex<Trace>,
+    pub(super) route: Arc<Route>,
 }
 
 /// What the audit log learns while a call runs.
@@ -47,6 +50,7 @@ impl Call {
             format,
             database: None,
             trace: Mutex::default(),
+            route: Arc::default(),
         }
     }
 
@@ -147,6 +151,24 @@ impl Call {
     pub async fn embed(&self, texts: &[&str]) -> Result<Vec<Bind>> {
         let vectors = self.engine.embedder().queries(texts).await?;
         Ok(vectors.iter().map(|vector| Bind::text(vector_text(vector.as_slice()))).collect())
+    }
+
+    /// Tells the client how far the call has come. `done` must grow, or the report is dropped.
+    ///
+    /// `message` is formatted only if the client listens, so pass `format_args!`.
+    pub fn progress(&self, done: u64, total: Option<u64>, message: impl Display) {
+        self.route.progress(done, total, &message);
+    }
+
+    /// Whether the client listens, for progress that takes work to find out.
+    pub fn wants_progress(&self) -> bool {
+        self.route.client.progress.is_some()
+    }
+
+    /// Awaits a `COMMIT`. From here on a cancel lets the call finish, since it could not undo it.
+    pub async fn committing<T>(&self, commit: impl Future<Output = T>) -> T {
+        self.route.note_commit();
+        commit.await
     }
 
     /// Gives the audit log the SQL of this call. Further statements are added to it.

@@ -4,17 +4,22 @@
 
 mod admit;
 mod answer;
+mod approval;
+mod asking;
 mod audited;
 mod binds;
 mod call;
 mod caller;
 mod caller_databases;
 mod catalogue;
+mod client;
 mod loading;
 mod metrics;
 mod next_call;
+mod route;
 mod sections;
 mod slots;
+mod stopping;
 mod write;
 
 use std::num::NonZeroUsize;
@@ -23,17 +28,21 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 pub use answer::Reply;
+pub use approval::{Consent, Effect, TableEffect};
 pub use call::Call;
 pub use caller::{Caller, McpSession};
 pub use caller_databases::{CallerDatabases, Login};
 pub(crate) use catalogue::STANDING_TOOLSETS;
 pub use catalogue::{Catalogue, Compiled, Entry, Hook, parse};
+pub use client::{Answer, Answered, Asking, Client, Progress, Question};
 use loading::Loading;
 use lru::LruCache;
 use pgwright_language::model::{Access, Kind, Spec};
 pub(crate) use sections::Audience;
+pub(crate) use stopping::LAST_REPLIES_TIME;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 pub use write::{MaxRows, Steps};
 
@@ -42,6 +51,7 @@ use crate::config::{Permission, Settings, Source};
 use crate::database::{Database, writes_disabled};
 use crate::embeddings::Embedder;
 use crate::gate::Analysis;
+use crate::secret::Secret;
 use crate::{Code, Error, Result, nearest};
 
 /// How many branches of specs' SQL keep their parse.
@@ -63,6 +73,10 @@ pub struct Engine {
     audit: AuditLog,
     metrics: OnceLock<metrics::Metrics>,
     embedder: Embedder,
+    secret: Secret,
+    tickets: approval::Tickets,
+    /// Fires when the process is about to end.
+    halted: CancellationToken,
     cleanups: TaskTracker,
     analyses: Mutex<LruCache<(String, Permission), Arc<Analysis>>>,
 }
@@ -87,6 +101,9 @@ impl Engine {
             caller_databases: CallerDatabases::new(&settings, cleanups.clone()),
             hides_built_ins: AtomicBool::new(false),
             metrics: OnceLock::new(),
+            secret: Secret::new(settings.environment.get(Secret::VARIABLE).as_deref()),
+            tickets: approval::Tickets::default(),
+            halted: CancellationToken::new(),
             settings,
             databases,
             built_in,
@@ -205,6 +222,16 @@ impl Engine {
         &self.embedder
     }
 
+    /// The source of every key that this server signs or hashes with.
+    pub fn secret(&self) -> &Secret {
+        &self.secret
+    }
+
+    /// Stops every call, now and later. Each still replies, and one that is committing may finish.
+    pub fn halt(&self) {
+        self.halted.cancel();
+    }
+
     /// Runs a transport from its first message to its last.
     pub(crate) async fn serving<T>(&self, transport: impl Future<Output = T>) -> T {
         // Only a config file asks for sessions to be open ahead of the first call.
@@ -221,6 +248,7 @@ impl Engine {
 
     /// Waits until abandoned statements have been stopped, and closes the connections.
     pub async fn shut_down(&self) {
+        self.halt();
         self.cleanups.close();
         let _ = tokio::time::timeout(CLEANUP_TIME, self.cleanups.wait()).await;
         let caller_databases = self.caller_databases.databases();

@@ -90,7 +90,11 @@ impl Call {
                 Err(error) => return Err(error),
             }
         }
-        let change = if dry_run { writing.rehearse().await? } else { writing.commit().await? };
+        let change = if dry_run {
+            writing.rehearse().await?
+        } else {
+            self.committing(writing.commit()).await?
+        };
         self.note_rows_affected(if dry_run { 0 } else { change.rows });
 
         // A query that writes in a CTE or a function has no count of its own.

@@ -1,13 +1,13 @@
-//! Answers MCP's requests from the engine, on any transport.
+//! Answers every request but a tool call, on either transport.
 
 use std::sync::Arc;
 
 use axum::http::request::Parts;
 use pgwright_language::model::Kind;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult,
-    CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    CacheScope, CompleteRequestParams, CompleteResult, CustomRequest, CustomResult, ErrorCode,
+    GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, MetaObject,
     PaginatedRequestParams, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
     ReadResourceResult, ResourceContents, Role, ServerCapabilities, ServerConfig,
     SubscriptionFilter,
@@ -16,9 +16,9 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::CancellationToken;
 
-use super::calls::{self, protocol_error};
 use super::changes::{self, Changes};
 use super::listing;
+use super::results::{self, SERVER_NAME, SERVER_VERSION, protocol_error};
 use crate::engine::{Caller, Engine};
 
 type Context = RequestContext<RoleServer>;
@@ -59,7 +59,7 @@ impl ServerHandler for Handler {
             .enable_resources_list_changed()
             .enable_tool_list_changed();
         ServerConfig::new(capabilities.build())
-            .with_server_info(Implementation::new("pgwright", env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new(SERVER_NAME, SERVER_VERSION))
             .with_instructions(listing::instructions(&self.engine))
     }
 
@@ -90,29 +90,31 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Answer<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(listing::tools(&self.engine)))
-    }
-
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
         context: Context,
-    ) -> Answer<CallToolResponse> {
-        let call = calls::result(&self.engine, request, self.caller(&context)?);
-        until_cancelled(&context, call).await?.map(Into::into)
+    ) -> Answer<ListToolsResult> {
+        let tools = listing::tools(&self.engine);
+        Ok(ListToolsResult { meta: meta(&context), ..ListToolsResult::with_all_items(tools) })
     }
 
     async fn list_resources(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Context,
+        context: Context,
     ) -> Answer<ListResourcesResult> {
         let resources = self.engine.listed(Kind::Resource);
-        Ok(ListResourcesResult::with_all_items(
-            resources.iter().map(|entry| listing::resource(entry.spec())).collect(),
-        ))
+        let resources = resources.iter().map(|entry| listing::resource(entry.spec())).collect();
+        Ok(ListResourcesResult {
+            meta: meta(&context),
+            ..ListResourcesResult::with_all_items(resources)
+        })
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Answer<ListResourceTemplatesResult> {
+        Ok(ListResourceTemplatesResult { meta: meta(&context), ..Default::default() })
     }
 
     async fn read_resource(
@@ -133,44 +135,59 @@ impl ServerHandler for Handler {
         let read = Box::pin(self.engine.read_resource(resource, self.caller(&context)?));
         let body = until_cancelled(&context, read).await?.map_err(protocol_error)?;
         let contents = ResourceContents::text(body, request.uri).with_mime_type(mime_type);
-        Ok(ReadResourceResult::new(vec![contents]).with_cache_scope(CacheScope::Private).into())
+        let mut result = ReadResourceResult::new(vec![contents]);
+        result.meta = meta(&context);
+        Ok(result.with_cache_scope(CacheScope::Private).into())
     }
 
     async fn list_prompts(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Context,
+        context: Context,
     ) -> Answer<ListPromptsResult> {
         let prompts = self.engine.listed(Kind::Prompt);
-        Ok(ListPromptsResult::with_all_items(
-            prompts.iter().map(|entry| listing::prompt(entry.spec())).collect(),
-        ))
+        let prompts = prompts.iter().map(|entry| listing::prompt(entry.spec())).collect();
+        Ok(ListPromptsResult { meta: meta(&context), ..ListPromptsResult::with_all_items(prompts) })
     }
 
-    async fn complete(&self, request: CompleteRequestParams, _: Context) -> Answer<CompleteResult> {
-        let Some(name) = request.r#ref.as_prompt_name() else {
-            return Ok(CompleteResult::default());
-        };
-        let prompt = self.engine.find(Kind::Prompt, name).map_err(protocol_error)?;
-        Ok(CompleteResult::new(listing::completions(prompt.spec(), &request.argument)))
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Answer<CompleteResult> {
+        let mut result = CompleteResult::default();
+        result.meta = meta(&context);
+        if let Some(name) = request.r#ref.as_prompt_name() {
+            let prompt = self.engine.find(Kind::Prompt, name).map_err(protocol_error)?;
+            result.completion = listing::completions(prompt.spec(), &request.argument);
+        }
+        Ok(result)
     }
 
     async fn get_prompt(
         &self,
         request: GetPromptRequestParams,
-        _: Context,
+        context: Context,
     ) -> Answer<GetPromptResponse> {
         let prompt = self.engine.find(Kind::Prompt, &request.name).map_err(protocol_error)?;
         let text = self
             .engine
             .prompt(&prompt, request.arguments.unwrap_or_default())
             .map_err(protocol_error)?;
-        let result = GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]);
+        let mut result = GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]);
+        result.meta = meta(&context);
         Ok(result.with_description(&prompt.spec().description).into())
     }
 }
 
+fn meta(context: &Context) -> Option<MetaObject> {
+    context
+        .protocol_version()
+        .filter(|version| !version.has_initialize())
+        .map(|_| results::server_meta())
+}
+
 /// rmcp only signals a cancellation. Dropping the work is what stops it.
 async fn until_cancelled<T>(context: &Context, work: impl Future<Output = T>) -> Answer<T> {
-    context.ct.run_until_cancelled(work).await.ok_or_else(calls::cancelled)
+    context.ct.run_until_cancelled(work).await.ok_or_else(results::cancelled)
 }

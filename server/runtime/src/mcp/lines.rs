@@ -2,21 +2,22 @@
 //!
 //! rmcp's own reader drops a malformed line without a word, which leaves its client waiting.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use pgwright_language::arguments::{MAX_JSON_VALUES, has_too_many_values};
 use regex::bytes::Regex;
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest,
-    CompleteRequestParams, GetPromptRequestParams, InitializeRequestParams, JsonObject,
-    PaginatedRequestParams, ReadResourceRequestParams, RequestId, RequestMetaObject,
+    ClientJsonRpcMessage, CompleteRequestParams, GetPromptRequestParams, InitializeRequestParams,
+    JsonObject, PaginatedRequestParams, ReadResourceRequestParams, RequestId, RequestMetaObject,
     SubscriptionsListenRequestParams,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
+
+use crate::engine::Answer;
 
 /// The longest message.
 pub(super) const MAX_BYTES: usize = 16 << 20;
@@ -26,6 +27,10 @@ const MAX_CAUSE_CHARS: usize = 200;
 
 /// What a line calls for.
 pub(super) enum Line {
+    Call(RequestId, Box<ToolCall>),
+    /// The response to the question with this id.
+    Answer(RequestId, Answer),
+    /// Any other request or notification.
     Message(Box<ClientJsonRpcMessage>),
     /// The reply to send in its place.
     Refusal(Box<ErrorReply>),
@@ -54,13 +59,16 @@ struct Envelope<'l> {
     error: Option<&'l RawValue>,
 }
 
+/// The params of `tools/call`.
 #[derive(Deserialize)]
-#[serde(expecting = "an object with `name` and `arguments`")]
-struct ToolCall {
-    name: Cow<'static, str>,
-    arguments: Option<JsonObject>,
-    #[serde(rename = "_meta")]
-    meta: Option<RequestMetaObject>,
+#[serde(expecting = "an object with `name` and `arguments`", rename_all = "camelCase")]
+pub(super) struct ToolCall {
+    pub name: String,
+    pub arguments: Option<JsonObject>,
+    #[serde(rename = "_meta", default, deserialize_with = "default_if_null")]
+    pub meta: RequestMetaObject,
+    pub input_responses: Option<JsonObject>,
+    pub request_state: Option<String>,
 }
 
 pub(super) fn read(line: &[u8]) -> Line {
@@ -80,11 +88,14 @@ pub(super) fn read(line: &[u8]) -> Line {
         }
     };
     let method = envelope.method.map(RawValue::get);
-    // The server sends no request, so a response answers nothing.
-    if method.is_none() && envelope.result.or(envelope.error).is_some() {
-        return Line::Nothing;
-    }
     let id = envelope.id.map(|id| serde_json::from_str::<RequestId>(id.get()));
+    if method.is_none() && envelope.result.or(envelope.error).is_some() {
+        let result =
+            envelope.result.filter(|_| envelope.error.is_none() && !has_too_many_values(line));
+        let result = result.and_then(|result| serde_json::from_str(result.get()).ok());
+        let answer = answer(&result.unwrap_or_default());
+        return id.and_then(Result::ok).map_or(Line::Nothing, |id| Line::Answer(id, answer));
+    }
     let Ok(id) = id.transpose() else {
         // Some libraries write `"id": null` in a notification, which takes no reply.
         if method.is_some_and(|method| method.starts_with("\"notifications/")) {
@@ -104,7 +115,7 @@ pub(super) fn read(line: &[u8]) -> Line {
         }
         // Going by the method spares rmcp trying each kind of request in turn, and keeps the cause of a failure.
         (Some(method @ "\"tools/call\""), Some(id)) => match serde_json::from_str(params) {
-            Ok(call) => Line::Message(Box::new(ClientJsonRpcMessage::request(tool_call(call), id))),
+            Ok(call) => Line::Call(id, call),
             Err(error) => wrong_params(id, method, &error),
         },
         (Some(method), Some(id)) if let Some(error) = mistake_in_params(method, params) => {
@@ -116,6 +127,20 @@ pub(super) fn read(line: &[u8]) -> Line {
             Err(error) => invalid(id, cause(&error)),
         },
     }
+}
+
+/// What the result of an elicitation says. Only a plain `accept` is a yes.
+pub(super) fn answer(result: &Value) -> Answer {
+    match result.get("action").and_then(Value::as_str) {
+        Some("accept") => Answer::Accepted,
+        Some("decline") => Answer::Declined,
+        Some("cancel") => Answer::Dismissed,
+        _ => Answer::Unanswered,
+    }
+}
+
+fn default_if_null<'l, D: Deserializer<'l>>(json: D) -> Result<RequestMetaObject, D::Error> {
+    Option::deserialize(json).map(Option::unwrap_or_default)
 }
 
 fn even_if_null<'l, D: Deserializer<'l>>(json: D) -> Result<Option<&'l RawValue>, D::Error> {
@@ -151,16 +176,6 @@ pub(super) fn too_long(ends: &[u8]) -> Line {
         .captures(ends)
         .and_then(|found| serde_json::from_slice(found.get(1).or(found.get(2))?.as_bytes()).ok());
     invalid(id, format!("it is longer than {} MiB", MAX_BYTES >> 20))
-}
-
-fn tool_call(call: ToolCall) -> ClientRequest {
-    let mut params = CallToolRequestParams::new(call.name);
-    params.arguments = call.arguments;
-    let mut request = CallToolRequest::new(params);
-    if let Some(meta) = call.meta {
-        request.extensions.insert(meta);
-    }
-    ClientRequest::CallToolRequest(request)
 }
 
 /// serde's words, less the string that it would quote: that may be long, or hold a password.

@@ -1,14 +1,16 @@
-//! The Model Context Protocol, through rmcp.
+//! The Model Context Protocol. `dispatch` answers every tool call, and rmcp the other methods.
 
-mod calls;
 mod changes;
+mod dispatch;
 mod handler;
 pub mod http;
 mod lines;
 mod listing;
+mod peer;
 mod pipes;
+mod results;
+mod revision;
 pub mod stdio;
 
-use handler::Handler;
 pub use listing::tools;
 pub use tokio_util::sync::CancellationToken;

@@ -1,33 +1,32 @@
 //! Serves one client on standard input and output.
 
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use rmcp::model::{
-    CallToolRequest, ClientJsonRpcMessage, ClientRequest, GetExtensions, JsonRpcRequest, RequestId,
-    ServerJsonRpcMessage, ServerResult,
+    ClientJsonRpcMessage, ClientRequest, GetExtensions, RequestId, ServerJsonRpcMessage,
 };
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
-use super::Handler;
-use super::calls::{self, Era, Running};
-use super::lines::Line;
+use super::dispatch::{Context, Dispatch, Ending};
+use super::handler::Handler;
+use super::lines::{Line, ToolCall};
+use super::peer::Peer;
 use super::pipes::{self, Input, Output};
-use crate::engine::{Caller, Engine, McpSession};
-use crate::{Error, Result};
+use super::results;
+use super::revision::Introduction;
+use crate::engine::{Caller, Engine, LAST_REPLIES_TIME, McpSession};
+use crate::{Error, Result, lock};
 
 /// How long calls may still run after the end of the input.
 const LAST_CALLS_TIME: Duration = Duration::from_secs(2);
-/// How long their replies then have to be written.
-const LAST_REPLIES_TIME: Duration = Duration::from_secs(1);
 /// With this many requests unanswered, reading pauses.
 const MAX_REQUESTS_IN_FLIGHT: usize = 512;
 
@@ -36,14 +35,14 @@ struct Client {
     engine: Arc<Engine>,
     caller: Caller,
     output: Output,
-    /// Whether `initialize` has been answered.
-    has_session: AtomicBool,
-    running: Arc<Running>,
+    /// The id of an `initialize`, and who waits until it has been answered.
+    handshake: Mutex<Option<(RequestId, oneshot::Sender<()>)>>,
+    peer: Arc<Peer>,
     replies: TaskTracker,
     stop: CancellationToken,
 }
 
-/// rmcp's end of the streams. It gets every message but the plain tool calls.
+/// rmcp's end of the streams. It gets every message but the tool calls and the answers to their questions.
 struct Relay {
     client: Arc<Client>,
     messages: mpsc::Receiver<Box<ClientJsonRpcMessage>>,
@@ -63,14 +62,20 @@ async fn run(engine: Arc<Engine>, stop: CancellationToken) -> Result<()> {
         engine,
         caller,
         output,
-        has_session: AtomicBool::new(false),
-        running: Running::new(stop.clone()),
+        handshake: Mutex::default(),
+        // The session ends with the process, when the engine stops the calls and they say so.
+        peer: Peer::new(CancellationToken::new()),
         replies: TaskTracker::new(),
         stop: stop.clone(),
     });
     let (relayed, messages) = mpsc::channel(1);
     let _reading = AbortOnDropHandle::new(tokio::spawn(Arc::clone(&client).read(input, relayed)));
     let relay = Relay { client: Arc::clone(&client), messages };
+    let (engine, stopped) = (Arc::clone(&client.engine), stop.clone());
+    let _halting = AbortOnDropHandle::new(tokio::spawn(async move {
+        stopped.cancelled().await;
+        engine.halt();
+    }));
     let outcome = match handler.serve_with_ct(relay, stop.child_token()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(Error::internal),
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
@@ -92,20 +97,21 @@ impl Client {
         relayed: mpsc::Sender<Box<ClientJsonRpcMessage>>,
     ) {
         let in_flight = Arc::new(Semaphore::new(MAX_REQUESTS_IN_FLIGHT));
+        let mut introduction = None;
         while let Ok(place) = Arc::clone(&in_flight).acquire_owned().await
             && let Some(line) = input.next_line().await
         {
             match line {
+                Line::Call(id, call) => self.start(id, *call, introduction.clone(), place),
+                Line::Answer(id, answer) => drop(self.peer.answer(&id, answer)),
                 Line::Message(message) => {
-                    if let Some(message) = self.take(message, place) {
-                        // rmcp stops reading only when the server stops.
-                        let _ = relayed.send(message).await;
-                    }
+                    introduction = self.relay(message, &relayed, place).await.or(introduction);
                 }
                 Line::Refusal(reply) => {
                     let client = Arc::clone(&self);
                     self.replies.spawn(async move {
-                        (client.write(serde_json::to_vec(&reply)).await, drop(place))
+                        let _place = place;
+                        client.write(serde_json::to_vec(&reply)?).await
                     });
                 }
                 Line::Nothing => {}
@@ -116,57 +122,60 @@ impl Client {
         self.stop.cancel();
     }
 
-    /// Starts a plain tool call. Any other message is given back, for rmcp.
-    fn take(
-        self: &Arc<Self>,
+    /// Hands a message to rmcp. For `initialize`, gives what the client said of itself.
+    async fn relay(
+        &self,
         mut message: Box<ClientJsonRpcMessage>,
+        relayed: &mpsc::Sender<Box<ClientJsonRpcMessage>>,
         place: OwnedSemaphorePermit,
-    ) -> Option<Box<ClientJsonRpcMessage>> {
-        self.running.heed(&message);
-        let ClientJsonRpcMessage::Request(sent) = &mut *message else { return Some(message) };
-        let Some(era) = self.plain_era(&sent.request) else {
+    ) -> Option<Introduction> {
+        self.peer.heed(&message);
+        let mut handshake = None;
+        if let ClientJsonRpcMessage::Request(sent) = &mut *message {
             sent.request.extensions_mut().insert(Arc::new(place));
-            return Some(message);
-        };
-        if let ClientJsonRpcMessage::Request(JsonRpcRequest { id, request, .. }) = *message
-            && let ClientRequest::CallToolRequest(call) = request
-        {
-            self.start(id, call, era, place);
+            if let ClientRequest::InitializeRequest(request) = &sent.request {
+                let (sender, answered) = oneshot::channel();
+                *lock(&self.handshake) = Some((sent.id.clone(), sender));
+                handshake = Some((Introduction::of_handshake(&request.params), answered));
+            }
         }
-        None
-    }
-
-    /// The era of a tool call that plainly fits how the client began.
-    fn plain_era(&self, request: &ClientRequest) -> Option<Era> {
-        let ClientRequest::CallToolRequest(call) = request else { return None };
-        let has_session = self.has_session.load(Ordering::Relaxed);
-        Era::of(call).map(|(era, _)| era).filter(|era| (*era == Era::Sessions) == has_session)
+        // rmcp stops reading only when the server stops.
+        relayed.send(message).await.ok()?;
+        // A script sends its calls without waiting, and still expects this reply to come first.
+        let (introduction, answered) = handshake?;
+        let _ = answered.await;
+        Some(introduction)
     }
 
     fn start(
         self: &Arc<Self>,
         id: RequestId,
-        call: CallToolRequest,
-        era: Era,
+        call: ToolCall,
+        introduction: Option<Introduction>,
         place: OwnedSemaphorePermit,
     ) {
-        let (client, listed) = (Arc::clone(self), self.running.list(id.clone()));
+        let (client, caller) = (Arc::clone(self), self.caller.clone());
+        let context = Context { caller, introduction, peer: Some(&self.peer), takes_interim: true };
+        let started = Dispatch::start(&self.engine, id.clone(), call, context);
         self.replies.spawn(async move {
-            let work = calls::result(&client.engine, call.params, client.caller.clone());
-            let result = match listed.run(work).await {
-                Some(result) => result,
-                None if client.stop.is_cancelled() => Err(calls::cancelled()),
-                // A client that cancels wants no reply.
-                None => return,
+            let _place = place;
+            let mut dispatch = match started {
+                Ok(dispatch) => dispatch,
+                Err(misfit) => return client.write(results::error(id, misfit)).await,
             };
-            let _ = client.write(calls::encode(id, result, era)).await;
-            drop(place);
+            while let Some(message) = dispatch.next_interim().await {
+                dispatch.during(client.write(message)).await?;
+            }
+            match dispatch.ending() {
+                Ending::Reply(reply) | Ending::Halted(reply) => client.write(reply).await,
+                Ending::Cancelled => Ok(()),
+            }
         });
     }
 
-    async fn write(&self, message: serde_json::Result<Vec<u8>>) -> io::Result<()> {
+    async fn write(&self, message: Vec<u8>) -> io::Result<()> {
         // With nobody reading, there is nobody left to work for.
-        self.output.write_line(message?).await.inspect_err(|_| self.stop.cancel())
+        self.output.write_line(message).await.inspect_err(|_| self.stop.cancel())
     }
 }
 
@@ -177,13 +186,17 @@ impl Transport<RoleServer> for Relay {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        if let ServerJsonRpcMessage::Response(response) = &message
-            && let ServerResult::InitializeResult(_) = response.result
-        {
-            self.client.has_session.store(true, Ordering::Relaxed);
-        }
+        let answered = match &message {
+            ServerJsonRpcMessage::Response(response) => Some(&response.id),
+            ServerJsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        let handshake = lock(&self.client.handshake).take_if(|(id, _)| Some(&*id) == answered);
         let (client, line) = (Arc::clone(&self.client), serde_json::to_vec(&message));
-        async move { client.write(line).await }
+        async move {
+            let _ends_the_wait = handshake;
+            client.write(line?).await
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

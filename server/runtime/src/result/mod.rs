@@ -1,7 +1,9 @@
 //! What a tool returns, before it is rendered.
 
+mod attachment;
 mod output;
 
+pub use attachment::Attachment;
 pub use output::{Group, Output};
 pub(crate) use pgwright_postgres::result::array;
 pub use pgwright_postgres::result::{

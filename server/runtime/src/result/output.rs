@@ -1,8 +1,9 @@
 //! A tool's whole answer: its tables, and what is said about them.
 
+use pgwright_postgres::result::Table;
 use serde_json::{Map, Value};
 
-use super::Table;
+use super::attachment::Attachment;
 
 /// What a tool returns. The engine renders it in either format, within the limits.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,8 @@ pub struct Output {
     pub grouped: bool,
     /// Whether the hook itself left something out. A notice should say what.
     pub truncated: bool,
+    /// Pictures and links that follow the text.
+    pub attachments: Vec<Attachment>,
 }
 
 /// One table of an answer.

@@ -24,8 +24,10 @@ impl health_report::Hook for Hooks {
     async fn call(&self, call: &Call, _: health_report::Args) -> Result<Output> {
         let statements = call.statements(call.spec(), call.arguments()).await?;
         let mut report = Report::default();
-        for (section, gated) in call.spec().sections.iter().zip(statements) {
+        let total = Some(statements.len() as u64);
+        for ((section, gated), done) in call.spec().sections.iter().zip(statements).zip(0..) {
             let (Some(check), Some(gated)) = (section.title.as_deref(), gated) else { continue };
+            call.progress(done, total, format_args!("Checking {check}"));
             match call.fetch(gated.into_statement()).await {
                 Ok(table) if section.show == Show::Facts => report.add_vitals(&table),
                 Ok(table) => report.add(check, table.typed()?),

@@ -2,36 +2,22 @@
 
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
-use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::jwt::{Issuer, Rejection};
+use super::headers;
+use super::jwt::{Rejection, fingerprint};
+use super::paths::METADATA;
 use super::refusal::Refusal;
-use super::routes::METADATA;
-use super::{HttpSettings, headers};
+use super::settings::HttpSettings;
+use super::sign_in::SignIn;
 use crate::engine::Caller;
 
 /// The audit log's name for whoever has the shared token.
 const TOKEN_HOLDER: &str = "(token)";
 
-/// A token's SHA-256. Comparing these hides the token's length too.
-pub(super) type Fingerprint = [u8; 32];
-
-/// The ways to sign in. With none, everyone is let in.
-pub(super) struct Auth {
-    token: Option<Fingerprint>,
-    pub issuer: Option<Issuer>,
-}
-
-impl Auth {
-    pub fn new(token: Option<&str>, issuer: Option<Issuer>) -> Self {
-        Self { token: token.map(|token| Sha256::digest(token).into()), issuer }
-    }
-}
-
 /// The sender of a request, or the challenge that tells it how to sign in.
 pub(super) async fn caller(settings: &HttpSettings, sent: &HeaderMap) -> Result<Caller, Refusal> {
-    let Auth { token: shared, issuer } = &settings.auth;
+    let SignIn { token: shared, issuer } = &settings.sign_in;
     let anonymous = Caller { is_remote: true, ..Caller::default() };
     if shared.is_none() && issuer.is_none() {
         return Ok(anonymous);
@@ -43,7 +29,7 @@ pub(super) async fn caller(settings: &HttpSettings, sent: &HeaderMap) -> Result<
         let message = "this server needs the header `Authorization: Bearer <token>`";
         return refuse(StatusCode::UNAUTHORIZED, None, message);
     };
-    let fingerprint: Fingerprint = Sha256::digest(token).into();
+    let fingerprint = fingerprint(token);
     if shared.is_some_and(|shared| shared.ct_eq(&fingerprint).into()) {
         return Ok(Caller { name: Some(TOKEN_HOLDER.to_owned()), ..anonymous });
     }
@@ -79,7 +65,7 @@ fn bearer(authorization: &str) -> Option<&str> {
 fn challenge(settings: &HttpSettings, sent: &HeaderMap, error: Option<&str>) -> String {
     let mut fields = vec![r#"Bearer realm="pgwright""#.to_owned()];
     fields.extend(error.map(|error| format!(r#"error="{error}""#)));
-    if let Some(issuer) = &settings.auth.issuer {
+    if let Some(issuer) = &settings.sign_in.issuer {
         let (origin, resource) = settings.origins.as_seen(sent, &settings.path);
         let path = resource.strip_prefix(&origin).unwrap_or_default().trim_end_matches('/');
         fields.push(format!(r#"resource_metadata="{origin}{METADATA}{path}""#));

@@ -6,6 +6,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use super::refusal::Refusal;
 use crate::connect::DEFAULT_PORT;
 use crate::engine::Login;
+use crate::mcp::revision::Revision;
 
 pub(super) const SESSION: &str = "mcp-session-id";
 pub(super) const VERSION: &str = "mcp-protocol-version";
@@ -33,15 +34,35 @@ pub(super) fn require_json(headers: &HeaderMap) -> Result<(), Refusal> {
     Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, format!("Content-Type must be {JSON}")))
 }
 
-/// Refuses a client that does not accept this type of reply.
-pub(super) fn require_accept(headers: &HeaderMap, kind: &str) -> Result<(), Refusal> {
+/// Whether the request names a revision without sessions.
+pub(super) fn is_stateless(headers: &HeaderMap) -> bool {
+    headers.get(VERSION).is_some_and(|name| Revision::names_stateless(name.as_bytes()))
+}
+
+/// The revision that the request names. One that is unknown is refused.
+pub(super) fn revision(headers: &HeaderMap) -> Result<Revision, Refusal> {
+    let name = single(headers, VERSION)?;
+    Revision::of_header(name).ok_or_else(|| {
+        Refusal::bad_request(format!(
+            "MCP-Protocol-Version `{:.100}` is unknown; send the one that `initialize` gave",
+            name.unwrap_or_default()
+        ))
+    })
+}
+
+pub(super) fn accepts(headers: &HeaderMap, kind: &str) -> bool {
     let lists = headers.get_all(ACCEPT).iter().filter_map(|list| list.to_str().ok());
     let mut ranges = lists.flat_map(|list| list.split(',')).map(essence);
     let covers = |range: &str| match range.strip_suffix('*') {
         Some(family) => family == "*/" || kind.starts_with(family),
         None => range.eq_ignore_ascii_case(kind),
     };
-    if !headers.contains_key(ACCEPT) || ranges.any(covers) {
+    !headers.contains_key(ACCEPT) || ranges.any(covers)
+}
+
+/// Refuses a client that does not accept this type of reply.
+pub(super) fn require_accept(headers: &HeaderMap, kind: &str) -> Result<(), Refusal> {
+    if accepts(headers, kind) {
         return Ok(());
     }
     Err(Refusal::new(StatusCode::NOT_ACCEPTABLE, format!("Accept must list {kind}")))

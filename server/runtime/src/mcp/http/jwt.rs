@@ -8,8 +8,8 @@ use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{AlgorithmFamily, Header, Validation};
 use lru::LruCache;
 use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
 
-use super::auth::Fingerprint;
 use super::keys::{KeySet, Keys, Source};
 use crate::lock;
 
@@ -23,6 +23,13 @@ const INCOMPLETE: Rejection =
 const BAD_SIGNATURE: Rejection = Rejection::Invalid("no key of the issuer signed the token");
 
 type Claims = Arc<Map<String, Value>>;
+
+/// A token's SHA-256. Comparing these hides the token's length too.
+pub(super) type Fingerprint = [u8; 32];
+
+pub(super) fn fingerprint(token: &str) -> Fingerprint {
+    Sha256::digest(token).into()
+}
 
 /// The one issuer whose tokens are accepted.
 pub(super) struct Issuer {

@@ -10,12 +10,18 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::serve::Listener;
+use futures_util::FutureExt;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+
+use super::settings::HttpSettings;
+use super::socket::Socket;
+use crate::engine::LAST_REPLIES_TIME;
 
 /// How long a connection may stay silent between requests. Proxies commonly keep theirs for 60 s,
 /// and must be the ones to close, or a request could cross the closing.
@@ -41,18 +47,24 @@ pub(super) fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Returns when every connection has ended, at most `drain_timeout` after `stop`.
+/// Marks a response that is not sent. The connection is closed in its place.
+#[derive(Clone)]
+pub(super) struct HangUp;
+
+/// Returns when every connection has ended. Calls that outlast the drain are stopped with `halt`.
 pub(super) async fn run(
     mut listener: TcpListener,
     router: Router,
+    settings: &HttpSettings,
     stop: &CancellationToken,
-    drain_timeout: Duration,
+    halt: impl FnOnce(),
 ) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             (stream, _) = Listener::accept(&mut listener) => {
-                connections.spawn(converse(stream, router.clone(), stop.child_token()));
+                let socket = Socket::new(stream, settings.send_timeout);
+                connections.spawn(converse(socket, router.clone(), stop.child_token()));
             }
             Some(_) = connections.join_next() => {}
             () = stop.cancelled() => break,
@@ -60,22 +72,36 @@ pub(super) async fn run(
     }
     drop(listener);
     tracing::info!(connections = connections.len(), "draining");
-    let drained = async { while connections.join_next().await.is_some() {} };
-    if tokio::time::timeout(drain_timeout, drained).await.is_err() {
+    if !drain(&mut connections, settings.drain_timeout).await {
         tracing::warn!(connections = connections.len(), "stopping calls that outlasted the drain");
+        halt();
+        drain(&mut connections, LAST_REPLIES_TIME).await;
         connections.shutdown().await;
     }
 }
 
+/// Whether every connection ended in time.
+async fn drain(connections: &mut JoinSet<()>, time: Duration) -> bool {
+    let drained = async { while connections.join_next().await.is_some() {} };
+    tokio::time::timeout(time, drained).await.is_ok()
+}
+
 /// A client that hangs up ends this, which drops its call and so stops its statement.
-async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {
+async fn converse(socket: Socket, router: Router, stop: CancellationToken) {
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|request| {
+        router.call(request).map(|Ok(response)| match response.extensions().get() {
+            Some(HangUp) => Err("the call was stopped"),
+            None => Ok(response),
+        })
+    });
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(IDLE_TIME)
             .max_buf_size(BUFFER_BYTES)
             .max_header_size(BUFFER_BYTES)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+            .serve_connection(TokioIo::new(socket), service)
     );
     let outcome = match stop.run_until_cancelled(connection.as_mut()).await {
         Some(outcome) => outcome,

@@ -18,13 +18,10 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use serde_json::{Value, json};
 
 use super::origins::spellings;
+use super::paths::{DEFAULT_PATH, HEALTH, METADATA, METRICS};
 use super::refusal::Refusal;
-use super::settings::DEFAULT_PATH;
-use super::{Server, auth, exchange};
-
-pub(super) const HEALTH: &str = "/health";
-pub(super) const METRICS: &str = "/metrics";
-pub(super) const METADATA: &str = "/.well-known/oauth-protected-resource";
+use super::server::Server;
+use super::{auth, exchange};
 
 type Shared = State<Arc<Server>>;
 
@@ -95,7 +92,7 @@ async fn metrics(State(server): Shared, sent: HeaderMap) -> Result<Response, Ref
 /// Tells a client where to sign in (RFC 9728).
 async fn metadata(State(server): Shared, sent: HeaderMap) -> Result<Json<Value>, Refusal> {
     let settings = &server.settings;
-    let issuer = settings.auth.issuer.as_ref().ok_or_else(|| not_found(&server))?;
+    let issuer = settings.sign_in.issuer.as_ref().ok_or_else(|| not_found(&server))?;
     let mut metadata = json!({
         "resource": settings.origins.as_seen(&sent, &settings.path).1,
         "resource_name": "pgwright",

@@ -13,7 +13,8 @@ use crate::config::HttpOptions;
 use crate::engine::{Caller, Login, McpSession};
 use crate::expiring::Expiring;
 use crate::lock;
-use crate::mcp::calls::Running;
+use crate::mcp::peer::Peer;
+use crate::mcp::revision::Introduction;
 
 /// Many clients leave without ending their session, so a full table gives up one that is this idle.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
@@ -26,7 +27,8 @@ pub(super) struct HttpSession {
     pub memory: Arc<McpSession>,
     /// The `X-PG-*` headers of `initialize`.
     pub login: Option<Login>,
-    pub running: Arc<Running>,
+    pub introduction: Introduction,
+    pub peer: Arc<Peer>,
     subject: Option<String>,
     ended: CancellationToken,
     stream: Mutex<Option<DropGuard>>,
@@ -38,7 +40,12 @@ impl Sessions {
     }
 
     /// Gives the id of a new session.
-    pub fn open(&self, caller: &Caller, login: Option<Login>) -> Result<String, Refusal> {
+    pub fn open(
+        &self,
+        caller: &Caller,
+        login: Option<Login>,
+        introduction: Introduction,
+    ) -> Result<String, Refusal> {
         let id = crate::secret::generate().map_err(Refusal::internal)?;
         let ended = CancellationToken::new();
         let session = HttpSession {
@@ -46,7 +53,8 @@ impl Sessions {
             memory: McpSession::open(),
             login,
             subject: caller.subject().map(str::to_owned),
-            running: Running::new(ended.clone()),
+            introduction,
+            peer: Peer::new(ended.clone()),
             ended,
             stream: Mutex::default(),
         };

@@ -6,16 +6,15 @@ use std::time::Duration;
 
 use reqwest::Url;
 
-use super::auth::Auth;
 use super::jwt::Issuer;
 use super::keys::is_safe_source;
 use super::origins::Origins;
-use super::routes::{HEALTH, METRICS};
+use super::paths::{DEFAULT_PATH, HEALTH, METRICS};
+use super::sign_in::SignIn;
 use crate::config::{ConfigError, Settings};
 use crate::connect::unbracketed;
 use crate::web;
 
-pub(super) const DEFAULT_PATH: &str = "/mcp";
 const DEFAULT_PORT: u16 = 3_000;
 const MAX_DEFAULT_THREADS: usize = 4;
 const SHORT_TOKEN_CHARS: usize = 16;
@@ -28,10 +27,11 @@ pub struct HttpSettings {
     /// With no slash at its end, unless it is the root.
     pub(super) path: String,
     pub(super) origins: Origins,
-    pub(super) auth: Auth,
+    pub(super) sign_in: SignIn,
     pub(super) is_stateless: bool,
     pub(super) max_body_bytes: usize,
     pub(super) max_calls: usize,
+    pub(super) send_timeout: Duration,
     pub(super) drain_timeout: Duration,
 }
 
@@ -70,10 +70,11 @@ impl HttpSettings {
             address,
             path,
             origins,
-            auth: Auth::new(token.as_deref(), issuer),
+            sign_in: SignIn::new(token.as_deref(), issuer),
             is_stateless: http.stateless.unwrap_or(false),
             max_body_bytes: http.max_body_bytes.unwrap_or(10 << 20),
             max_calls: http.max_calls.unwrap_or(1_024),
+            send_timeout: Duration::from_secs(http.send_timeout_s.unwrap_or(30)),
             drain_timeout: Duration::from_secs(http.drain_timeout_s.unwrap_or(20)),
         })
     }

@@ -1,9 +1,13 @@
 //! `pgwright call`: one tool call from a shell.
 
+mod terminal;
+
+use std::pin::pin;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use pgwright_language::model::Kind;
+use pgwright_runtime::Code;
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::engine::Caller;
 
@@ -34,12 +38,20 @@ pub fn run(arguments: Arguments, overrides: &Overrides) -> Result<ExitCode> {
     };
     super::block_on(async {
         let interrupted = super::interrupted()?;
-        let code = tokio::select! {
-            reply = engine.call(tool, given, Caller::default()) => {
-                super::print(&reply.text)?;
-                if reply.error.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+        let (client, bar) = terminal::client()?;
+        let mut call = pin!(engine.call_from(client, tool, given, Caller::default()));
+        let reply = tokio::select! {
+            reply = &mut call => reply,
+            () = interrupted => {
+                engine.halt();
+                call.await
             }
-            () = interrupted => ExitCode::from(super::EXIT_INTERRUPTED),
+        };
+        bar.finish_and_clear();
+        let code = match &reply.error {
+            Some(error) if error.code == Code::Cancelled => ExitCode::from(super::EXIT_INTERRUPTED),
+            Some(_) => super::print(&reply.text).map(|_| ExitCode::FAILURE)?,
+            None => super::print(&reply.text)?,
         };
         engine.shut_down().await;
         Ok(code)
