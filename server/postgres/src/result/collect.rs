@@ -15,6 +15,8 @@ const MAX_WHOLE_BYTES: usize = 256 << 20;
 const BYTES_PER_SHOWN_CHAR: usize = 8;
 /// What is still kept of each cell of a row that has used up the budget.
 const MIN_CELL_BYTES: usize = 256;
+/// About how much of a streamed result is passed on at a time.
+const PIECE_BYTES: usize = 256 << 10;
 
 pub(crate) struct Collector {
     table: Table,
@@ -53,6 +55,19 @@ impl Collector {
 
     pub fn is_cut(&self) -> bool {
         self.table.cut.is_some()
+    }
+
+    pub fn has_piece(&self) -> bool {
+        self.bytes.len() + size_of_val(self.table.spans.as_slice()) >= PIECE_BYTES
+    }
+
+    /// Gives up the rows so far, and goes on with the same columns.
+    pub fn take_piece(&mut self) -> Result<Table> {
+        let mut next = Self::new(Budget::default(), self.encoding);
+        next.table.columns.clone_from(&self.table.columns);
+        let piece = std::mem::replace(self, next).finish("")?;
+        self.table.is_garbled = piece.is_garbled;
+        Ok(piece)
     }
 
     /// Starts a row, or says that it is not wanted.

@@ -35,6 +35,8 @@ pub struct Column {
     pub ty: ColumnType,
     /// 0 for a column that pgwright made.
     pub type_oid: u32,
+    /// What a declaration such as `numeric(8,2)` adds to the type, as PostgreSQL packs it.
+    pub type_modifier: Option<u32>,
 }
 
 /// The limit that ended a result early.
@@ -71,8 +73,12 @@ impl<'t> From<&'t str> for Cell<'t> {
 impl Table {
     /// An empty table with these columns, for a hook to fill.
     pub fn new<N: Into<String>>(columns: impl IntoIterator<Item = (N, ColumnType)>) -> Self {
-        let columns =
-            columns.into_iter().map(|(name, ty)| Column { name: name.into(), ty, type_oid: 0 });
+        let columns = columns.into_iter().map(|(name, ty)| Column {
+            name: name.into(),
+            ty,
+            type_oid: 0,
+            type_modifier: None,
+        });
         Self { columns: columns.collect(), ..Self::default() }
     }
 

@@ -1,9 +1,12 @@
 //! One statement with its binds, and how much of its result to keep.
 
+use tokio::sync::mpsc::{Sender, WeakSender};
+
 use super::Bind;
 use super::checks::Checks;
 use crate::Error;
 use crate::Limits;
+use crate::result::Table;
 
 /// Ends pgwright's own SQL. At the start, pg_stat_statements would drop it from PostgreSQL 18 on.
 const OWN_MARK: &str = "\n/* pgwright */";
@@ -24,6 +27,8 @@ pub struct Statement {
     pub wanted: Wanted,
     /// The characters that pgwright put before the author's text, to correct error positions.
     pub prefix_chars: usize,
+    /// Weak, so that no copy of the statement keeps the channel open.
+    pub(crate) sink: Option<WeakSender<Table>>,
 }
 
 /// What is asked of a statement.
@@ -76,6 +81,13 @@ impl Statement {
     pub fn within(mut self, limits: Limits) -> Self {
         self.budget.limits = Some(limits);
         self
+    }
+
+    /// Sends the rows to `sink` in pieces as they arrive, and reads no more while it is full. The
+    /// statement's own table then holds only the last piece.
+    #[must_use]
+    pub fn streamed(self, sink: &Sender<Table>) -> Self {
+        Self { sink: Some(sink.downgrade()), reusable: false, ..self }
     }
 
     /// Has PostgreSQL parse the statement and name its columns, without running it.

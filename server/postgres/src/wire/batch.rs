@@ -209,6 +209,9 @@ impl Session {
                     } else {
                         rows::stream(&mut self.stream, &mut progress.collector).await?;
                     }
+                    if progress.collector.has_piece() && !progress.pass_on_piece().await {
+                        return Ok(());
+                    }
                 }
                 tag @ (backend::ERROR_RESPONSE_TAG | backend::NOTICE_RESPONSE_TAG) => {
                     let kept = length.min(MAX_BUFFERED_BYTES);
@@ -280,6 +283,21 @@ impl Session {
 }
 
 impl Progress<'_> {
+    /// Hands the rows so far to the statement's sink, if it has one. False if that failed.
+    async fn pass_on_piece(&mut self) -> bool {
+        let statement = self.statements.get(self.tables.len());
+        let Some(sink) = statement.and_then(|statement| statement.sink.as_ref()) else {
+            return true;
+        };
+        match (self.collector.take_piece(), sink.upgrade()) {
+            (Err(error), _) => self.failure = Some(error),
+            // A receiver that has gone knows why, and is the one to stop the call.
+            (Ok(piece), Some(sink)) => drop(sink.send(piece).await),
+            (Ok(_), None) => {}
+        }
+        self.failure.is_none()
+    }
+
     fn described(&mut self) {
         let statement = self.statements.get(self.tables.len());
         if statement.is_some_and(|statement| statement.wanted == Wanted::ColumnsOnly) {

@@ -19,9 +19,12 @@ pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<Vec<Col
         body = body.get(name.len() + 1..).unwrap_or_default();
         let (_table, _number) = (body.try_get_u32()?, body.try_get_i16()?);
         let type_oid = body.try_get_u32()?;
-        let (_size, _modifier) = (body.try_get_i16()?, body.try_get_i32()?);
+        let (_size, modifier) = (body.try_get_i16()?, body.try_get_i32()?);
         let _format = body.try_get_i16()?;
-        Ok(column(&encoding.decode(name), type_oid))
+        Ok(Column {
+            type_modifier: modifier.try_into().ok(),
+            ..column(&encoding.decode(name), type_oid)
+        })
     };
     (0..count).map(|_| field()).collect()
 }
@@ -39,6 +42,7 @@ fn column(name: &str, type_oid: u32) -> Column {
         name: name.to_owned(),
         ty: ColumnType::built_in(type_oid).unwrap_or(ColumnType::UNKNOWN),
         type_oid,
+        type_modifier: None,
     }
 }
 

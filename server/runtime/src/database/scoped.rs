@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::profile::{Extension, Profile};
 use super::shared::Database;
 use crate::config::ConnectionSettings;
+use crate::sql::Statement;
 use crate::{Code, Error, Result, lock};
 
 /// One call's route to its database.
@@ -23,7 +24,11 @@ pub struct ScopedDatabase {
     pub(super) local_settings: Vec<(String, String)>,
     /// What the reply must say, whichever statement or hook came upon it.
     remarks: Arc<Mutex<Vec<String>>>,
+    record: Option<StatementRecord>,
 }
+
+/// The statements of a call in order, without pgwright's guards and settings, for a person to read.
+pub type StatementRecord = Arc<Mutex<Vec<Statement>>>;
 
 /// All that decides what a scope can see. Whatever is remembered of a database is keyed by it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +53,7 @@ impl ScopedDatabase {
             timeout: None,
             local_settings: Vec::new(),
             remarks: Arc::default(),
+            record: None,
         }
     }
 
@@ -62,6 +68,16 @@ impl ScopedDatabase {
     pub fn with_setting(mut self, name: &str, value: &str) -> Self {
         self.local_settings.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// The same, adding each statement that it runs to a record.
+    #[must_use]
+    pub fn with_record(self, record: Option<StatementRecord>) -> Self {
+        Self { record, ..self }
+    }
+
+    pub(super) fn record(&self, statements: &[Statement]) {
+        self.record.iter().for_each(|record| lock(record).extend_from_slice(statements));
     }
 
     /// The connection's name.

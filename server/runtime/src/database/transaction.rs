@@ -62,6 +62,7 @@ impl<'d> Transaction<'d> {
         statements: Vec<Statement>,
         last: bool,
     ) -> BoxFuture<'_, Result<Vec<Table>>> {
+        self.database.record(&statements);
         Box::pin(async move {
             let mut tables = self.exchange(statements, last).await?;
             self.complete(&mut tables, last).await?;
@@ -72,6 +73,7 @@ impl<'d> Transaction<'d> {
     /// Runs the only statements of a read, each behind a savepoint, in one round trip.
     pub async fn run_each(mut self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
         let statements: Vec<_> = statements.into_iter().map(Statement::unprepared).collect();
+        self.database.record(&statements);
         let mut first = self.opening(true)?;
         first.push(Cow::Borrowed(&*control::SAVEPOINT));
         let (mut batches, again) =
