@@ -3,6 +3,10 @@
 #![warn(missing_docs)]
 
 mod changes;
+#[cfg_attr(not(feature = "charts"), path = "chart/left_out.rs")]
+mod chart;
+#[cfg(any(feature = "charts", feature = "parquet"))]
+mod clock;
 mod connections;
 mod diagnosis;
 mod markdown;
