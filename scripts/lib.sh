@@ -45,3 +45,18 @@ find_libclang() {
   BINDGEN_EXTRA_CLANG_ARGS="--sysroot=/ -isystem $(cc -print-file-name=include)"
   export LIBCLANG_PATH BINDGEN_EXTRA_CLANG_ARGS
 }
+
+# OpenSSL is compiled from source, which takes minutes, with Perl and make. For work in this folder
+# the system's serves as well.
+find_openssl() {
+  if pkg-config --atleast-version=3 openssl 2>/dev/null; then
+    export OPENSSL_NO_VENDOR=${OPENSSL_NO_VENDOR:-1}
+  elif ! command -v make >/dev/null || ! perl -MFindBin -MIPC::Cmd -MTime::Piece -e '' 2>/dev/null; then
+    PATH=$(obtain perl make)/bin:$PATH
+  fi
+}
+
+find_build_tools() {
+  find_libclang
+  find_openssl
+}

@@ -108,7 +108,6 @@ fn each_sslmode_means_what_it_means_to_libpq() {
         ("sslmode=allow user=tls_only", Encrypted),
         ("", Encrypted),
         ("sslmode=prefer user=plain_only", Plain),
-        ("sslmode=prefer sslrootcert=other.pem", Plain),
         ("sslmode=require", Encrypted),
         ("sslmode=require ssl_max_protocol_version=TLSv1.2", Encrypted),
         ("sslmode=require user=plain_only", Refused("pg_hba.conf")),
@@ -245,7 +244,7 @@ fn keys_and_curves_that_openssl_has_are_encrypted_verified_and_bound() {
 }
 
 #[test]
-fn an_algorithm_that_only_libpq_has_never_leads_to_plain_text() {
+fn the_rarer_ciphers_of_libpq_are_encrypted() {
     let scene = Scene::new();
     let identity = Identity::self_signed(named("db.test", &[]));
     let key = identity.key.serialize_pem();
@@ -254,8 +253,67 @@ fn an_algorithm_that_only_libpq_has_never_leads_to_plain_text() {
     {
         let options = ClusterOptions::default().setting("ssl_max_protocol_version", "TLSv1.2");
         scene.serve_with(certificate, key, options.setting("ssl_ciphers", ciphers));
-        let found = ask(scene.home.pgwright(&["serve", &scene.conninfo("")]), IS_ENCRYPTED);
-        assert_contains(found.unwrap_err(), "shares no TLS algorithm");
+        scene.expect("", Encrypted);
+    }
+}
+
+#[test]
+fn a_failure_of_tls_never_leads_to_plain_text() {
+    let scene = Scene::new();
+    let run = |command, parameters| scene.home.pgwright(&[command, &scene.conninfo(parameters)]);
+    let unused = run("check", "sslrootcert=root.pem").run();
+    assert_contains(unused.stderr, "is not encrypted, so sslrootcert has no effect");
+
+    let identity = scene.root.issue(named("db.test", &["db.test"]));
+    scene.serve(&identity);
+    scene.home.write("revoked.pem", scene.root.revoke(&identity));
+    scene.home.write("garbled.pem", "no certificate");
+    for (parameters, cause) in [
+        ("sslrootcert=other.pem", "chain does not lead to a root"),
+        ("sslmode=prefer sslrootcert=root.pem sslcrl=revoked.pem", "revoked"),
+        ("sslrootcert=garbled.pem", "cannot use garbled.pem"),
+        ("sslcert=root.pem", "has no private key"),
+    ] {
+        assert_contains(ask(run("serve", parameters), IS_ENCRYPTED).unwrap_err(), cause);
+        assert_contains(run("check", parameters).run().exits(1), cause);
+    }
+    scene.home.write(".postgresql/root.crt", scene.home.read("other.pem"));
+    assert_contains(run("check", "").run().exits(1), "chain does not lead to a root");
+}
+
+#[test]
+fn other_drivers_words_for_tls_never_ask_for_less() {
+    let scene = Scene::new();
+    let url = |scheme: &str, query: &str| {
+        let (port, password) = (scene.server.port(), scene.server.password());
+        format!("{scheme}://postgres:{password}@127.0.0.1:{port}/postgres?{query}")
+    };
+    let ask =
+        |scheme, query| ask(scene.home.pgwright(&["serve", &url(scheme, query)]), IS_ENCRYPTED);
+    let encrypted = [
+        ("postgres", "sslmode=no-verify"),
+        ("postgres", "sslmode=require&rejectUnauthorized=false"),
+        ("postgres", "ssl=require"),
+        ("postgres", "ssl=1&sslmode=prefer"),
+        ("postgres", "sslaccept=strict&sslcert=root.pem"),
+        ("r2dbc:postgresql", "sslMode=require"),
+        ("jdbc:postgresql", "ssl=true&sslrootcert=root.pem"),
+        ("jdbc:postgresql", "ssl&sslfactory=org.postgresql.ssl.NonValidatingFactory"),
+    ];
+    for (scheme, query) in encrypted {
+        assert_contains(ask(scheme, query).unwrap_err(), "does not offer TLS");
+    }
+    scene.serve(&scene.root.issue(named("db.test", &["127.0.0.1"])));
+    for (scheme, query) in encrypted {
+        assert_eq!(ask(scheme, query), Ok(json!(true)), "{query}");
+    }
+    for (scheme, query) in [
+        ("postgres", "sslmode=require&rejectUnauthorized=true"),
+        ("postgres", "sslmode=verify-full&ssl=true&rejectUnauthorized=false"),
+        ("postgres", "sslmode=require&sslaccept=strict"),
+        ("jdbc:postgresql", "ssl=true"),
+    ] {
+        assert_contains(ask(scheme, query).unwrap_err(), "certificate");
     }
 }
 

@@ -6,10 +6,12 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::error::Cause;
-use super::socket::{Address, Socket, TcpOptions};
-use super::tls::Connector;
+use super::handshake::Connector;
+use super::socket::{Address, TcpOptions};
 
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
+/// `ssh` has to sign in first.
+const TUNNELLED_CANCEL_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A whole CancelRequest message: its length, its code, the process id and the secret key.
 pub(super) struct CancelKey(pub Vec<u8>);
@@ -41,13 +43,17 @@ impl Canceller {
         Self(Arc::new(Route { key, address, tcp, tls }))
     }
 
-    /// Sends the request, and waits up to two seconds for the server to act on it.
+    /// Sends the request, and waits a few seconds for the server to act on it.
     ///
     /// Returns whether it did. If not, the request may still arrive and stop a later statement,
     /// so the link must not be used again.
     pub async fn cancel(&self) -> bool {
-        let outcome = tokio::time::timeout(CANCEL_TIMEOUT, self.0.send()).await;
-        let outcome = outcome.unwrap_or(Err(Cause::TimedOut(CANCEL_TIMEOUT)));
+        let limit = match self.0.address {
+            Address::Beyond { .. } => TUNNELLED_CANCEL_TIMEOUT,
+            _ => CANCEL_TIMEOUT,
+        };
+        let outcome = tokio::time::timeout(limit, self.0.send()).await;
+        let outcome = outcome.unwrap_or(Err(Cause::TimedOut(limit)));
         outcome
             .inspect_err(|failure| tracing::warn!("cannot cancel a statement: {failure}"))
             .is_ok()
@@ -56,15 +62,13 @@ impl Canceller {
 
 impl Route {
     async fn send(&self) -> Result<(), Cause> {
-        let mut socket = match (self.address.open(&self.tcp).await?, &self.tls) {
-            (Socket::Tcp(mut stream), Some(tls)) => {
-                if !tls.negotiation.request(&mut stream).await? {
-                    return Err(Cause::Tls("the server no longer offers TLS".to_owned()));
-                }
-                tls.handshake(stream).await?
+        let mut socket = self.address.open(&self.tcp).await?;
+        if let Some(tls) = &self.tls {
+            if !tls.negotiation.request(&mut socket).await? {
+                return Err(Cause::Tls("the server no longer offers TLS".to_owned()));
             }
-            (socket, _) => socket,
-        };
+            socket = tls.handshake(socket).await?;
+        }
         socket.write_all(&self.key.0).await?;
         socket.flush().await?;
         // The server sends nothing, and closes once it has signalled the session. Under TLS

@@ -1,18 +1,25 @@
-//! Parses libpq's two forms of connection string: the URL, and `keyword=value` pairs.
+//! Parses the forms of a connection string: the URL, libpq's `keyword=value` pairs, and the pairs
+//! with semicolons of Npgsql and PDO.
 
 use percent_encoding::percent_decode_str;
 
-use super::parameters::{ParameterError, Parameters, is_password};
+use super::dialects::{self, Reader};
+use super::parameters::{ParameterError, Parameters};
+
+/// What libpq, and frameworks such as Django, Doctrine and Ecto, write before `://`.
+const SCHEMES: &str =
+    "postgresql postgres pg pgsql psql postgis pdo-pgsql pdo_pgsql timescaledb ecto";
 
 const ENCODE_ADVICE: &str = "percent-encode the special characters of the user, password and \
                              database (@ as %40, / as %2F, ? as %3F, % as %25)";
 
 impl Parameters {
-    /// Parses a connection string of either form.
+    /// Parses a connection string of any form.
     pub fn parse(text: &str) -> Result<Self, ParameterError> {
         let text = text.trim();
         match after_scheme(text) {
-            Some(rest) => parse_url(rest),
+            Some(rest) => parse_url(rest, text.starts_with("jdbc:")),
+            None if let Some(pairs) = with_semicolons(text) => parse_semicolons(pairs),
             None if Self::is_connection_string(text) => parse_pairs(text),
             None => Err(ParameterError::new(
                 "this is not a PostgreSQL connection string; write \
@@ -24,22 +31,32 @@ impl Parameters {
     /// Whether the text is meant for PostgreSQL, unlike `mysql://…` or `file:./dev.db`.
     pub fn is_connection_string(text: &str) -> bool {
         let text = text.trim();
-        after_scheme(text).is_some() || starts_with_pair(text)
+        after_scheme(text).or(with_semicolons(text)).is_some() || starts_with_pair(text)
     }
 }
 
-/// What follows `postgresql://`. SQLAlchemy's `postgresql+driver://` names the same database.
+/// What follows `postgresql://`, also in `jdbc:postgresql://` and `postgresql+driver://`.
 fn after_scheme(text: &str) -> Option<&str> {
     let (scheme, rest) = text.split_once("://")?;
-    matches!(scheme.split('+').next(), Some("postgresql" | "postgres")).then_some(rest)
+    let is_scheme = scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-_.:".contains(c));
+    let name = scheme.rsplit(':').next()?.split('+').next()?;
+    (is_scheme && SCHEMES.split(' ').any(|known| known.eq_ignore_ascii_case(name))).then_some(rest)
+}
+
+/// The pairs of `Host=…;Database=…`. In libpq's form a space comes before any second `=`.
+fn with_semicolons(text: &str) -> Option<&str> {
+    let text = text.strip_prefix("pgsql:").unwrap_or(text);
+    let (name, value) = text.split_once(';')?.0.split_once('=')?;
+    let is_whole = !value.contains(['=', '\'']);
+    (is_whole && dialects::is_locator(name.trim())).then_some(text)
 }
 
 fn starts_with_pair(text: &str) -> bool {
-    let after = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let after = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
     after.len() < text.len() && after.trim_start().starts_with('=')
 }
 
-fn parse_url(url: &str) -> Result<Parameters, ParameterError> {
+fn parse_url(url: &str, is_jdbc: bool) -> Result<Parameters, ParameterError> {
     // libpq ends the credentials at the first `@`. No host holds one, so taking the last
     // reads the same URLs the same way, and also those with a raw `@` in the password.
     let authority_end = url
@@ -52,13 +69,14 @@ fn parse_url(url: &str) -> Result<Parameters, ParameterError> {
 
     // A raw `/` or `?` in a password ends the authority early, and the rest of the password
     // would then be shown as a host, a database or a parameter.
-    let ambiguous = || ParameterError(format!("the URL is ambiguous; {ENCODE_ADVICE}"));
+    let ambiguous = || ParameterError::new(format!("the URL is ambiguous; {ENCODE_ADVICE}"));
     let may_hold_password = authority.contains(':') && tail.contains('@');
     if may_hold_password && path.contains('@') {
         return Err(ambiguous());
     }
 
-    let mut parameters = Parameters::default();
+    let mut reader = Reader::new("write an & in the password as %26");
+    (reader.is_jdbc, reader.may_hold_password) = (is_jdbc, may_hold_password);
     let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
     let (hosts, ports) = split_hosts(hosts.trim_end_matches('?'))?;
     let database = path.strip_prefix('/').unwrap_or(path);
@@ -70,11 +88,11 @@ fn parse_url(url: &str) -> Result<Parameters, ParameterError> {
         ("dbname", database),
     ];
     for (keyword, value) in parts.into_iter().filter(|(_, value)| !value.is_empty()) {
-        parameters.set(keyword, decode(value)?)?;
+        reader.parameters.set(keyword, decode(value)?)?;
     }
-    parse_query(query, &mut parameters)
+    parse_query(query, &mut reader)
         .map_err(|error| if may_hold_password { ambiguous() } else { error })?;
-    Ok(parameters)
+    reader.finish()
 }
 
 /// Turns `a:1,[::1]:2` into the lists `a,::1` and `1,2`.
@@ -95,29 +113,20 @@ fn split_hosts(text: &str) -> Result<(String, String), ParameterError> {
     Ok((hosts.join(","), ports.join(",")))
 }
 
-fn parse_query(query: &str, parameters: &mut Parameters) -> Result<(), ParameterError> {
-    let mut after_password = false;
+fn parse_query(query: &str, reader: &mut Reader) -> Result<(), ParameterError> {
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        let (keyword, value) = pair.split_once('=').ok_or_else(|| {
+        // JDBC decodes a form, and lets `ssl` stand alone.
+        let pair = match pair {
+            "ssl" if reader.is_jdbc => "ssl=true".to_owned(),
+            _ if reader.is_jdbc => pair.replace('+', " "),
+            _ => pair.to_owned(),
+        };
+        let (name, value) = pair.split_once('=').ok_or_else(|| {
             ParameterError::new("a parameter of the URL has no `=`; write an & in a value as %26")
         })?;
-        let (keyword, value) = (decode(keyword)?, decode(value)?);
-        let outcome = match (keyword.as_str(), value.as_str()) {
-            // JDBC's spelling, which libpq accepts.
-            ("ssl", "true") => parameters.set("sslmode", "require"),
-            _ => parameters.set(&keyword, value),
-        };
-        if outcome.is_err() && after_password {
-            return Err(unknown_after_password("write an & in the password as %26"));
-        }
-        outcome?;
-        after_password = is_password(&keyword);
+        reader.read(&decode(name)?, &decode(value)?)?;
     }
     Ok(())
-}
-
-fn unknown_after_password(advice: &str) -> ParameterError {
-    ParameterError(format!("what follows the password is not a connection parameter; {advice}"))
 }
 
 fn decode(text: &str) -> Result<String, ParameterError> {
@@ -126,27 +135,60 @@ fn decode(text: &str) -> Result<String, ParameterError> {
     };
     match percent_decode_str(text).decode_utf8() {
         Ok(decoded) if text.split('%').skip(1).all(is_escape) => Ok(decoded.into_owned()),
-        _ => Err(ParameterError(format!("the URL has an invalid % escape; {ENCODE_ADVICE}"))),
+        _ => Err(ParameterError::new(format!("the URL has an invalid % escape; {ENCODE_ADVICE}"))),
     }
 }
 
 fn parse_pairs(mut text: &str) -> Result<Parameters, ParameterError> {
     const QUOTE_ADVICE: &str = "put a value that holds spaces in single quotes";
-    let mut parameters = Parameters::default();
-    let mut after_password = false;
+    let mut reader = Reader::new(QUOTE_ADVICE);
     while !text.is_empty() {
         let Some((keyword, rest)) = text.split_once('=').filter(|_| starts_with_pair(text)) else {
-            return Err(ParameterError(format!("expected `keyword=value`; {QUOTE_ADVICE}")));
+            return Err(ParameterError::new(format!("expected `keyword=value`; {QUOTE_ADVICE}")));
         };
         let keyword = keyword.trim_end();
         let (value, rest) = take_value(rest.trim_start())?;
-        parameters.set(keyword, value).map_err(|error| {
-            if after_password { unknown_after_password(QUOTE_ADVICE) } else { error }
-        })?;
-        after_password = is_password(keyword);
+        reader.read(keyword, &value)?;
         text = rest.trim_start();
     }
-    Ok(parameters)
+    reader.finish()
+}
+
+fn parse_semicolons(mut text: &str) -> Result<Parameters, ParameterError> {
+    const QUOTE_ADVICE: &str = "put a value that holds a `;` in double quotes";
+    let malformed = || ParameterError::new(format!("expected `Name=value;`; {QUOTE_ADVICE}"));
+    let mut reader = Reader::new(QUOTE_ADVICE);
+    while !text.is_empty() {
+        let (name, rest) = text.split_once('=').ok_or_else(malformed)?;
+        let (value, rest) = take_until_semicolon(rest.trim_start()).ok_or_else(malformed)?;
+        reader.read(name.trim(), &value)?;
+        text = rest.trim_start_matches([';', ' ']);
+    }
+    // Npgsql lets each host carry its port.
+    if let Some(hosts) = reader.parameters.get("host").filter(|hosts| hosts.contains(':'))
+        && hosts.parse::<std::net::Ipv6Addr>().is_err()
+    {
+        let (hosts, ports) = split_hosts(hosts)?;
+        reader.parameters.set("host", hosts)?;
+        reader.parameters.set("port", ports)?;
+    }
+    reader.finish()
+}
+
+/// Reads one value, bare or in quotes that are doubled inside it, and returns the text after it.
+fn take_until_semicolon(text: &str) -> Option<(String, &str)> {
+    let Some(quote) = text.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
+        let (value, rest) = text.split_once(';').unwrap_or((text, ""));
+        return Some((value.trim_end().to_owned(), rest));
+    };
+    let (mut pieces, mut rest) = (Vec::new(), text);
+    while let Some(inside) = rest.strip_prefix(quote) {
+        let (piece, after) = inside.split_once(quote)?;
+        pieces.push(piece);
+        rest = after;
+    }
+    let is_at_end = rest.trim_start().chars().next().is_none_or(|next| next == ';');
+    is_at_end.then(|| (pieces.join(&quote.to_string()), rest))
 }
 
 /// Reads one value, bare or in single quotes, and returns it with the text after it.

@@ -4,7 +4,8 @@ use std::error::Error as _;
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::certificate::Rejection;
+use openssl::error::ErrorStack;
+use openssl::ssl;
 
 /// Every attempt that failed, each with its cause and remedy. It holds no part of a password.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,14 @@ impl ConnectError {
     /// The SQLSTATE of the first refusal by a server.
     pub fn sqlstate(&self) -> Option<&str> {
         self.attempts.iter().find_map(|(_, failure)| failure.sqlstate())
+    }
+
+    pub(super) fn of(host: String, failure: Cause) -> Self {
+        Self { attempts: vec![(host, failure)] }
+    }
+
+    pub(super) fn any(&self, is_such: fn(&Cause) -> bool) -> bool {
+        self.attempts.iter().any(|(_, failure)| is_such(failure))
     }
 
     pub(super) fn push(&mut self, host: String, failure: Cause) {
@@ -56,12 +65,13 @@ pub(super) enum Cause {
     NoTls(&'static str),
     #[error("{0}")]
     Tls(String),
-    /// OpenSSL has more of them, so libpq would most likely have had encryption here.
     #[error(
-        "the server shares no TLS algorithm with pgwright. Give it an RSA, ECDSA or Ed25519 key, \
-         and allow ECDHE ciphers; or set sslmode=disable"
+        "the tunnel through {bastion} failed: {cause}. Check that `ssh {bastion}` works without \
+         a prompt, with its host key known, and that the bastion can reach the server"
     )]
-    NoSharedAlgorithm,
+    Tunnel { bastion: String, cause: String },
+    #[error("the password command {0}. Its output is never shown: run it yourself to see why")]
+    PasswordCommand(String),
     #[error("{message} (SQLSTATE {sqlstate}){}", remedy(.sqlstate, .message))]
     Refused { sqlstate: String, message: String },
     #[error(
@@ -88,11 +98,21 @@ impl Cause {
         }
     }
 
-    /// Whether the same server might accept the other choice of encryption.
-    pub fn depends_on_encryption(&self) -> bool {
+    /// Whether the server turned down the password, the user or the choice of encryption.
+    pub fn is_denial(&self) -> bool {
         // PgBouncer gives every refusal, "SSL required" too, the code of a protocol violation.
         let is_refusal = |code: &str| code.starts_with("28") || code == "08P01";
-        matches!(self, Self::Tls(_)) || self.sqlstate().is_some_and(is_refusal)
+        self.sqlstate().is_some_and(is_refusal)
+    }
+
+    /// Whether it did so by its rules, before it asked for a password.
+    pub fn is_hba_refusal(&self) -> bool {
+        matches!(self, Self::Refused { sqlstate, message } if sqlstate == "28000" && message.contains("pg_hba.conf"))
+    }
+
+    /// Whether the server is on its way up. The same code stands for one that is shutting down.
+    pub fn is_starting(&self) -> bool {
+        matches!(self, Self::Refused { sqlstate, message } if sqlstate == "57P03" && message.contains("starting up"))
     }
 
     /// Whether to go on to the next host. Like libpq, stop at a server that turns the user away.
@@ -136,22 +156,26 @@ impl From<&io::Error> for Cause {
         if let Some(failure) = error.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
             return failure.clone();
         }
-        match error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
-            Some(rustls::Error::InvalidCertificate(rustls::CertificateError::Other(other)))
-                if other.0.is::<Rejection>() =>
-            {
-                Self::Tls(other.0.to_string())
-            }
-            // The second is how rustls refuses an RSA-PSS key under TLS 1.2.
-            Some(
-                rustls::Error::AlertReceived(rustls::AlertDescription::HandshakeFailure)
-                | rustls::Error::PeerMisbehaved(rustls::PeerMisbehaved::SignedKxWithWrongAlgorithm),
-            ) => Self::NoSharedAlgorithm,
-            Some(error) => Self::Tls(format!(
-                "TLS failed ({error}). Check sslcert and sslkey, and the server's log"
-            )),
+        match error.get_ref().and_then(|inner| inner.downcast_ref::<ssl::Error>()) {
+            Some(error) => error.into(),
             None => Self::Unreachable(error.to_string()),
         }
+    }
+}
+
+impl From<&ssl::Error> for Cause {
+    fn from(error: &ssl::Error) -> Self {
+        let reason = error.ssl_error().and_then(|stack| stack.errors().first()?.reason());
+        Self::Tls(format!(
+            "TLS failed ({}). Check sslcert and sslkey, and the server's log",
+            reason.unwrap_or("the server broke off")
+        ))
+    }
+}
+
+impl From<ErrorStack> for Cause {
+    fn from(error: ErrorStack) -> Self {
+        Self::Tls(format!("TLS cannot be set up ({error})"))
     }
 }
 

@@ -32,7 +32,7 @@ impl Methods {
             .collect();
         let known = METHODS.map(|(name, _)| name);
         if !names.iter().all(|name| known.contains(name)) {
-            return Err(ParameterError(format!(
+            return Err(ParameterError::new(format!(
                 "`require_auth` must list some of {}, with a `!` before each or before none",
                 known.join(", ")
             )));

@@ -1,16 +1,14 @@
-//! libpq's connection parameters as text, and the variables that stand in for missing ones.
+//! A connection's parameters as text, under libpq's keywords.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::service;
-
 /// Looks up a variable of the process environment.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Every keyword of libpq, with its environment variable.
-const KEYWORDS: &[(&str, Option<&str>)] = &[
+pub(super) const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("application_name", Some("PGAPPNAME")),
     ("channel_binding", Some("PGCHANNELBINDING")),
     ("client_encoding", None),
@@ -63,6 +61,14 @@ const KEYWORDS: &[(&str, Option<&str>)] = &[
     ("user", Some("PGUSER")),
 ];
 
+// What other drivers can say and libpq cannot, under names that a connection string may use.
+pub(super) const POOLED: &str = "pgbouncer";
+pub(super) const READ_ONLY: &str = "readOnly";
+pub(super) const SEARCH_PATH: &str = "search_path";
+pub(super) const STATEMENT_TIMEOUT: &str = "statement_timeout";
+pub(super) const TIME_ZONE: &str = "TimeZone";
+const BORROWED: [&str; 5] = [POOLED, READ_ONLY, SEARCH_PATH, STATEMENT_TIMEOUT, TIME_ZONE];
+
 /// The parameters that name a file.
 const FILE_KEYWORDS: [&str; 5] = ["passfile", "sslcert", "sslcrl", "sslkey", "sslrootcert"];
 
@@ -74,18 +80,36 @@ pub(super) fn is_password(keyword: &str) -> bool {
 /// A mistake in a connection's parameters. It names the parameter and never quotes a value,
 /// since a badly escaped password can end up in any of them.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ParameterError(pub(super) String);
+#[error("{message}")]
+pub struct ParameterError {
+    message: String,
+    variable: Option<&'static str>,
+}
 
 impl ParameterError {
     pub(super) fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self { message: message.into(), variable: None }
+    }
+
+    pub(super) fn caused_by(self, variable: Option<&'static str>) -> Self {
+        Self { variable, ..self }
+    }
+
+    /// The variable of libpq's that holds the mistake, if the parameters themselves do not.
+    pub fn variable(&self) -> Option<&'static str> {
+        self.variable
     }
 }
 
 /// Values by libpq keyword, not yet interpreted.
 #[derive(Clone, Default)]
-pub struct Parameters(BTreeMap<&'static str, String>);
+pub struct Parameters {
+    values: BTreeMap<&'static str, String>,
+    /// Settings of the server that stood among the parameters.
+    pub(super) server_settings: BTreeMap<String, String>,
+    /// Other drivers' parameters that have no effect here, as a message may name them.
+    pub(super) passed_over: Vec<String>,
+}
 
 impl Parameters {
     /// Sets a parameter, replacing any earlier value. `requiressl` is libpq's old `sslmode`.
@@ -94,24 +118,29 @@ impl Parameters {
         if keyword == "requiressl" {
             return self.set("sslmode", if value.starts_with('1') { "require" } else { "prefer" });
         }
-        self.0.insert(known(keyword)?, value);
+        self.values.insert(known(keyword)?, value);
         Ok(())
     }
 
     /// Sets a parameter unless it has a value.
     pub fn fill(&mut self, keyword: &str, value: impl Into<String>) -> Result<(), ParameterError> {
-        self.0.entry(known(keyword)?).or_insert_with(|| value.into());
+        self.values.entry(known(keyword)?).or_insert_with(|| value.into());
         Ok(())
+    }
+
+    /// Takes a parameter away.
+    pub fn remove(&mut self, keyword: &str) -> Option<String> {
+        self.values.remove(keyword).filter(|value| !value.is_empty())
     }
 
     /// The value of a parameter. As in libpq, an empty one asks for the default.
     pub fn get(&self, keyword: &str) -> Option<&str> {
-        self.0.get(keyword).map(String::as_str).filter(|value| !value.is_empty())
+        self.values.get(keyword).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     /// Rewrites the path of each file that is named.
     pub fn resolve_paths(&mut self, resolve: impl Fn(&Path) -> PathBuf) {
-        for (keyword, value) in &mut self.0 {
+        for (keyword, value) in &mut self.values {
             if FILE_KEYWORDS.contains(keyword) && !["", "system"].contains(&value.as_str()) {
                 *value = resolve(Path::new(value)).to_string_lossy().into_owned();
             }
@@ -120,31 +149,17 @@ impl Parameters {
 
     /// Every parameter but the password, as `keyword=value` pairs.
     pub(super) fn pairs_without_password(&self) -> String {
-        let pairs = self.0.iter().filter(|(keyword, _)| !is_password(keyword));
+        let pairs = self.values.iter().filter(|(keyword, _)| !is_password(keyword));
+        let settings = self.server_settings.iter().map(|(name, value)| (name.as_str(), value));
+        let pairs = pairs.map(|(keyword, value)| (*keyword, value)).chain(settings);
         let pairs = pairs.map(|(keyword, value)| {
-            let is_plain = |c: char| !c.is_whitespace() && c != '\'' && c != '\\';
+            let is_plain = |c: char| !c.is_whitespace() && c != '\'' && c != '\\' && c != ';';
             if !value.is_empty() && value.chars().all(is_plain) {
                 return format!("{keyword}={value}");
             }
             format!("{keyword}='{}'", value.replace('\\', "\\\\").replace('\'', "\\'"))
         });
         pairs.collect::<Vec<_>>().join(" ")
-    }
-
-    /// Fills the gaps from the service file, and then from libpq's variables.
-    pub(super) fn complete(&mut self, variables: Variables) -> Result<(), ParameterError> {
-        if let Some(name) = self.get("service").map(str::to_owned).or(variables("PGSERVICE")) {
-            service::fill(self, &name, variables)?;
-        }
-        for (keyword, variable) in KEYWORDS {
-            if let Some(value) = variable.and_then(variables) {
-                self.0.entry(keyword).or_insert(value);
-            }
-        }
-        if variables("PGREQUIRESSL").is_some_and(|value| value.starts_with('1')) {
-            self.fill("sslmode", "require")?;
-        }
-        Ok(())
     }
 
     /// The meaning of a parameter that takes one of a few words.
@@ -158,14 +173,18 @@ impl Parameters {
             Some((_, meaning)) => Ok(Some(*meaning)),
             None => {
                 let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
-                Err(ParameterError(format!("`{keyword}` must be one of: {}", words.join(", "))))
+                Err(ParameterError::new(format!(
+                    "`{keyword}` must be one of: {}",
+                    words.join(", ")
+                )))
             }
         }
     }
 
     /// The value of a parameter that takes a whole number.
     pub(super) fn number<T: FromStr>(&self, keyword: &str) -> Result<Option<T>, ParameterError> {
-        let invalid = |_| ParameterError(format!("`{keyword}` must be a whole number, 0 or more"));
+        let invalid =
+            |_| ParameterError::new(format!("`{keyword}` must be a whole number, 0 or more"));
         self.get(keyword).map(|value| value.trim().parse().map_err(invalid)).transpose()
     }
 
@@ -175,9 +194,14 @@ impl Parameters {
     }
 }
 
+pub(super) fn keywords() -> impl Iterator<Item = &'static str> {
+    KEYWORDS.iter().map(|(keyword, _)| *keyword)
+}
+
 fn known(keyword: &str) -> Result<&'static str, ParameterError> {
-    let mut keywords = KEYWORDS.iter().map(|(keyword, _)| *keyword);
-    keywords.find(|known| *known == keyword).ok_or_else(|| {
-        ParameterError(format!("`{keyword}` is not a connection parameter of libpq; remove it"))
+    keywords().chain(BORROWED).find(|known| *known == keyword).ok_or_else(|| {
+        ParameterError::new(format!(
+            "`{keyword}` is not a connection parameter of libpq; remove it"
+        ))
     })
 }

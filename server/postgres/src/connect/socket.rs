@@ -1,4 +1,4 @@
-//! The byte stream to a server: TCP, a Unix socket, or TLS over TCP.
+//! The byte stream to a server: TCP, a Unix socket or a tunnel, and TLS over one of them.
 
 use std::io;
 use std::net::SocketAddr;
@@ -10,9 +10,11 @@ use std::time::Duration;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpStream, UnixStream};
-use tokio_rustls::client::TlsStream;
+use tokio_openssl::SslStream;
 
+use super::error::Cause;
 use super::parameters::{ParameterError, Parameters};
+use super::tunnel::{Bastion, Tunnel};
 
 /// The system's two hours outlast the idle limits of most NATs and load balancers.
 const DEFAULT_KEEPALIVE_IDLE: Duration = Duration::from_secs(60);
@@ -23,8 +25,10 @@ pub enum Socket {
     Tcp(TcpStream),
     /// Never encrypted, whatever `sslmode` says.
     Unix(UnixStream),
-    /// Encrypted, over TCP.
-    Tls(Box<TlsStream<TcpStream>>),
+    /// Encrypted as far as the bastion.
+    Tunnel(Box<Tunnel>),
+    /// Encrypted, over TCP or a tunnel.
+    Tls(Box<SslStream<Socket>>),
 }
 
 /// One place where a server may listen.
@@ -32,6 +36,7 @@ pub enum Socket {
 pub(super) enum Address {
     Tcp(SocketAddr),
     Unix(PathBuf),
+    Beyond { bastion: Bastion, host: String, port: u16 },
 }
 
 /// libpq's `keepalives*` and `tcp_user_timeout`.
@@ -65,9 +70,12 @@ impl TcpOptions {
 
 impl Address {
     /// Opens a stream with no TLS yet.
-    pub async fn open(&self, options: &TcpOptions) -> io::Result<Socket> {
+    pub async fn open(&self, options: &TcpOptions) -> Result<Socket, Cause> {
         let stream = match self {
-            Self::Unix(path) => return UnixStream::connect(path).await.map(Socket::Unix),
+            Self::Unix(path) => return Ok(Socket::Unix(UnixStream::connect(path).await?)),
+            Self::Beyond { bastion, host, port } => {
+                return Ok(Socket::Tunnel(Box::new(bastion.open(host, *port)?)));
+            }
             Self::Tcp(address) => TcpStream::connect(address).await?,
         };
         stream.set_nodelay(true)?;
@@ -88,6 +96,7 @@ macro_rules! delegate {
         match $socket.get_mut() {
             Socket::Tcp(stream) => Pin::new(stream).$method($($argument),*),
             Socket::Unix(stream) => Pin::new(stream).$method($($argument),*),
+            Socket::Tunnel(stream) => Pin::new(stream).$method($($argument),*),
             Socket::Tls(stream) => Pin::new(stream).$method($($argument),*),
         }
     };

@@ -14,15 +14,17 @@ use tokio_postgres::{Client, Config, SimpleQueryMessage};
 
 use super::cancel::CancelKey;
 use super::error::Cause;
+use super::host::{Host, SOCKET_FOLDERS};
 use super::methods::{Methods, REQUEST_BYTES};
 use super::socket::Socket;
-use super::target::{Details, Host, SOCKET_FOLDERS, SessionKind};
-use super::{binding, passfile};
+use super::target::{Details, SessionKind};
+use super::{certificate, passfile};
 
 /// Runs start-up and authentication, and checks that the server is of the wanted kind.
 pub(super) async fn sign_in(
     socket: &mut Socket,
     details: &Details,
+    password: Option<&str>,
     host: &Host,
     wanted: SessionKind,
 ) -> Result<CancelKey, Cause> {
@@ -39,12 +41,13 @@ pub(super) async fn sign_in(
     if let Some(options) = &details.options {
         config.options(options);
     }
-    let password = password(details, host);
+    let password =
+        password.map_or_else(|| filed_password(details, host), |given| Ok(Some(given.into())));
     if let Ok(Some(password)) = &password {
         config.password(password);
     }
 
-    let settled = Settled(binding::of(socket), details.methods.clone());
+    let settled = Settled(binding(socket), details.methods.clone());
     let signed_in = config.connect_raw(&mut *socket, settled).await;
     let (client, mut connection) = signed_in.map_err(|error| match Cause::from(error) {
         Cause::NoPassword(_) => Cause::NoPassword(password.err()),
@@ -70,14 +73,23 @@ pub(super) async fn sign_in(
 }
 
 /// The password file is read for each connection, so that a rotated password is picked up.
-fn password(details: &Details, host: &Host) -> Result<Option<String>, String> {
-    let (None, Some(path)) = (&details.password, &details.passfile) else {
-        return Ok(details.password.clone());
-    };
+fn filed_password(details: &Details, host: &Host) -> Result<Option<String>, String> {
+    if details.is_from_dotenv {
+        return Err("An address from .env gets only the password that stands there: add it, or \
+                    export the address to use PGPASSWORD or ~/.pgpass"
+            .to_owned());
+    }
+    let Some(path) = &details.passfile else { return Ok(None) };
     let name = host.name.as_str();
     let alias = if SOCKET_FOLDERS.contains(&name) { "localhost" } else { name };
     let rest = [&host.port.to_string(), &details.database, &details.user];
     passfile::find(path, &[name, alias], rest.map(String::as_str))
+}
+
+fn binding(socket: &Socket) -> ChannelBinding {
+    let Socket::Tls(stream) = socket else { return ChannelBinding::none() };
+    let hash = stream.ssl().peer_certificate().and_then(|leaf| certificate::binding(&leaf));
+    hash.map_or_else(ChannelBinding::none, ChannelBinding::tls_server_end_point)
 }
 
 async fn check_kind(client: &Client, wanted: SessionKind) -> Result<(), Cause> {

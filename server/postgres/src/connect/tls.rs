@@ -1,4 +1,4 @@
-//! Turns libpq's `ssl*` parameters into a TLS session.
+//! Turns libpq's `ssl*` parameters into OpenSSL's settings.
 //!
 //! Files are read only once a server has agreed to TLS, and again for each connection, so that
 //! start-up pays nothing for them and a renewed certificate is picked up.
@@ -6,25 +6,17 @@
 use std::fmt::Display;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::Once;
 
-use bytes::BytesMut;
-use rustls::crypto::CryptoProvider;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, PrivateKeyDer, ServerName};
-use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, InconsistentKeys, SupportedProtocolVersion};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
-use tokio_rustls::TlsConnector;
-use x509_cert::crl::CertificateList;
-use x509_cert::der::Decode;
+use openssl::pkey::{PKey, Private};
+use openssl::ssl::{self, SslContext, SslContextBuilder, SslFiletype, SslMethod, SslVersion};
+use openssl::x509::X509;
+use openssl::x509::store::X509Lookup;
+use openssl::x509::verify::X509VerifyFlags;
 
-use super::algorithms::PROVIDER;
 use super::error::Cause;
+use super::handshake::{Connector, Negotiation};
 use super::parameters::{ParameterError, Parameters};
-use super::socket::Socket;
-use super::verifier::{Trust, Verifier};
 
 /// `sslmode`, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,8 +30,10 @@ pub(super) enum SslMode {
 }
 
 impl SslMode {
-    const ALL: [Self; 6] =
-        [Self::Disable, Self::Allow, Self::Prefer, Self::Require, Self::VerifyCa, Self::VerifyFull];
+    pub fn choices() -> [(&'static str, Self); 6] {
+        [Self::Disable, Self::Allow, Self::Prefer, Self::Require, Self::VerifyCa, Self::VerifyFull]
+            .map(|mode| (mode.name(), mode))
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -49,32 +43,6 @@ impl SslMode {
             Self::Require => "require",
             Self::VerifyCa => "verify-ca",
             Self::VerifyFull => "verify-full",
-        }
-    }
-}
-
-/// `sslnegotiation`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Negotiation {
-    Postgres,
-    Direct,
-}
-
-impl Negotiation {
-    /// Whether the server is ready for a handshake.
-    pub async fn request(self, stream: &mut TcpStream) -> Result<bool, Cause> {
-        if self == Self::Direct {
-            return Ok(true);
-        }
-        let mut request = BytesMut::new();
-        postgres_protocol::message::frontend::ssl_request(&mut request);
-        stream.write_all(&request).await?;
-        // Exactly one byte: anything read ahead here would escape the encryption.
-        match stream.read_u8().await? {
-            b'S' => Ok(true),
-            b'N' => Ok(false),
-            b'E' => Err(Cause::Unreachable("the server could not start a session".to_owned())),
-            _ => Err(Cause::NotPostgres),
         }
     }
 }
@@ -105,7 +73,9 @@ pub(super) struct TlsOptions {
     certificate: TlsFile,
     key: TlsFile,
     sends_name: bool,
-    versions: Vec<&'static SupportedProtocolVersion>,
+    /// The oldest and the newest.
+    versions: [SslVersion; 2],
+    warning: Once,
 }
 
 impl TlsOptions {
@@ -117,7 +87,7 @@ impl TlsOptions {
         };
         let uses_system_roots = parameters.get("sslrootcert") == Some("system");
         let mode = parameters
-            .choice("sslmode", &SslMode::ALL.map(|mode| (mode.name(), mode)))?
+            .choice("sslmode", &SslMode::choices())?
             .unwrap_or(if uses_system_roots { SslMode::VerifyFull } else { SslMode::Prefer });
         if uses_system_roots && mode != SslMode::VerifyFull {
             return Err(ParameterError::new(
@@ -146,46 +116,63 @@ impl TlsOptions {
             key: file("sslkey", "postgresql.key"),
             sends_name: parameters.choice("sslsni", &[("0", false), ("1", true)])?.unwrap_or(true),
             versions: versions(parameters)?,
+            warning: Once::new(),
         })
     }
 
     /// Reads the certificates, for a handshake with `host`.
     pub fn connector(&self, host: &str) -> Result<Connector, Cause> {
-        let provider = Arc::clone(&PROVIDER);
-        let verifier = Verifier {
-            trust: self.trust()?,
-            host: (self.mode == SslMode::VerifyFull).then(|| host.to_owned()),
-            algorithms: provider.signature_verification_algorithms,
-        };
-        let identity = self.identity(&provider)?;
-        let builder = ClientConfig::builder_with_provider(provider)
-            .with_protocol_versions(&self.versions)
-            .map_err(|error| Cause::Tls(error.to_string()))?
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(verifier));
-        let mut config = match identity {
-            Some(key) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key))),
-            None => builder.with_no_client_auth(),
-        };
-        config.enable_sni = self.sends_name;
-        config.alpn_protocols = vec![b"postgresql".to_vec()];
+        let mut context = SslContext::builder(SslMethod::tls_client())?;
+        let [oldest, newest] = self.versions;
+        context.set_min_proto_version(Some(oldest))?;
+        context.set_max_proto_version(Some(newest))?;
+        context.set_alpn_protos(b"\x0apostgresql")?;
+        // A write that had to wait is repeated from wherever its buffer then is.
+        context.set_mode(
+            ssl::SslMode::ACCEPT_MOVING_WRITE_BUFFER | ssl::SslMode::ENABLE_PARTIAL_WRITE,
+        );
+        context.set_read_ahead(true);
+        let roots = self.load_roots(&mut context)?;
+        self.load_identity(&mut context)?;
         Ok(Connector {
             negotiation: self.negotiation,
-            maker: Arc::new(config).into(),
-            host: ServerName::try_from(host.to_owned())
-                .map_err(|_| Cause::Tls("TLS needs a valid host name or address".to_owned()))?,
+            context: context.build(),
+            roots,
+            host: host.to_owned(),
+            sends_name: self.sends_name && host.parse::<std::net::IpAddr>().is_err(),
+            checks_name: self.mode == SslMode::VerifyFull,
         })
     }
 
-    /// As in libpq, the chain is verified in every mode once there is a root file.
-    fn trust(&self) -> Result<Option<Trust>, Cause> {
+    /// Sends no certificate.
+    pub fn forget_identity(&mut self) {
+        self.certificate = TlsFile::None;
+    }
+
+    /// Whoever names a root certificate expects encryption, which `prefer` does not promise.
+    pub fn warn_of_unused_root(&self, host: impl Display) {
+        if matches!(self.roots, TlsFile::Named(_)) {
+            self.warning.call_once(|| {
+                tracing::warn!(
+                    "the connection to {host} is not encrypted, so sslrootcert has no effect; set \
+                     sslmode=verify-full to insist on it"
+                );
+            });
+        }
+    }
+
+    /// Gives where the roots came from. As in libpq, the chain is verified in every mode once
+    /// there is a root file.
+    fn load_roots(&self, context: &mut SslContextBuilder) -> Result<Option<String>, Cause> {
         let must_verify = self.mode >= SslMode::VerifyCa;
         let (roots, origin) = match self.roots.path() {
             _ if self.uses_system_roots => {
-                (rustls_native_certs::load_native_certs().certs, "the system's store".to_owned())
+                let found = rustls_native_certs::load_native_certs().certs;
+                let roots = found.iter().filter_map(|der| X509::from_der(der).ok());
+                (roots.collect(), "the system's store".to_owned())
             }
             Some(path) if must_verify || path.exists() => {
-                (read_pem("sslrootcert", path)?, path.display().to_string())
+                (read_certificates("sslrootcert", path)?, path.display().to_string())
             }
             _ if must_verify => {
                 return Err(Cause::Tls(format!(
@@ -196,72 +183,60 @@ impl TlsOptions {
             }
             _ => return Ok(None),
         };
-        let mut revocations = Vec::new();
+        let store = context.cert_store_mut();
+        roots.into_iter().try_for_each(|root| store.add_cert(root))?;
         if let Some(path) = self.revocations.path() {
-            for list in read_pem::<CertificateRevocationListDer>("sslcrl", path)? {
-                let list = CertificateList::from_der(&list);
-                revocations.push(list.map_err(|error| unusable("sslcrl", path, error))?);
-            }
+            // The library panics at a path that it cannot pass to C.
+            let name = path.to_str().filter(|name| !name.contains('\0')).unwrap_or_default();
+            let lists = store.add_lookup(X509Lookup::file())?.load_crl_file(name, SslFiletype::PEM);
+            lists.map_err(|_| unusable("sslcrl", path, "it is no revocation list in PEM form"))?;
+            store.set_flags(X509VerifyFlags::CRL_CHECK | X509VerifyFlags::CRL_CHECK_ALL)?;
         }
-        Ok(Some(Trust { roots, origin, revocations }))
+        Ok(Some(origin))
     }
 
-    fn identity(&self, provider: &CryptoProvider) -> Result<Option<CertifiedKey>, Cause> {
+    fn load_identity(&self, context: &mut SslContextBuilder) -> Result<(), Cause> {
         // As in libpq, a missing file means no certificate. Some set PGSSLCERT to one for that.
-        let Some(certificate) = self.certificate.path().filter(|path| path.exists()) else {
-            return Ok(None);
+        let Some(file) = self.certificate.path().filter(|path| path.exists()) else {
+            return Ok(());
         };
-        let chain: Vec<CertificateDer> = read_pem("sslcert", certificate)?;
+        let mut chain = read_certificates("sslcert", file)?.into_iter();
         let path = self.key.path().ok_or_else(|| {
-            Cause::Tls(format!("{} has no private key. Set sslkey", certificate.display()))
+            Cause::Tls(format!("{} has no private key. Set sslkey", file.display()))
         })?;
-        let key = provider.key_provider.load_private_key(read_key(path)?);
-        let identity = CertifiedKey::new(chain, key.map_err(|e| unusable("sslkey", path, e))?);
-        // Any other error only says that rustls cannot parse a version 1 certificate, which the
-        // server will accept.
-        if identity.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
-            return Err(unusable(
-                "sslkey",
-                path,
-                "it is not the key of the certificate in sslcert",
-            ));
-        }
-        Ok(Some(identity))
+        let key = read_key(path)?;
+        let own = chain.next().map(|own| context.set_certificate(&own));
+        own.transpose().map_err(|error| unusable("sslcert", file, error))?;
+        chain.try_for_each(|issuer| context.add_extra_chain_cert(issuer))?;
+        context.set_private_key(&key).and_then(|()| context.check_private_key()).map_err(|_| {
+            unusable("sslkey", path, "it is not the key of the certificate in sslcert")
+        })
     }
 }
 
-fn versions(
-    parameters: &Parameters,
-) -> Result<Vec<&'static SupportedProtocolVersion>, ParameterError> {
+fn versions(parameters: &Parameters) -> Result<[SslVersion; 2], ParameterError> {
     let minors = [("TLSv1", 0), ("TLSv1.1", 1), ("TLSv1.2", 2), ("TLSv1.3", 3)];
-    let least = parameters.choice("ssl_min_protocol_version", &minors)?.unwrap_or(2);
+    let least = parameters.choice("ssl_min_protocol_version", &minors)?.unwrap_or(2).max(2);
     let most = parameters.choice("ssl_max_protocol_version", &minors)?.unwrap_or(3);
-    let versions: Vec<_> = [(3, &rustls::version::TLS13), (2, &rustls::version::TLS12)]
-        .into_iter()
-        .filter_map(|(minor, version)| (least..=most).contains(&minor).then_some(version))
-        .collect();
-    if versions.is_empty() {
+    if least > most {
         return Err(ParameterError::new(
             "ssl_min_protocol_version and ssl_max_protocol_version must allow TLSv1.2 or TLSv1.3",
         ));
     }
-    Ok(versions)
+    Ok([least, most].map(|minor| if minor == 3 { SslVersion::TLS1_3 } else { SslVersion::TLS1_2 }))
 }
 
 fn unusable(keyword: &str, path: &Path, cause: impl Display) -> Cause {
     Cause::Tls(format!("cannot use {} as {keyword}: {cause}", path.display()))
 }
 
-fn read_pem<T: PemObject>(keyword: &str, path: &Path) -> Result<Vec<T>, Cause> {
+fn read_certificates(keyword: &str, path: &Path) -> Result<Vec<X509>, Cause> {
     let bytes = std::fs::read(path).map_err(|error| unusable(keyword, path, error))?;
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    match T::pem_slice_iter(text).collect::<Result<Vec<_>, _>>() {
-        Ok(items) if !items.is_empty() => Ok(items),
-        _ => Err(unusable(keyword, path, "it holds nothing of that kind in PEM form")),
-    }
+    let found = X509::stack_from_pem(&bytes).ok().filter(|found| !found.is_empty());
+    found.ok_or_else(|| unusable(keyword, path, "it holds no certificate in PEM form"))
 }
 
-fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>, Cause> {
+fn read_key(path: &Path) -> Result<PKey<Private>, Cause> {
     let metadata = path.metadata().map_err(|error| unusable("sslkey", path, error))?;
     // libpq's rule: root may share a key with a group.
     let forbidden = if metadata.uid() == 0 { 0o037 } else { 0o077 };
@@ -269,26 +244,9 @@ fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>, Cause> {
         return Err(unusable("sslkey", path, "others may read it. Run chmod 600 on it"));
     }
     let bytes = std::fs::read(path).map_err(|error| unusable("sslkey", path, error))?;
-    PrivateKeyDer::from_pem_slice(&bytes).or_else(|_| PrivateKeyDer::try_from(bytes)).map_err(
-        |_| unusable("sslkey", path, "it holds no unencrypted key. Decrypt it with `openssl pkey`"),
-    )
-}
-
-/// Makes TLS sessions with one server.
-pub(super) struct Connector {
-    pub negotiation: Negotiation,
-    maker: TlsConnector,
-    host: ServerName<'static>,
-}
-
-impl Connector {
-    pub async fn handshake(&self, stream: TcpStream) -> Result<Socket, Cause> {
-        match self.maker.connect(self.host.clone(), stream).await.map_err(Cause::from) {
-            Ok(stream) => Ok(Socket::Tls(Box::new(stream))),
-            Err(Cause::Unreachable(cause)) => {
-                Err(Cause::Tls(format!("the TLS handshake broke off ({cause})")))
-            }
-            Err(failure) => Err(failure),
-        }
-    }
+    // With no passphrase at all, OpenSSL would ask for one at the terminal.
+    let key = PKey::private_key_from_pem_passphrase(&bytes, b"");
+    key.or_else(|_| PKey::private_key_from_der(&bytes)).map_err(|_| {
+        unusable("sslkey", path, "it holds no unencrypted key. Decrypt it with `openssl pkey`")
+    })
 }

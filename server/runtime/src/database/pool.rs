@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
 use deadpool::managed::{self, PoolError, QueueMode};
+use pgwright_postgres::wire::Session;
 use tokio::sync::Notify;
 use tokio_util::task::TaskTracker;
 
@@ -122,7 +123,8 @@ impl Pool {
     pub async fn cause_of_silence(&self, lease: &Lease) -> Error {
         let question = Statement::new(IS_RUNNING, [Bind::integer(lease.announced_pid.into())]);
         if lease.direct
-            && let Ok(mut other) = self.sessions.manager().connect().await
+            && let target = &self.sessions.manager().settings.target
+            && let Ok(mut other) = target.connect_promptly().await.map(Session::new)
             && housekeep(&mut other, &[&question]).await.is_ok_and(|found| !found.is_empty())
         {
             return Error::new(Code::QueryTimeout, "the statement ran on past its timeout");

@@ -166,7 +166,9 @@ impl<'t> Data<'t> {
         match (self.drawn().count(), table.len()) {
             (_, 0) => return Err(Error::invalid("the statement gave no rows to draw")),
             (0, _) => {
-                return Err(Error::invalid("every row has a null, or a value that cannot be drawn"));
+                return Err(Error::invalid(
+                    "every row has a null, or a value that cannot be drawn",
+                ));
             }
             (drawn, all) if drawn < all => self.notices.push(format!(
                 "{} of {all} rows are left out, for a null or for a value such as NaN or infinity.",

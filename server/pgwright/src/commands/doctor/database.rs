@@ -66,6 +66,9 @@ async fn encryption(database: &ScopedDatabase) -> Finding {
         Ok(Socket::Tcp(stream)) if !stream.peer_addr().is_ok_and(|at| at.ip().is_loopback()) => {
             finding(Level::Warning, "data crosses the network unencrypted").remedy(REMEDY)
         }
+        Ok(Socket::Tunnel(_)) => {
+            finding(Level::Note, "encrypted by ssh, but only as far as the bastion").remedy(REMEDY)
+        }
         Ok(_) => finding(Level::Ok, "not encrypted, but on this machine"),
     }
 }
