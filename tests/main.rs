@@ -2,6 +2,7 @@
 
 mod architecture;
 mod bootstrap;
+mod callers;
 mod catalog;
 mod client;
 mod connections;

@@ -3,5 +3,5 @@
 mod connections;
 mod encodings;
 mod owners_limits;
-mod session_state;
+pub(crate) mod session_state;
 mod silence;

@@ -2,4 +2,5 @@
 
 mod calls;
 mod files;
+mod paging;
 mod results;

@@ -3,6 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
+use crate::faults::session_state::{MEDDLERS, assert_nothing_carries_over};
 use crate::support::*;
 
 const WITH_SETTINGS: &str = "
@@ -26,8 +27,13 @@ pub(crate) struct PgBouncer {
 
 impl PgBouncer {
     pub fn start(db: &Database, backends: usize) -> Self {
-        let (home, port, password) = (Home::new(), free_port().unwrap(), db.server.password());
-        let users = home.write("users.txt", format!(r#""postgres" "{password}""#));
+        let password = db.server.password().to_owned();
+        Self::start_as(db, backends, &Role { name: "postgres".to_owned(), password })
+    }
+
+    pub fn start_as(db: &Database, backends: usize, Role { name, password }: &Role) -> Self {
+        let (home, port) = (Home::new(), free_port().unwrap());
+        let users = home.write("users.txt", format!(r#""{name}" "{password}""#));
         let config = format!(
             "[databases]\n{} = host=127.0.0.1 port={}\n\
              [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n\
@@ -42,7 +48,7 @@ impl PgBouncer {
             command.args(["-u", "nobody"]);
         }
         let process = super::start(command.arg(home.write("pgbouncer.ini", config)), port);
-        let url = format!("postgresql://postgres:{password}@127.0.0.1:{port}/{}", db.name);
+        let url = format!("postgresql://{name}:{password}@127.0.0.1:{port}/{}", db.name);
         Self { url, _process: process, _home: home }
     }
 
@@ -123,4 +129,15 @@ fn calls_share_a_few_backends_and_can_be_cancelled() {
     drop(call);
     db.wait_for_backends(0, "wait_event = 'PgSleep'");
     assert_eq!(client.query("SELECT 1").rows(), json!([[1]]));
+}
+
+#[test]
+#[ignore = "needs PgBouncer"]
+fn no_seed_sequence_or_prepared_statement_reaches_the_backends_next_user() {
+    let db = Database::new(MEDDLERS);
+    let pooler = PgBouncer::start(&db, 1);
+    let mut client = db.mcp_configured(&pooler.url, "access: write");
+    assert_nothing_carries_over(&db, &mut client);
+    pooler.psql("INSERT INTO stock (qty) VALUES (1)");
+    assert_contains(client.query("SELECT lastval()").error(), "55000");
 }

@@ -185,6 +185,12 @@ pub struct Options {
     /// Before which writes a person is asked [default: destructive ones, if the client can ask]
     #[arg(long, global = true, value_name = "WHEN", value_parser = approve_parser())]
     pub approve: Option<Approve>,
+    /// A claim of the caller, as a token would give it; repeatable. Not with HTTP
+    #[arg(long, global = true, value_name = "NAME=VALUE")]
+    pub claim: Vec<String>,
+    /// Treat every session as one that a pooler shares, where that cannot be detected
+    #[arg(long, global = true)]
+    pub pooler: bool,
     /// The most rows in a result [default: 1000]
     #[arg(long, global = true, value_name = "ROWS")]
     pub row_limit: Option<usize>,
@@ -219,6 +225,8 @@ impl From<Options> for Overrides {
             allow_writes: options.allow_writes,
             allow_ddl: options.allow_ddl,
             approve: options.approve,
+            claims: options.claim,
+            pooler: options.pooler,
             row_limit: options.row_limit,
             byte_limit: options.byte_limit,
             cell_limit: options.cell_limit,

@@ -84,7 +84,11 @@ impl Probe {
     pub async fn all(databases: &[Arc<Database>]) -> Vec<Self> {
         let tasks = databases.iter().cloned().enumerate().map(async |(index, database)| {
             let outcome = database.inspect().await;
-            let status = if outcome.is_ok() { database.status().0 } else { Status::Unavailable };
+            let status = match &outcome {
+                Ok(profile) if profile.check_session(&database.settings).is_err() => Status::Unsafe,
+                Ok(_) => database.status().0,
+                Err(_) => Status::Unavailable,
+            };
             (index, Self { database, outcome, status })
         });
         let mut probes = JoinSet::from_iter(tasks).join_all().await;
@@ -113,6 +117,10 @@ impl Probe {
                 return vec![Finding { remedy: error.hint.clone(), ..finding }];
             }
         };
+        if let Err(error) = profile.check_session(settings) {
+            let finding = Finding::new(Level::Failure, name, &error.message);
+            return vec![Finding { remedy: error.hint.clone(), ..finding }];
+        }
         let can_write =
             format!("the role `{}` can write: it {}", profile.role, profile.privileges.join("; "));
         let make_role = match profile.revocation() {

@@ -34,6 +34,10 @@ pub fn run(arguments: Arguments, overrides: Overrides) -> Result<ExitCode> {
     overrides.http = arguments.transport.http_options();
     let engine = super::engine(&overrides)?;
     let is_http = arguments.transport.is_http(&engine.settings.environment)?;
+    anyhow::ensure!(
+        !is_http || engine.settings.claims.is_none(),
+        "--claim cannot be used with HTTP, where each caller's token gives its claims"
+    );
     let http = is_http.then(|| HttpSettings::new(&engine.settings)).transpose()?;
     if !is_http && std::io::stdin().is_terminal() {
         eprintln!(

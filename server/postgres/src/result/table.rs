@@ -97,6 +97,18 @@ impl Table {
         self.row_count += 1;
     }
 
+    /// Drops the rows outside this range.
+    pub fn keep_rows(&mut self, rows: std::ops::Range<usize>) {
+        let end = rows.end.min(self.row_count);
+        let (width, start) = (self.columns.len(), rows.start.min(end));
+        let cells = start * width..end * width;
+        self.spans.truncate(cells.end);
+        self.spans.drain(..cells.start);
+        let partial = self.partial.range(cells.clone());
+        self.partial = partial.map(|(index, chars)| (index - cells.start, *chars)).collect();
+        self.row_count = end - start;
+    }
+
     /// Drops every column after the first `count`.
     pub fn keep_columns(&mut self, count: usize) {
         if count >= self.columns.len() {

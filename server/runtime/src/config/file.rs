@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::approve::Approve;
 use super::http::HttpOptions;
+use super::session::SessionRules;
 use super::settings::{Permission, SqlLogging};
 use super::words::Words;
 use crate::embeddings::EmbeddingOptions;
@@ -128,6 +129,8 @@ pub(super) struct ConnectionSection {
     /// The scopes that a caller must have, to see and use this connection.
     #[schemars(with = "Option<Words>")]
     pub scopes: Option<Vec<String>>,
+    /// The role and the settings under which each caller's statements run.
+    pub session: Option<SessionRules>,
     /// Uses a `read` connection even though its role can write.
     pub allow_privileged_role: Option<bool>,
     /// Volatile functions that may be called although the role can write.
@@ -144,6 +147,8 @@ pub(super) struct ConnectionSection {
     pub search_path: Option<Vec<String>>,
     #[serde(flatten)]
     pub limits: LimitKeys,
+    /// Treats every session as one that a pooler shares, where pgwright cannot tell.
+    pub pooler: Option<bool>,
     /// How many sessions are kept.
     pub pool: Option<PoolSection>,
     /// The most calls in any 60 seconds; by default no limit.

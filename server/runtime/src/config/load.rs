@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::claims;
 use super::db_hosts::DbHosts;
 use super::environment::Environment;
 use super::error::ConfigError;
@@ -37,6 +38,7 @@ impl Settings {
             tools: Vec::new(),
             toolsets: Vec::new(),
             structured: overrides.structured,
+            claims: None,
             approval_timeout: APPROVAL_TIMEOUT,
             embeddings: overrides.embeddings.clone(),
             http: Default::default(),
@@ -103,6 +105,10 @@ impl Settings {
             *approve = overrides.approve.or(*approve);
         }
 
+        self.connections.iter_mut().for_each(|connection| connection.pooler |= overrides.pooler);
+        if !overrides.claims.is_empty() {
+            self.claims = Some(claims::from_flags(&overrides.claims)?.into());
+        }
         self.http.overlay(&overrides.http);
         self.db_hosts = DbHosts::parse(self.http.allow_db_hosts.as_deref().unwrap_or_default())?;
         self.tools.extend(overrides.tools.iter().cloned());

@@ -29,6 +29,10 @@ pub struct Overrides {
     pub allow_ddl: bool,
     /// `--approve`
     pub approve: Option<Approve>,
+    /// `--claim`, each as `NAME=VALUE`.
+    pub claims: Vec<String>,
+    /// `--pooler`
+    pub pooler: bool,
     /// `--row-limit`
     pub row_limit: Option<usize>,
     /// `--byte-limit`

@@ -10,6 +10,7 @@ use pgwright_language::{Diagnostics, Mistake, Source, yaml};
 use super::environment::Environment;
 use super::expand::{Expander, Unexpanded};
 use super::file::{ConfigFile, ConnectionSection, LimitKeys};
+use super::session::SessionRules;
 use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
 use crate::connect::{ParameterError, Parameters, Target};
 
@@ -56,6 +57,17 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
             let message = "`allowed_schemas` has no value, which would allow every schema";
             let help = "list the schemas, write `[]` to allow none, or remove the key to allow all";
             report(("allowed_schemas", Mistake::new("missing_value", message, help)));
+        }
+        // Likewise, every caller would then run as the role that signs in.
+        for keys in [&["session"][..], &["session", "role"], &["session", "settings"]] {
+            let path = [&["connections", &index], keys].concat();
+            if document.mentions(&path) && !document.has(&path) {
+                let message = format!("`{}` has no value", keys.join("."));
+                report((
+                    "session",
+                    Mistake::new("missing_value", message, "fill it in, or remove the key"),
+                ));
+            }
         }
         // A name may hold a comma, so this is no mistake.
         if section.denied_schemas.iter().flatten().any(|name| name.contains(',')) {
@@ -163,6 +175,8 @@ fn connection(
         let message = "`pool.min_size` is above `pool.max_size`";
         return Err(("pool", Mistake::new("out_of_range", message, "lower `min_size`")));
     }
+    let session = section.session;
+    session.as_ref().map_or(Ok(()), SessionRules::check).map_err(|mistake| ("session", mistake))?;
     let lower_case = |names: Vec<String>| names.iter().map(|name| name.to_lowercase()).collect();
     let permission = section.access.unwrap_or_default();
     Ok(ConnectionSettings {
@@ -175,6 +189,10 @@ fn connection(
             allowed: section.allowed_schemas.map(lower_case),
             denied: section.denied_schemas.map(lower_case).unwrap_or_default(),
         },
+        refuse_unbound_role: section.allow_privileged_role != Some(true)
+            && session.as_ref().is_some_and(SessionRules::depends_on_claims),
+        session,
+        pooler: section.pooler.unwrap_or_default(),
         search_path: section.search_path,
         pool_min,
         pool_max,

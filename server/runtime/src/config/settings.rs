@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use pgwright_gate::{Permission, SchemaPolicy};
@@ -10,9 +11,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::approve::Approve;
+use super::claims::Claims;
 use super::db_hosts::DbHosts;
 use super::environment::Environment;
 use super::http::HttpOptions;
+use super::session::SessionRules;
 use super::source::Source;
 use crate::connect::Target;
 use crate::embeddings::EmbeddingOptions;
@@ -34,6 +37,8 @@ pub struct Settings {
     pub toolsets: Vec<String>,
     /// Whether tools have an `outputSchema`, and results a `structuredContent`.
     pub structured: bool,
+    /// From `--claim`, for callers that are not on HTTP.
+    pub claims: Option<Arc<Claims>>,
     /// How long a person has to answer a question.
     pub approval_timeout: Duration,
     /// Where text becomes vectors, before the `EMBEDDING_*` variables fill the gaps.
@@ -97,6 +102,12 @@ pub struct ConnectionSettings {
     pub scopes: Vec<String>,
     /// Whether a role that can write makes the connection unsafe, and so unused.
     pub refuse_privileged_role: bool,
+    /// Whether a role that row security does not bind makes it unsafe, where callers differ.
+    pub refuse_unbound_role: bool,
+    /// The role and the settings of each caller's statements.
+    pub session: Option<SessionRules>,
+    /// Whether every session is taken for one that a pooler shares.
+    pub pooler: bool,
     /// Volatile functions that a privileged role may call.
     pub allowed_functions: Vec<String>,
     /// Which schemas callers may see.
@@ -137,6 +148,9 @@ impl ConnectionSettings {
             approve: defaults.approve,
             scopes: Vec::new(),
             refuse_privileged_role: false,
+            refuse_unbound_role: false,
+            session: None,
+            pooler: false,
             allowed_functions: Vec::new(),
             policy: SchemaPolicy::default(),
             search_path: None,

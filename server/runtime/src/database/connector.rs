@@ -59,7 +59,7 @@ impl Pooled {
     /// Takes in the answer to [`Baseline::question`].
     pub fn learn_baseline(&mut self, answer: &Table, settings: &ConnectionSettings) -> Result<()> {
         let baseline = Baseline::read(answer)?;
-        self.session.direct = baseline.is_greeter;
+        self.session.direct = baseline.is_greeter && !settings.pooler;
         if let Some(name) = settings.target.client_encoding().filter(|_| baseline.is_sql_ascii) {
             self.session.encoding = Encoding::named(name).ok_or_else(|| {
                 let message = format!("`client_encoding={name}` cannot be used with SQL_ASCII");

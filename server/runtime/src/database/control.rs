@@ -3,6 +3,7 @@
 //! Settings are made with `SET`, which Pgpool-II passes to its standbys and Citus to its workers.
 //! Neither passes on a call of `set_config`.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use crate::Result;
@@ -78,6 +79,18 @@ pub(super) fn set(extent: Extent, name: &str, value: &str) -> Result<Statement> 
         _ => _ = sql.literal(value),
     }
     Ok(sql.finish().own().for_effect().unprepared())
+}
+
+/// Makes settings for the transaction from binds, which PostgreSQL's statistics do not show.
+pub(super) fn set_unseen<'s>(
+    settings: impl Iterator<Item = (&'s str, Cow<'s, str>)>,
+) -> Option<Statement> {
+    let mut sql = Builder::default();
+    for (index, (name, value)) in settings.enumerate() {
+        sql.text(if index == 0 { "SELECT " } else { ", " }).text("pg_catalog.set_config(");
+        sql.bind(Bind::text(name)).text(", ").bind(Bind::text(value)).text(", true) IS NULL");
+    }
+    (!sql.written().is_empty()).then(|| sql.finish().own().for_effect())
 }
 
 /// The names of a list such as `"$user", Public`. There is always one.

@@ -8,6 +8,7 @@ use super::baseline::Baseline;
 use super::control;
 use super::lease::Lease;
 use super::pool::Pool;
+use super::profile::roles::Roles;
 use super::profile::{Extension, Profile};
 use crate::config::ConnectionSettings;
 use crate::result::Table;
@@ -50,7 +51,9 @@ pub(super) async fn inspect(pool: &Pool, settings: &ConnectionSettings) -> Resul
         answered => answered,
     };
     let tables = tables.map_err(|(_, error)| error)?;
-    let [.., server, extensions, volatile_operators, rights, _rollback] = tables.as_slice() else {
+    let [_begin, _first, _prepare, server, extensions, volatile_operators, rights, rest @ ..] =
+        tables.as_slice()
+    else {
         return Err(Error::internal("the inspection gave no result"));
     };
     let server = server.one()?;
@@ -70,6 +73,8 @@ pub(super) async fn inspect(pool: &Pool, settings: &ConnectionSettings) -> Resul
         },
         extensions: extensions.collect::<Result<_>>()?,
         has_volatile_operators: !volatile_operators.is_empty(),
+        // With no `session` this is the `ROLLBACK`, which has no rows.
+        roles: rest.first().map(Roles::read).transpose()?.unwrap_or_default(),
         has_open_extension: described().count() < rights.len(),
         revocations: (!is_superuser && described().next().is_some())
             .then(|| described().map(|row| row.text(1).map(str::to_owned)).collect())
@@ -89,7 +94,9 @@ async fn ask(
     let privileges = include_str!("privileges.sql");
     let questions = [PREPARE, SERVER, EXTENSIONS, VOLATILE_OPERATORS, privileges].map(once);
     let (begin, rollback) = (&*control::BEGIN_READ, &*control::ROLLBACK);
-    let batch: Vec<_> = [begin, &first].into_iter().chain(&questions).chain([rollback]).collect();
+    let roles = settings.session.as_ref().map(Roles::question);
+    let batch: Vec<_> =
+        [begin, &first].into_iter().chain(&questions).chain(&roles).chain([rollback]).collect();
     let tables = match lease.run_within(PATIENCE, &batch).await {
         Some(Ok(tables)) => tables,
         Some(Err(failure)) if failure.error.code == Code::QueryTimeout => {

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::control::{self, Extent};
+use super::profile::roles::Role;
 use super::scoped::ScopedDatabase;
-use super::timeouts;
+use super::timeouts::{self, Timeouts};
 use crate::Result;
 use crate::sql::{Ident, Statement};
 
@@ -24,13 +25,17 @@ type Setting<'s> = (&'s str, Cow<'s, str>);
 pub(super) struct Opening<'o> {
     pub database: &'o ScopedDatabase,
     pub baseline: &'o Baseline,
+    /// The role that the call takes on.
+    pub role: Option<&'o Role>,
 }
 
 impl<'o> Opening<'o> {
     /// The longest that a statement may run: the lower of pgwright's limit and the owner's.
     pub fn statement_timeout(&self) -> Duration {
         let own = self.database.timeout.unwrap_or(self.database.settings.statement_timeout);
-        self.baseline.timeouts.of(timeouts::STATEMENT).map_or(own, |owners| owners.min(own))
+        self.owners_timeouts(self.role)
+            .filter_map(|set| set.of(timeouts::STATEMENT))
+            .fold(own, Duration::min)
     }
 
     /// Gives a direct session the connection's settings, for all its transactions.
@@ -41,7 +46,7 @@ impl<'o> Opening<'o> {
             settings.push(("client_connection_check_interval", "1000".into()));
         }
         let mut statements = vec![control::BEGIN_READ.clone()];
-        statements.extend(self.set(Extent::Session, settings)?);
+        statements.extend(self.set(Extent::Session, settings, None)?);
         statements.push(control::COMMIT.clone());
         Ok(statements)
     }
@@ -54,10 +59,23 @@ impl<'o> Opening<'o> {
         time_left: Option<Duration>,
     ) -> Result<Vec<Statement>> {
         let mut settings = if whole { self.of_connection()? } else { Vec::new() };
-        settings.extend(time_left.or(self.database.timeout).map(timeout));
+        let of_role = self.role.iter().flat_map(|role| role.timeouts.settings());
+        settings.extend(of_role.map(|(name, value)| (name, value.into())));
+        let is_own_timeout = self.database.timeout.is_some() || self.role.is_some();
+        settings
+            .extend(time_left.or(is_own_timeout.then(|| self.statement_timeout())).map(timeout));
         let own = self.database.local_settings.iter();
         settings.extend(own.map(|(name, value)| (name.as_str(), value.into())));
-        self.set(Extent::Transaction, settings)
+        let identity = self.database.identity()?;
+        // The caller's come last, so that no spec replaces them.
+        settings
+            .extend(identity.and_then(|own| own.role.as_ref()).map(|role| ("role", role.into())));
+        let mut statements = self.set(Extent::Transaction, settings, self.role)?;
+        let claimed = identity.into_iter().flat_map(|own| &own.settings);
+        let claimed =
+            claimed.map(|(name, value)| (name.as_str(), self.clamp(name, value.into(), self.role)));
+        statements.extend(control::set_unseen(claimed));
+        Ok(statements)
     }
 
     fn of_connection(&self) -> Result<Vec<Setting<'o>>> {
@@ -78,10 +96,22 @@ impl<'o> Opening<'o> {
         Ok(settings)
     }
 
-    fn set(&self, extent: Extent, settings: Vec<Setting<'_>>) -> Result<Vec<Statement>> {
-        let set =
-            |(name, value)| control::set(extent, name, &self.baseline.timeouts.clamp(name, value));
+    fn set(
+        &self,
+        extent: Extent,
+        settings: Vec<Setting<'_>>,
+        role: Option<&Role>,
+    ) -> Result<Vec<Statement>> {
+        let set = |(name, value)| control::set(extent, name, &self.clamp(name, value, role));
         settings.into_iter().map(set).collect()
+    }
+
+    fn clamp<'v>(&self, name: &str, value: Cow<'v, str>, role: Option<&Role>) -> Cow<'v, str> {
+        self.owners_timeouts(role).fold(value, |value, set| set.clamp(name, value))
+    }
+
+    fn owners_timeouts<'r>(&'r self, role: Option<&'r Role>) -> impl Iterator<Item = &'r Timeouts> {
+        std::iter::once(&self.baseline.timeouts).chain(role.map(|role| &role.timeouts))
     }
 }
 

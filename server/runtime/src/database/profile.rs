@@ -1,5 +1,11 @@
 //! What the server is, and whether the role could change anything.
 
+#[path = "roles.rs"]
+pub(super) mod roles;
+
+use self::roles::Roles;
+use crate::Result;
+use crate::config::ConnectionSettings;
 use crate::gate::Exposure;
 use crate::sql::Ident;
 
@@ -22,6 +28,7 @@ pub struct Profile {
     pub(super) has_volatile_operators: bool,
     /// Whether an extension lets everyone write to a table of its own, as pg_net does.
     pub(super) has_open_extension: bool,
+    pub(super) roles: Roles,
     /// The statements that take the privileges away, if PUBLIC is the cause of them all.
     pub(super) revocations: Option<Vec<String>>,
 }
@@ -47,6 +54,28 @@ impl Profile {
     pub fn revocation(&self) -> Option<String> {
         let statements = self.revocations.as_ref()?.join(" ");
         Some(format!("take that from every role with `{statements}`"))
+    }
+
+    /// Fails unless every caller of a connection with a `session` can be kept to its own rows.
+    pub fn check_session(&self, settings: &ConnectionSettings) -> Result<()> {
+        let mut roles = settings.session.iter().flat_map(|rules| rules.roles()).peekable();
+        if roles.peek().is_none() {
+            return self.check_caller(None, settings);
+        }
+        roles.try_for_each(|role| self.check_caller(Some(role), settings))
+    }
+
+    /// The same for one role. `None` is the one that signed in.
+    pub(super) fn check_caller(
+        &self,
+        role: Option<&str>,
+        settings: &ConnectionSettings,
+    ) -> Result<()> {
+        match role {
+            Some(role) => self.roles.takeable(role).map(drop),
+            None if settings.refuse_unbound_role => self.roles.check_signed_in(),
+            None => Ok(()),
+        }
     }
 
     /// What the gate must guard against.

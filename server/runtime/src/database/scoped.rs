@@ -3,12 +3,16 @@
 //! Invariant: a statement runs only through a [`ScopedDatabase`], so a call's lookups, hints and
 //! SQL all run under the same settings.
 
+#[path = "identity.rs"]
+mod identity;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use self::identity::Identity;
 use super::profile::{Extension, Profile};
 use super::shared::Database;
-use crate::config::ConnectionSettings;
+use crate::config::{Claims, ConnectionSettings};
 use crate::sql::Statement;
 use crate::{Code, Error, Result, lock};
 
@@ -22,6 +26,8 @@ pub struct ScopedDatabase {
     pub(super) timeout: Option<Duration>,
     /// PostgreSQL's settings, by name, for each transaction.
     pub(super) local_settings: Vec<(String, String)>,
+    /// `None` where the connection has no `session`, and an error for a caller whom it refuses.
+    identity: Result<Option<Arc<Identity>>>,
     /// What the reply must say, whichever statement or hook came upon it.
     remarks: Arc<Mutex<Vec<String>>>,
     record: Option<StatementRecord>,
@@ -34,23 +40,33 @@ pub type StatementRecord = Arc<Mutex<Vec<Statement>>>;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeKey {
     database: u64,
+    identity: Option<Arc<Identity>>,
     local_settings: Vec<(String, String)>,
 }
 
 impl Database {
     /// The route of a command that the operator runs. A tool has its call's, and never this.
     pub fn for_operator(self: &Arc<Self>) -> ScopedDatabase {
-        ScopedDatabase::new(Arc::clone(self))
+        let identity =
+            self.settings.session.as_ref().map(|rules| Arc::new(Identity::of_operator(rules)));
+        ScopedDatabase { identity: Ok(identity), ..ScopedDatabase::new(Arc::clone(self), None) }
     }
 }
 
 impl ScopedDatabase {
-    pub(crate) fn new(shared: Arc<Database>) -> Self {
+    /// The route of a caller with these claims.
+    pub(crate) fn new(shared: Arc<Database>, claims: Option<&Claims>) -> Self {
         let settings = Arc::clone(&shared.settings);
+        let identity = settings
+            .session
+            .as_ref()
+            .map(|rules| Identity::of_caller(rules, claims).map(Arc::new))
+            .transpose();
         Self {
             shared,
             settings,
             timeout: None,
+            identity,
             local_settings: Vec::new(),
             remarks: Arc::default(),
             record: None,
@@ -92,12 +108,27 @@ impl ScopedDatabase {
 
     /// The key under which to remember what this scope has read.
     pub fn key(&self) -> ScopeKey {
-        ScopeKey { database: self.shared.serial, local_settings: self.local_settings.clone() }
+        ScopeKey {
+            database: self.shared.serial,
+            identity: self.identity.clone().unwrap_or_default(),
+            local_settings: self.local_settings.clone(),
+        }
     }
 
     /// What is known of the role and the server. Fails for a connection that is unsafe.
     pub async fn profile(&self) -> Result<Arc<Profile>> {
-        self.shared.profile().await
+        let role = self.identity()?.and_then(|identity| identity.role.as_deref());
+        let profile = self.shared.profile().await?;
+        profile.check_caller(role, &self.settings).map(|()| profile)
+    }
+
+    /// Fails for a caller who lacks what the connection's `session` needs.
+    pub(crate) fn authorize(&self) -> Result<()> {
+        self.identity().map(drop)
+    }
+
+    pub(super) fn identity(&self) -> Result<Option<&Identity>> {
+        self.identity.as_ref().map(Option::as_deref).map_err(Error::clone)
     }
 
     /// An extension that a tool cannot do without. One installed a moment ago is found.

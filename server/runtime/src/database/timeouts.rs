@@ -28,6 +28,11 @@ impl Timeouts {
         self.0.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, limit)| *limit)
     }
 
+    /// Each limit as a setting.
+    pub fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {
+        self.0.iter().map(|(name, limit)| (*name, milliseconds(*limit)))
+    }
+
     /// A value for any setting, lowered to the owner's limit if there is one.
     pub fn clamp<'v>(&self, name: &str, value: Cow<'v, str>) -> Cow<'v, str> {
         let is_within = |limit| duration(&value).is_some_and(|own| !own.is_zero() && own <= limit);

@@ -156,6 +156,10 @@ impl<'d> Transaction<'d> {
             // A prepared statement that turns out to be outdated would cost the whole transaction.
             statements.iter_mut().for_each(|statement| statement.reusable = false);
         }
+        if self.database.identity()?.is_some() {
+            // A kept plan holds the value of any function that is wrongly declared IMMUTABLE.
+            statements.iter_mut().for_each(|statement| statement.reusable &= statement.is_own());
+        }
         let mut retries = Retries::default();
         loop {
             let failed = match self.attempt(&statements, last).await {
@@ -298,7 +302,9 @@ impl<'d> Transaction<'d> {
     }
 
     fn settings(&self) -> Result<Opening<'_>> {
-        Ok(Opening { database: self.database, baseline: self.lease.baseline()? })
+        let role = self.database.identity()?.and_then(|identity| identity.role.as_deref());
+        let role = role.map(|role| self.profile.roles.takeable(role)).transpose()?;
+        Ok(Opening { database: self.database, baseline: self.lease.baseline()?, role })
     }
 
     fn patience(&self, slow: usize) -> Duration {
@@ -329,6 +335,9 @@ impl<'d> Transaction<'d> {
                     opening.extend(settings.pin_session()?.into_iter().map(Cow::Owned));
                 }
                 opening.push(Cow::Borrowed(match (self.writes, several) {
+                    (true, _) if settings.role.is_some_and(|role| role.is_read_only) => {
+                        &*control::BEGIN_READ
+                    }
                     (true, _) => &*control::BEGIN_WRITE,
                     (false, true) => &*control::BEGIN_SNAPSHOT,
                     (false, false) => &*control::BEGIN_READ,

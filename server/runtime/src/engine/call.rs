@@ -1,5 +1,8 @@
 //! One call under way: what a hook is given.
 
+#[path = "paging.rs"]
+mod paging;
+
 use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -57,12 +60,19 @@ impl Call {
     /// A call that no caller made, for trying a spec's SQL on a database.
     pub(crate) fn trial(engine: &Arc<Engine>, spec: Spec, database: Arc<Database>) -> Self {
         let call = Self::new(engine, Arc::new(Entry::loaded(spec)), Caller::default());
-        Self { database: Some(call.scoped(database)), ..call }
+        let claimed = ScopedDatabase::new(Arc::clone(&database), engine.settings.claims.as_deref());
+        let database = if claimed.authorize().is_ok() { claimed } else { database.for_operator() };
+        Self { database: Some(call.under_spec(database)), ..call }
     }
 
-    /// The database under this call's timeout and settings.
+    /// The database as this call's caller sees it, under its spec's timeout and settings.
     pub(super) fn scoped(&self, database: Arc<Database>) -> ScopedDatabase {
-        let (spec, mut scoped) = (self.spec(), ScopedDatabase::new(database));
+        let claims = self.caller.claims.as_ref().or(self.engine.settings.claims.as_ref());
+        self.under_spec(ScopedDatabase::new(database, claims.map(Arc::as_ref)))
+    }
+
+    fn under_spec(&self, mut scoped: ScopedDatabase) -> ScopedDatabase {
+        let spec = self.spec();
         if let Some(ms) = spec.timeout_ms {
             scoped = scoped.with_timeout(Duration::from_millis(ms.into()));
         }

@@ -22,7 +22,7 @@ use pgwright_language::model::Format;
 use serde_json::{Map, Value};
 
 use crate::config::Limits;
-use crate::result::{Cut, Output};
+use crate::result::{Cut, NextPage, Output};
 use crate::{Code, Error, Result};
 
 const MAX_NOTICE_CHARS: usize = 1_000;
@@ -162,9 +162,7 @@ impl<'c> Said<'c> {
                 _ if output.facts.contains_key("rows_affected") => {
                     "Only the reply was cut: do not repeat the write".to_owned()
                 }
-                (Some(offset), [page]) => {
-                    format!("For the rest, call again with offset: {}", offset + page.rows as u64)
-                }
+                (Some(offset), [page]) => next_page(&output.next_page, offset, page.rows),
                 _ => "Narrow the call to see the rest".to_owned(),
             };
             said.notices.push(format!("result_too_large: cut at {limit}. {advice}."));
@@ -194,6 +192,29 @@ impl<'c> Said<'c> {
 
     fn truncated(&self) -> bool {
         self.cut_by_rows || self.cut_by_bytes || self.cut_cells > 0
+    }
+}
+
+/// How to go on from a page that started at `offset` and shows `rows` rows.
+fn next_page(next: &NextPage, offset: u64, rows: usize) -> String {
+    let kept = match next {
+        NextPage::AfterLastRow => rows,
+        NextPage::AfterOneOf(sure) => sure.iter().copied().rfind(|sure| *sure <= rows).unwrap_or(0),
+        NextPage::None(cause) => {
+            return format!(
+                "{cause} differs in each call, so there is no next page. Narrow the call"
+            );
+        }
+    };
+    let again = format!("call again with offset: {}", offset + kept as u64);
+    match kept {
+        _ if kept == rows => format!("For the rest, {again}"),
+        0 => format!(
+            "This order cannot be repeated. To get every row once, discard these and {again}"
+        ),
+        _ => format!(
+            "The order has ties here. For the rest, keep the first {kept} rows, and {again}"
+        ),
     }
 }
 

@@ -26,8 +26,22 @@ pub struct Output {
     pub grouped: bool,
     /// Whether the hook itself left something out. A notice should say what.
     pub truncated: bool,
+    /// Where the rest may be fetched from, if the tool takes an `offset` and the result is cut.
+    pub next_page: NextPage,
     /// Pictures and links that follow the text.
     pub attachments: Vec<Attachment>,
+}
+
+/// The `offset` with which a cut result goes on.
+#[derive(Clone, Debug, Default)]
+pub enum NextPage {
+    /// That of the first row not shown, since the order can be repeated.
+    #[default]
+    AfterLastRow,
+    /// The highest of these that was shown, or else 0. The order is only sure at these places.
+    AfterOneOf(Vec<usize>),
+    /// There is none, because this gives other rows each time.
+    None(String),
 }
 
 /// One table of an answer.

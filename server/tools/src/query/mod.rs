@@ -76,11 +76,17 @@ async fn read(
         return Err(Error::invalid(format!("`limit` must be from 1 to {}", limits.rows))
             .with_hint("Page through more rows with `offset`."));
     }
-    let (limits, offset) = (Limits { rows, ..limits }, offset.map_or(Ok(0), count)?);
+    let (limits, offset) = (Limits { rows, ..limits }, offset.map(count).transpose()?);
     let params = params.unwrap_or_default();
     let gated = call.gate_unbound(sql, !params.is_empty(), Permission::Read)?;
     if params.is_empty() && gated.wants_generic_plan() {
-        return Box::pin(crate::diagnosis::generic_plan::show(call, gated, limits, offset)).await;
+        return Box::pin(crate::diagnosis::generic_plan::show(
+            call,
+            gated,
+            limits,
+            offset.unwrap_or(0),
+        ))
+        .await;
     }
-    call.show(gated.bind(params.iter().map(Bind::from_json).collect())?.page(limits, offset)).await
+    call.page(gated.bind(params.iter().map(Bind::from_json).collect())?, limits, offset).await
 }
