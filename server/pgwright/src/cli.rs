@@ -1,11 +1,12 @@
 //! The command line's grammar.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ContextValue;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use pgwright_runtime::config::{Approve, Overrides};
+use pgwright_runtime::config::{Approve, ExportSettings, Overrides};
 
 use crate::commands::arguments::{NameArgument, UrlArgument};
 use crate::commands::{call, embed, grants, init, serve, spec, tools};
@@ -173,7 +174,7 @@ pub struct Options {
     /// A spec file or a folder of specs to load; repeatable
     #[arg(long, global = true, value_name = "PATH")]
     pub tools: Vec<PathBuf>,
-    /// The built-in tools: default, minimal, admin, pgvector, cloudberry, all or none
+    /// The built-in tools: default, minimal, admin, charts, pgvector, cloudberry, all or none
     #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES")]
     pub toolset: Vec<String>,
     /// Allow changes to rows, on a connection that is not from the config file
@@ -200,6 +201,15 @@ pub struct Options {
     /// The most characters in a cell [default: 8192]
     #[arg(long, global = true, value_name = "CHARS")]
     pub cell_limit: Option<usize>,
+    /// List export_query, which writes whole results to files in this folder
+    #[arg(long, global = true, value_name = "DIR")]
+    pub export_dir: Option<PathBuf>,
+    /// The most bytes in an exported file [default: 4 GiB]
+    #[arg(long, global = true, value_name = "BYTES", value_parser = clap::value_parser!(u64).range(1..))]
+    pub export_byte_limit: Option<u64>,
+    /// The longest that an export may run [default: 300000, or the config's statement_timeout_ms]
+    #[arg(long, global = true, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..=i32::MAX as u64))]
+    pub export_timeout_ms: Option<u64>,
     /// Add `outputSchema` to tools and `structuredContent` to results
     #[arg(long, global = true)]
     pub structured: bool,
@@ -231,6 +241,11 @@ impl From<Options> for Overrides {
             byte_limit: options.byte_limit,
             cell_limit: options.cell_limit,
             structured: options.structured,
+            export: ExportSettings {
+                dir: options.export_dir,
+                byte_limit: options.export_byte_limit,
+                timeout: options.export_timeout_ms.map(Duration::from_millis),
+            },
             http: Default::default(),
         }
     }

@@ -79,7 +79,7 @@ impl Key {
 }
 
 /// 128 random bits, in hexadecimal.
-pub(crate) fn generate() -> Result<String> {
+pub fn generate() -> Result<String> {
     random::<NAME_BYTES>().map(hex::encode)
 }
 

@@ -47,6 +47,14 @@ pub(super) struct ConfigFile {
     /// The sets of built-in tools to list; by default `[default]`.
     #[schemars(with = "Option<Words>")]
     pub toolsets: Option<Vec<String>>,
+    /// The folder in which `export_query` writes. Setting it lists that tool.
+    pub export_dir: Option<PathBuf>,
+    /// The most bytes in an exported file; by default 4 GiB.
+    #[schemars(range(min = 1))]
+    pub export_byte_limit: Option<u64>,
+    /// The longest that an export may run; by default `statement_timeout_ms` if that is set, or else 300000.
+    #[schemars(range(min = 1, max = 2_147_483_647))]
+    pub export_timeout_ms: Option<u64>,
     /// Where text becomes vectors.
     pub embeddings: Option<EmbeddingOptions>,
     /// How `serve --http` listens, and whom it lets in.

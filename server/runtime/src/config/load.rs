@@ -41,6 +41,7 @@ impl Settings {
             claims: None,
             approval_timeout: APPROVAL_TIMEOUT,
             embeddings: overrides.embeddings.clone(),
+            export: Default::default(),
             http: Default::default(),
             db_hosts: DbHosts::default(),
             environment,
@@ -109,6 +110,7 @@ impl Settings {
         if !overrides.claims.is_empty() {
             self.claims = Some(claims::from_flags(&overrides.claims)?.into());
         }
+        self.export = overrides.export.or(&self.export);
         self.http.overlay(&overrides.http);
         self.db_hosts = DbHosts::parse(self.http.allow_db_hosts.as_deref().unwrap_or_default())?;
         self.tools.extend(overrides.tools.iter().cloned());

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::approve::Approve;
+use super::export::ExportSettings;
 use super::http::HttpOptions;
 use crate::embeddings::EmbeddingOptions;
 
@@ -41,6 +42,8 @@ pub struct Overrides {
     pub cell_limit: Option<usize>,
     /// `--structured`
     pub structured: bool,
+    /// `--export-dir` and the limits of exports.
+    pub export: ExportSettings,
     /// The flags of `serve --http`.
     pub http: HttpOptions,
 }

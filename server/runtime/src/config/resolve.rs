@@ -9,6 +9,7 @@ use pgwright_language::{Diagnostics, Mistake, Source, yaml};
 
 use super::environment::Environment;
 use super::expand::{Expander, Unexpanded};
+use super::export::ExportSettings;
 use super::file::{ConfigFile, ConnectionSection, LimitKeys};
 use super::session::SessionRules;
 use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
@@ -91,6 +92,11 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
     settings.tools = file.tools.iter().flatten().map(|path| place.resolve(path)).collect();
     settings.toolsets = file.toolsets.unwrap_or_default();
     settings.embeddings = file.embeddings.unwrap_or_default();
+    settings.export = ExportSettings {
+        dir: file.export_dir.map(|dir| place.resolve(&dir)),
+        byte_limit: file.export_byte_limit,
+        timeout: file.export_timeout_ms.map(Duration::from_millis),
+    };
     settings.http = file.http.unwrap_or_default();
     settings.referenced_variables = referenced.take();
     mistakes.or(())
@@ -132,6 +138,9 @@ fn apply_limits(keys: &LimitKeys, defaults: &mut Defaults) -> Result<(), Located
         statement_timeout: keys
             .statement_timeout_ms
             .map_or(defaults.statement_timeout, Duration::from_millis),
+        export_timeout: keys
+            .statement_timeout_ms
+            .map_or(defaults.export_timeout, Duration::from_millis),
         max_changed_rows: keys.max_changed_rows.unwrap_or(defaults.max_changed_rows),
         approve: keys.approve.or(defaults.approve),
         ..*defaults

@@ -14,6 +14,7 @@ use super::approve::Approve;
 use super::claims::Claims;
 use super::db_hosts::DbHosts;
 use super::environment::Environment;
+use super::export::ExportSettings;
 use super::http::HttpOptions;
 use super::session::SessionRules;
 use super::source::Source;
@@ -43,6 +44,8 @@ pub struct Settings {
     pub approval_timeout: Duration,
     /// Where text becomes vectors, before the `EMBEDDING_*` variables fill the gaps.
     pub embeddings: EmbeddingOptions,
+    /// Where exports go, and their limits.
+    pub export: ExportSettings,
     /// How `serve --http` listens.
     pub http: HttpOptions,
     /// Where callers may name a database of their own.
@@ -62,6 +65,8 @@ pub struct Defaults {
     pub limits: Limits,
     /// The longest that a statement may run.
     pub statement_timeout: Duration,
+    /// The same for an export, where exports have no timeout of their own.
+    pub export_timeout: Duration,
     /// How long a call waits for a free session.
     pub acquire_timeout: Duration,
     /// The most that a caller may ask for in `max_rows`.
@@ -77,6 +82,7 @@ impl Default for Defaults {
         Self {
             limits: Limits::default(),
             statement_timeout: Duration::from_secs(30),
+            export_timeout: ExportSettings::DEFAULT_TIMEOUT,
             acquire_timeout: Duration::from_secs(5),
             max_changed_rows: 100_000,
             approve: None,
@@ -118,6 +124,8 @@ pub struct ConnectionSettings {
     pub limits: Limits,
     /// The longest that a statement may run.
     pub statement_timeout: Duration,
+    /// The same for an export, where exports have no timeout of their own.
+    pub export_timeout: Duration,
     /// How long a call waits for a free session.
     pub acquire_timeout: Duration,
     /// The sessions that stay open while idle.
@@ -156,6 +164,7 @@ impl ConnectionSettings {
             search_path: None,
             limits: defaults.limits,
             statement_timeout: defaults.statement_timeout,
+            export_timeout: defaults.export_timeout,
             acquire_timeout: defaults.acquire_timeout,
             pool_min: 0,
             pool_max: 5,

@@ -73,6 +73,7 @@ impl Call {
 
     fn under_spec(&self, mut scoped: ScopedDatabase) -> ScopedDatabase {
         let spec = self.spec();
+        scoped = scoped.with_record(self.route.client.statements.clone());
         if let Some(ms) = spec.timeout_ms {
             scoped = scoped.with_timeout(Duration::from_millis(ms.into()));
         }

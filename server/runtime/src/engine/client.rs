@@ -1,8 +1,11 @@
 //! What a transport gives a call, so that it can report progress and ask a person a question.
 
+use std::sync::{Arc, Mutex};
+
 use futures_util::future::BoxFuture;
 
 use crate::config::Approve;
+use crate::sql::Statement;
 
 /// The way back to whoever made one call. The default hears nothing, and can ask nobody.
 #[derive(Default)]
@@ -15,6 +18,8 @@ pub struct Client {
     pub asking: Asking,
     /// Replaces the connection's `approve`, for a client that a person sits at.
     pub approve: Option<Approve>,
+    /// Receives the statements that the call runs, for a client that shows them.
+    pub statements: Option<Arc<Mutex<Vec<Statement>>>>,
 }
 
 /// How far a call has come. `done` grows with each report.

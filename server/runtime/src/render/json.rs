@@ -85,7 +85,12 @@ pub fn json_cell(cell: Option<Cell<'_>>, ty: &ColumnType) -> Value {
     serde_json::from_str(&text).unwrap_or(Value::String(text))
 }
 
-fn write_cell(cell: Option<Cell<'_>>, ty: &ColumnType, cells: &mut Cells, out: &mut String) {
+pub(super) fn write_cell(
+    cell: Option<Cell<'_>>,
+    ty: &ColumnType,
+    cells: &mut Cells,
+    out: &mut String,
+) {
     let Some(cell) = cell else { return out.push_str("null") };
     let scalar = ty.whole();
     let text = value::normal(cell, scalar, &mut cells.scratch);

@@ -11,6 +11,7 @@ pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 mod value;
+mod whole;
 
 use std::time::Duration;
 
@@ -20,12 +21,14 @@ use layout::{Layout, Page, Written};
 pub use markdown::{escape, fenced};
 use pgwright_language::model::Format;
 use serde_json::{Map, Value};
+pub use whole::WholeCells;
 
 use crate::config::Limits;
 use crate::result::{Cut, NextPage, Output};
 use crate::{Code, Error, Result};
 
 const MAX_NOTICE_CHARS: usize = 1_000;
+const EXPORT_ADVICE: &str = " export_query writes all the rows to a file.";
 
 /// The circumstances of a call that a reply mentions or obeys.
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +113,7 @@ pub fn output(output: &Output, presentation: &Presentation<'_>) -> Result<Render
             let rows = pages.iter().map(|page| page.rows).sum::<usize>() + said.rows_behind_prose;
             return Ok(Rendered {
                 text,
-                rows,
+                rows: output.rows_delivered.unwrap_or(rows),
                 cut_by_rows: said.cut_by_rows,
                 cut_by_bytes: said.cut_by_bytes,
             });
@@ -165,7 +168,8 @@ impl<'c> Said<'c> {
                 (Some(offset), [page]) => next_page(&output.next_page, offset, page.rows),
                 _ => "Narrow the call to see the rest".to_owned(),
             };
-            said.notices.push(format!("result_too_large: cut at {limit}. {advice}."));
+            let export = if output.is_exportable { EXPORT_ADVICE } else { "" };
+            said.notices.push(format!("result_too_large: cut at {limit}. {advice}.{export}"));
             said.facts.get_mut("has_more").into_iter().for_each(|has_more| *has_more = true.into());
         }
         if said.cut_cells > 0 {

@@ -28,6 +28,10 @@ pub struct Output {
     pub truncated: bool,
     /// Where the rest may be fetched from, if the tool takes an `offset` and the result is cut.
     pub next_page: NextPage,
+    /// Whether `export_query` is at hand for the same rows, should they be cut.
+    pub is_exportable: bool,
+    /// For the audit log: how many rows went into a file or a picture, in place of the text.
+    pub rows_delivered: Option<usize>,
     /// Pictures and links that follow the text.
     pub attachments: Vec<Attachment>,
 }

@@ -49,6 +49,7 @@ fn draw(table: &Table, args: &Args) -> Result<Output> {
         markdown: Some(render::escape(&sentence)),
         attachments: vec![Attachment::Image { mime_type: "image/png", bytes: canvas.png()? }],
         notices: data.notices,
+        rows_delivered: Some(table.len()),
         ..Output::default()
     };
     Ok(output.with_fact("rows_charted", table.len()))

@@ -88,5 +88,7 @@ async fn read(
         ))
         .await;
     }
-    call.page(gated.bind(params.iter().map(Bind::from_json).collect())?, limits, offset).await
+    let gated = gated.bind(params.iter().map(Bind::from_json).collect())?;
+    let is_exportable = call.engine().settings.export.dir.is_some();
+    Ok(Output { is_exportable, ..call.page(gated, limits, offset).await? })
 }
