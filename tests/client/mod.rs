@@ -3,6 +3,7 @@
 mod commits;
 mod progress;
 mod stalls;
+mod traces;
 
 use crate::support::*;
 

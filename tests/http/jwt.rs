@@ -1,5 +1,7 @@
 //! JWTs, and the claims that specs take from them.
 
+mod scopes;
+
 use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp};
 
 use super::issuer::{AUDIENCE, Issuer, Key};

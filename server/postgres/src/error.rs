@@ -29,6 +29,8 @@ pub struct ErrorFields {
     pub missing: Option<Missing>,
     /// Whether a write may have been committed all the same.
     pub is_outcome_unknown: bool,
+    /// For a caller who lacks a scope, all those that the request needs.
+    pub needed_scopes: Vec<String>,
 }
 
 /// What a caller needs to know to mend its call. Which tool shows it depends on the toolset.
@@ -181,6 +183,7 @@ impl Error {
             position: None,
             missing: None,
             is_outcome_unknown: false,
+            needed_scopes: Vec::new(),
         }))
     }
 

@@ -18,6 +18,7 @@ pub mod result;
 pub mod secret;
 pub mod specs;
 pub mod standalone;
+pub mod telemetry;
 mod web;
 
 pub use pgwright_gate as gate;

@@ -17,7 +17,7 @@ pub fn run(name: NameArgument, overrides: Overrides) -> Result<ExitCode> {
     let engine = super::engine(&overrides)?;
     let databases = match (name.as_deref(), engine.databases()) {
         (None, all @ [_, ..]) => all.to_vec(),
-        (name, _) => vec![engine.database(name, &Caller::default())?],
+        (name, _) => vec![engine.database(name, &Caller::operator())?],
     };
     super::block_on(async {
         let probes = Probe::all(&databases).await;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use pgwright_language::model::Kind;
 use pgwright_runtime::config::Overrides;
+use pgwright_runtime::engine::Caller;
 use pgwright_runtime::{mcp, render};
 
 #[derive(clap::Args)]
@@ -17,10 +18,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
     let engine = super::engine(overrides)?;
     if arguments.json {
-        return super::print(serde_json::json!({ "tools": mcp::tools(&engine) }));
+        return super::print(
+            serde_json::json!({ "tools": mcp::tools(&engine, &Caller::operator()) }),
+        );
     }
     let mut table = "| Tool | Arguments | Purpose |\n|---|---|---|".to_owned();
-    for entry in engine.listed(Kind::Tool) {
+    for entry in engine.listed(Kind::Tool, &Caller::operator()) {
         let spec = entry.spec();
         let params = spec.params.iter().filter(|param| param.from_claim.is_none());
         let params: Vec<_> = params

@@ -1,5 +1,6 @@
 //! What a line of the audit log holds.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ pub struct Entry<'a> {
     pub connection: Option<&'a str>,
     /// The subject of the caller's token.
     pub caller: Option<&'a str>,
+    /// Those that `audit_claims` names.
+    pub claims: BTreeMap<&'a str, &'a serde_json::Value>,
     /// As they were checked, with their defaults.
     pub arguments: &'a Arguments,
     /// The arguments whose values are never logged, even in full mode.
@@ -46,6 +49,8 @@ pub struct Entry<'a> {
     pub is_outcome_unknown: bool,
     /// Present if a person was asked.
     pub approval: Option<Approval<'a>>,
+    /// The trace that holds the call's span.
+    pub trace_id: Option<String>,
 }
 
 /// Who approved what, or did not.
@@ -87,6 +92,8 @@ pub(super) struct ToolCall<'a> {
     connection: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     caller: Option<&'a str>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    claims: &'a BTreeMap<&'a str, &'a serde_json::Value>,
     params: Params<'a>,
     sql_hash: Option<&'a str>,
     sql_preview: Option<&'a str>,
@@ -107,6 +114,8 @@ pub(super) struct ToolCall<'a> {
     outcome: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     approval: Option<&'a Approval<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace_id: Option<&'a str>,
 }
 
 impl<'a> ToolCall<'a> {
@@ -117,6 +126,7 @@ impl<'a> ToolCall<'a> {
             tool: shorten(entry.tool),
             connection: entry.connection.map(shorten),
             caller: entry.caller,
+            claims: &entry.claims,
             params: Params { entry, shows_values: mode == SqlLogging::Full },
             sql_hash: entry.sql.summary().map(|summary| summary.hash.as_str()),
             sql_preview: entry.sql.summary().map(|summary| summary.preview.as_str()),
@@ -132,6 +142,7 @@ impl<'a> ToolCall<'a> {
             sqlstate: entry.sqlstate,
             outcome: entry.is_outcome_unknown.then_some("unknown"),
             approval: entry.approval.as_ref(),
+            trace_id: entry.trace_id.as_deref(),
         }
     }
 }

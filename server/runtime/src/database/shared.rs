@@ -75,7 +75,10 @@ impl Database {
         let settings = Arc::new(settings);
         Arc::new(Self {
             pool: pool::Pool::new(Arc::clone(&settings), cleanups),
-            rate: rate::Window::new(settings.rate_limit_per_minute),
+            rate: rate::Window::new(
+                settings.rate_limit_per_minute,
+                settings.caller_rate_limit_per_minute,
+            ),
             settings,
             known: Mutex::default(),
             inspecting: tokio::sync::Mutex::default(),
@@ -164,9 +167,9 @@ impl Database {
         let _ = self.profile().await;
     }
 
-    /// Counts a call against the rate limit.
-    pub(crate) fn admit(&self) -> Result<()> {
-        self.rate.admit()
+    /// Counts a call against the rate limits.
+    pub(crate) fn admit(&self, subject: Option<&str>) -> Result<()> {
+        self.rate.admit(subject)
     }
 
     /// Ends the idle connections.

@@ -14,6 +14,7 @@ impl Call {
     pub(super) fn admit(&mut self, mut given: Arguments) -> Result<()> {
         let entry = Arc::clone(&self.entry);
         let spec = entry.spec();
+        self.engine.authorize(spec, &self.caller)?;
         let format =
             take_text(&mut given, "response_format")?.or(take_text(&mut given, "responseFormat")?);
         self.format = match format.as_deref() {
@@ -34,7 +35,8 @@ impl Call {
         }
         let checked = arguments::check(spec, given);
         // A pinned name is the operator's, so the caller's own database never stands in for it.
-        let caller = if spec.connection.is_some() { &Caller::default() } else { &self.caller };
+        // Its scopes were among the spec's.
+        let caller = if spec.connection.is_some() { &Caller::operator() } else { &self.caller };
         let database = (!spec.offline)
             .then(|| self.engine.database(connection.as_deref(), caller))
             .transpose();
@@ -62,7 +64,7 @@ impl Call {
         if spec.access == Access::Write {
             database.check_writable()?;
         }
-        database.admit()
+        database.admit(self.caller.subject())
     }
 }
 

@@ -61,7 +61,9 @@ impl Engine {
         let (mut audited, mut question) = (Audited::new(call), None);
         let answer = audited.call.answer(given, &mut question);
         let output = until_halted(answer, &route, &self.halted).await;
-        let output = output.map_err(|error| next_call::advise(error, |tool| self.offers(tool)));
+        let output = output.map_err(|error| {
+            next_call::advise(error, |tool| self.offers(tool, &audited.call.caller))
+        });
         let (call, presentation) = (&audited.call, audited.presentation());
         let (mut structured, mut attachments) = (None, Vec::new());
         let mut rendered = output.and_then(|mut output| {

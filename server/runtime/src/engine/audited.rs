@@ -1,4 +1,4 @@
-//! Leaves one audit line, and one count in the metrics, however a call ends.
+//! Leaves one audit line, one span and one count in the metrics, however a call ends.
 
 use std::time::Instant;
 
@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Call;
 use crate::lock;
 use crate::render::{Presentation, Rendered};
+use crate::telemetry::Span;
 use crate::{Code, Result, audit};
 
 /// Arguments that the audit log never shows, in any mode.
@@ -59,22 +60,40 @@ impl Drop for Audited {
             client: call.route.client.name.as_deref(),
             effect: approval.ticket.as_ref().map(|ticket| serde_json::json!(ticket.effect)),
         });
-        let entry = audit::Entry {
-            tool: &call.spec().name,
+        let error_code = unfinished.or(error.map(|error| error.code)).map(Code::name);
+        let span = Span {
+            parents: &call.caller.spans,
+            name: &call.spec().name,
+            uri: call.spec().uri.as_deref(),
             connection: call.database.as_ref().map(|database| database.name()),
-            caller: call.caller.name.as_deref(),
-            arguments: &call.arguments,
-            secret_arguments: SECRET_ARGUMENTS,
-            sql: &trace.sql,
             duration: self.started.elapsed(),
             rows_returned: rendered.map(|rendered| rendered.rows as u64),
             rows_affected: trace.rows_affected,
+            error_code,
+            sqlstate: error.and_then(|error| error.sqlstate.as_deref()),
+            approval: approval.as_ref().map(|approval| approval.answer),
+        };
+        let claims = call.engine.settings.audit.claims.iter();
+        let entry = audit::Entry {
+            tool: span.name,
+            connection: span.connection,
+            caller: call.caller.name.as_deref(),
+            claims: claims
+                .filter_map(|name| Some((name.as_str(), call.caller.claim(name)?)))
+                .collect(),
+            arguments: &call.arguments,
+            secret_arguments: SECRET_ARGUMENTS,
+            sql: &trace.sql,
+            duration: span.duration,
+            rows_returned: span.rows_returned,
+            rows_affected: span.rows_affected,
             truncated_rows: rendered.is_some_and(|rendered| rendered.cut_by_rows),
             truncated_bytes: rendered.is_some_and(|rendered| rendered.cut_by_bytes),
-            error_code: unfinished.or(error.map(|error| error.code)).map(Code::name),
+            error_code,
+            sqlstate: span.sqlstate,
             is_outcome_unknown,
             approval,
-            sqlstate: error.and_then(|error| error.sqlstate.as_deref()),
+            trace_id: call.engine.telemetry.as_ref().map(|telemetry| telemetry.record(&span)),
         };
         call.engine.audit.tool_call(&entry);
         let audit::Entry { tool, connection, caller, duration, error_code, .. } = entry;

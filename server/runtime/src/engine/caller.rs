@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Map, Value};
 
 use super::caller_databases::Handle;
+use crate::config::{Settings, claim};
 use crate::database::Database;
+use crate::telemetry::TraceParent;
 
 /// Who is calling, as far as the transport knows.
 #[derive(Clone, Default)]
@@ -23,6 +25,10 @@ pub struct Caller {
     pub is_remote: bool,
     /// Whether writes are rolled back, as they are when a spec's examples run.
     pub rehearses: bool,
+    /// Whether this is one of the operator's own commands, from which no scope hides anything.
+    pub is_operator: bool,
+    /// The caller's spans in which the call was made, the innermost last.
+    pub spans: Vec<TraceParent>,
 }
 
 /// What lasts from one call of a client to its next.
@@ -33,6 +39,26 @@ pub struct McpSession {
 }
 
 impl Caller {
+    /// The caller on stdio or at the command line, with the claims of `--claim`.
+    pub fn local(settings: &Settings) -> Self {
+        Self { claims: settings.claims.clone(), ..Self::default() }
+    }
+
+    /// The caller of a command that checks or maintains the set-up.
+    pub fn operator() -> Self {
+        Self { is_operator: true, ..Self::default() }
+    }
+
+    /// Whether the caller may have what needs this scope.
+    pub fn has_scope(&self, scope: &str) -> bool {
+        self.is_operator || self.claims.as_deref().is_some_and(|claims| has_scope(claims, scope))
+    }
+
+    /// A claim by its name, or else by a path of names with dots between them. Null is none.
+    pub fn claim(&self, name: &str) -> Option<&Value> {
+        claim(self.claims.as_deref()?, name)
+    }
+
     /// The subject of the caller's JWT. Callers without one cannot be told apart.
     pub fn subject(&self) -> Option<&str> {
         self.claims.as_ref()?.get("sub")?.as_str()
@@ -44,5 +70,14 @@ impl McpSession {
     pub fn open() -> Arc<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self { serial: OPENED.fetch_add(1, Ordering::Relaxed), chosen: Mutex::default() })
+    }
+}
+
+/// RFC 9068 has `scope`, with spaces. Some issuers write `scp`, and some a list.
+pub(crate) fn has_scope(claims: &Map<String, Value>, wanted: &str) -> bool {
+    match claims.get("scope").or_else(|| claims.get("scp")) {
+        Some(Value::String(scopes)) => scopes.split(' ').any(|scope| scope == wanted),
+        Some(Value::Array(scopes)) => scopes.iter().any(|scope| scope == wanted),
+        _ => false,
     }
 }

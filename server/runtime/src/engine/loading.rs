@@ -1,5 +1,6 @@
 //! Which of the user's specs an engine serves, and which it read last.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicU64;
 
 use pgwright_language::model::Spec;
@@ -11,6 +12,8 @@ use crate::config::Settings;
 pub(crate) struct Loading {
     /// The chosen toolsets that no compiled spec is in, and that the user's specs must therefore have.
     pub own_toolsets: Vec<String>,
+    /// The toolsets that exist without any spec of the user's.
+    pub compiled_toolsets: BTreeSet<&'static str>,
     /// A hash of what was last read, good or not.
     pub last_read: AtomicU64,
 }
@@ -18,15 +21,14 @@ pub(crate) struct Loading {
 impl Loading {
     /// Divides the chosen toolsets, and gives those that choose among the compiled specs.
     pub fn new(settings: &Settings, compiled: &[Compiled]) -> (Self, Vec<String>) {
-        let is_compiled = |name: &String| {
-            settings.tools.is_empty()
-                || STANDING_TOOLSETS.contains(&name.as_str())
-                || compiled.iter().any(|entry| entry.toolsets.contains(&name.as_str()))
-        };
+        let of_specs = compiled.iter().flat_map(|entry| entry.toolsets).copied();
+        let compiled_toolsets: BTreeSet<_> = of_specs.chain(STANDING_TOOLSETS).collect();
+        let is_compiled =
+            |name: &String| settings.tools.is_empty() || compiled_toolsets.contains(name.as_str());
         let (mut chosen, own_toolsets): (Vec<_>, _) =
             settings.toolsets.iter().cloned().partition(is_compiled);
         chosen.extend(settings.toolsets.is_empty().then(|| "default".to_owned()));
-        (Self { own_toolsets, last_read: AtomicU64::new(0) }, chosen)
+        (Self { own_toolsets, compiled_toolsets, last_read: AtomicU64::new(0) }, chosen)
     }
 
     /// Every spec is served, unless the operator named some of the user's toolsets.

@@ -13,10 +13,13 @@ mod caller;
 mod caller_databases;
 mod catalogue;
 mod client;
+mod connections;
+mod listing;
 mod loading;
 mod metrics;
 mod next_call;
 mod route;
+mod scopes;
 mod sections;
 mod slots;
 mod stopping;
@@ -30,6 +33,7 @@ use std::time::Duration;
 pub use answer::Reply;
 pub use approval::{Consent, Effect, TableEffect};
 pub use call::Call;
+pub(crate) use caller::has_scope;
 pub use caller::{Caller, McpSession};
 pub use caller_databases::{CallerDatabases, Login};
 pub(crate) use catalogue::STANDING_TOOLSETS;
@@ -37,7 +41,7 @@ pub use catalogue::{Catalogue, Compiled, Entry, Hook, parse};
 pub use client::{Answer, Answered, Asking, Client, Progress, Question};
 use loading::Loading;
 use lru::LruCache;
-use pgwright_language::model::{Access, Kind, Spec};
+use pgwright_language::model::Spec;
 pub(crate) use sections::Audience;
 pub(crate) use stopping::LAST_REPLIES_TIME;
 use tokio::sync::watch;
@@ -46,13 +50,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 pub use write::{MaxRows, Steps};
 
+use crate::Result;
 use crate::audit::AuditLog;
 use crate::config::{Permission, Settings, Source};
-use crate::database::{Database, writes_disabled};
+use crate::database::Database;
 use crate::embeddings::Embedder;
 use crate::gate::Analysis;
 use crate::secret::Secret;
-use crate::{Code, Error, Result, nearest};
+use crate::telemetry::Telemetry;
 
 /// How many branches of specs' SQL keep their parse.
 const ANALYSES_KEPT: NonZeroUsize = NonZeroUsize::new(1_024).expect("not zero");
@@ -72,6 +77,7 @@ pub struct Engine {
     catalogue: watch::Sender<Arc<Catalogue>>,
     audit: AuditLog,
     metrics: OnceLock<metrics::Metrics>,
+    telemetry: Option<Telemetry>,
     embedder: Embedder,
     secret: Secret,
     tickets: approval::Tickets,
@@ -101,6 +107,7 @@ impl Engine {
             caller_databases: CallerDatabases::new(&settings, cleanups.clone()),
             hides_built_ins: AtomicBool::new(false),
             metrics: OnceLock::new(),
+            telemetry: Telemetry::start(&settings.environment),
             secret: Secret::new(settings.environment.get(Secret::VARIABLE).as_deref()),
             tickets: approval::Tickets::default(),
             halted: CancellationToken::new(),
@@ -133,88 +140,9 @@ impl Engine {
         self.catalogue.subscribe()
     }
 
-    /// What callers can see and use of one kind, in order of name.
-    pub fn listed(&self, kind: Kind) -> Vec<Arc<Entry>> {
-        let catalogue = Arc::clone(&self.catalogue.borrow());
-        catalogue
-            .entries()
-            .filter(|entry| entry.spec().kind == kind && self.is_listed(entry.spec()))
-            .cloned()
-            .collect()
-    }
-
-    /// A listed tool or prompt, by its name.
-    pub fn find(&self, kind: Kind, name: &str) -> Result<Arc<Entry>> {
-        let entry =
-            self.catalogue.borrow().get(name).filter(|entry| entry.spec().kind == kind).cloned();
-        match entry {
-            Some(entry) if self.is_listed(entry.spec()) => Ok(entry),
-            Some(_) => {
-                Err(writes_disabled(format!("`{name}` writes, and writes are switched off")))
-            }
-            None => {
-                let what = if kind == Kind::Prompt { "prompt" } else { "tool" };
-                let shown: String = name.chars().take(64).collect();
-                let listed = self.listed(kind);
-                Err(Error::invalid(format!("unknown {what} `{shown}`")).with_suggestions(&nearest(
-                    &shown,
-                    listed.iter().map(|entry| entry.spec().name.as_str()),
-                )))
-            }
-        }
-    }
-
-    /// The operator's connections, in the order of the config.
-    pub fn databases(&self) -> &[Arc<Database>] {
-        &self.databases
-    }
-
-    /// The connection that a call means: the one that it names, else the caller's own, else the
-    /// only one, else the one called `default`.
-    pub fn database(&self, name: Option<&str>, caller: &Caller) -> Result<Arc<Database>> {
-        let own = self.own_database(caller)?;
-        let named =
-            |name: &str| own.iter().chain(&self.databases).find(|database| database.name() == name);
-        let found = match (name, self.databases.as_slice()) {
-            (Some(name), _) => match named(name) {
-                None if let Some(found) = self.caller_databases.by_handle(caller, name)? => {
-                    return Ok(found);
-                }
-                found => found,
-            },
-            (None, _) if own.is_some() => own.as_ref(),
-            (None, [only]) => Some(only),
-            (None, _) => named("default"),
-        };
-        found.cloned().ok_or_else(|| {
-            let names = || self.databases.iter().map(|database| database.name());
-            let choice = format!("Set `connection` to one of: {}.", names().collect::<Vec<_>>().join(", "));
-            match name {
-                _ if self.databases.is_empty() && self.offers("connect_db") => Error::new(Code::UnknownConnection, "no database is configured")
-                    .with_hint("Call connect_db, and set `connection` to the handle that it gives."),
-                _ if self.databases.is_empty() => Error::new(Code::UnknownConnection, "no database is configured")
-                    .with_hint("The operator can pass a URL, set DATABASE_URL, or write a config with `pgwright init`."),
-                // A name this long may be a URL with its password.
-                Some(name) if name.contains([':', '=']) => Error::new(Code::UnknownConnection, "`connection` takes a name, not a URL").with_hint(choice),
-                Some(name) => Error::new(Code::UnknownConnection, format!("there is no connection `{name}`")).with_suggestions(&nearest(name, names())).with_hint(choice),
-                None => Error::invalid("there are several connections").with_hint(choice),
-            }
-        })
-    }
-
-    /// The database that a caller's calls use because it said so, with `connect_db` or in headers.
-    pub fn own_database(&self, caller: &Caller) -> Result<Option<Arc<Database>>> {
-        self.caller_databases.own(caller)
-    }
-
     /// The databases that callers name for themselves.
     pub fn caller_databases(&self) -> &CallerDatabases {
         &self.caller_databases
-    }
-
-    /// Whether the chosen toolsets or the loaded specs have this name.
-    pub(crate) fn offers(&self, name: &str) -> bool {
-        self.catalogue.borrow().get(name).is_some()
     }
 
     /// The source of embeddings.
@@ -246,34 +174,15 @@ impl Engine {
         outcome
     }
 
-    /// Waits until abandoned statements have been stopped, and closes the connections.
+    /// Waits until abandoned statements have been stopped, closes the connections, and sends the last spans.
     pub async fn shut_down(&self) {
         self.halt();
         self.cleanups.close();
         let _ = tokio::time::timeout(CLEANUP_TIME, self.cleanups.wait()).await;
         let caller_databases = self.caller_databases.databases();
         self.databases.iter().chain(&caller_databases).for_each(|database| database.close_idle());
-    }
-
-    /// Whether a call of this spec could reach a connection that allows writes.
-    pub(crate) fn can_write(&self, spec: &Spec) -> bool {
-        let usable = |database: &&Arc<Database>| {
-            spec.connection.as_deref().is_none_or(|pinned| pinned == database.name())
-        };
-        // The flags also hold for a database that a caller names.
-        let flagged = self.settings.defaults.permission >= Permission::Write
-            && (self.databases.is_empty()
-                || self.offers("connect_db")
-                || !self.settings.db_hosts.is_empty());
-        flagged && spec.connection.is_none()
-            || self
-                .databases
-                .iter()
-                .filter(usable)
-                .any(|database| database.check_writable().is_ok())
-    }
-
-    fn is_listed(&self, spec: &Spec) -> bool {
-        spec.access == Access::Read || self.can_write(spec)
+        if let Some(telemetry) = &self.telemetry {
+            telemetry.finish().await;
+        }
     }
 }

@@ -18,8 +18,9 @@ use super::lines::{self, ToolCall};
 use super::peer::Peer;
 use super::results::{self, Encoded};
 use super::revision::{Introduction, Revision};
-use crate::Code;
 use crate::engine::{Answer, Answered, Asking, Caller, Client, Engine, Progress, Reply};
+use crate::telemetry::TraceParent;
+use crate::{Code, Error};
 
 /// What a transport knows of a call, beside the message itself.
 pub(super) struct Context<'s> {
@@ -44,6 +45,8 @@ pub(super) enum Ending {
     Cancelled,
     /// The server stopped the call before it changed anything. The reply says so.
     Halted(Encoded),
+    /// The caller lacks a scope. HTTP has a status for that, and other transports send the reply.
+    Forbidden(Error, Encoded),
 }
 
 /// Unbounded, so that a question is never lost. The engine limits the rate of progress.
@@ -57,7 +60,7 @@ impl Dispatch {
         call: ToolCall,
         context: Context<'_>,
     ) -> Result<Self, ErrorData> {
-        let Context { caller, introduction, peer, takes_interim } = context;
+        let Context { mut caller, introduction, peer, takes_interim } = context;
         let Introduction { revision, name, can_ask } =
             Introduction::of_call(&call.meta, introduction)?;
         let token = call.meta.get_progress_token();
@@ -74,14 +77,15 @@ impl Dispatch {
         let progress = token.zip(outbox).map(|(token, outbox)| reporting(token, outbox));
         let client = Client { name, progress, asking, ..Client::default() };
 
+        caller.spans.extend(TraceParent::read(|field| call.meta.get(field)?.as_str()));
+
         let (engine, listed) = (Arc::clone(engine), peer.map(|peer| peer.list(id.clone())));
         let work = async move {
             let work = async {
-                let tool = engine.find(Kind::Tool, &call.name).map_err(results::protocol_error)?;
+                let tool = engine.find(Kind::Tool, &call.name, &caller)?;
                 let given = call.arguments.unwrap_or_default();
                 let reply = AssertUnwindSafe(engine.call_from(client, tool, given, caller));
-                let reply = reply.catch_unwind().await;
-                reply.map_err(|_| ErrorData::internal_error("the call panicked", None))
+                reply.catch_unwind().await.map_err(|_| Error::internal("the call panicked"))
             };
             let outcome = match listed {
                 Some(listed) => listed.run(work).await,
@@ -121,13 +125,19 @@ impl Dispatch {
     }
 }
 
-fn ending(id: RequestId, outcome: Result<Reply, ErrorData>, revision: &Revision) -> Ending {
-    match outcome {
-        Ok(Reply { error: Some(error), .. }) if error.code == Code::Cancelled => {
-            Ending::Halted(results::error(id, results::cancelled()))
-        }
-        Ok(reply) => Ending::Reply(results::reply(id, reply, revision)),
-        Err(error) => Ending::Reply(results::error(id, error)),
+fn ending(id: RequestId, outcome: Result<Reply, Error>, revision: &Revision) -> Ending {
+    let error = outcome.as_ref().map_or_else(Some, |reply| reply.error.as_ref());
+    if error.is_some_and(|error| error.code == Code::Cancelled) {
+        return Ending::Halted(results::error(id, results::cancelled()));
+    }
+    let forbidden = error.filter(|error| !error.needed_scopes.is_empty()).cloned();
+    let reply = match outcome {
+        Ok(reply) => results::reply(id, reply, revision),
+        Err(error) => results::error(id, results::protocol_error(error)),
+    };
+    match forbidden {
+        Some(error) => Ending::Forbidden(error, reply),
+        None => Ending::Reply(reply),
     }
 }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use pgwright_language::model::Kind;
 use rmcp::model::{
-    CacheScope, CompleteRequestParams, CompleteResult, CustomRequest, CustomResult, ErrorCode,
-    GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
-    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, MetaObject,
-    PaginatedRequestParams, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, ResourceContents, Role, ServerCapabilities, ServerConfig,
-    SubscriptionFilter,
+    CacheScope, CompleteRequestParams, CompleteResult, CustomRequest, CustomResult, DiscoverResult,
+    ErrorCode, GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation,
+    InitializeRequestParams, InitializeResult, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams, PromptMessage,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents, Role,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -20,6 +20,7 @@ use super::changes::{self, Changes};
 use super::listing;
 use super::results::{self, SERVER_NAME, SERVER_VERSION, protocol_error};
 use crate::engine::{Caller, Engine};
+use crate::telemetry::TraceParent;
 
 type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
@@ -41,6 +42,10 @@ impl Handler {
         Self { changes: Changes::new(&engine), engine, client, stop }
     }
 
+    fn greeting(&self, context: &Context) -> Answer<Greeting> {
+        Ok(Greeting::new(listing::instructions(&self.engine, &self.caller(context)?)))
+    }
+
     fn caller(&self, context: &Context) -> Answer<Caller> {
         let of_request = || context.extensions.get::<Parts>()?.extensions.get();
         let caller = self.client.as_ref().or_else(of_request).cloned();
@@ -48,8 +53,11 @@ impl Handler {
     }
 }
 
-impl ServerHandler for Handler {
-    fn get_info(&self) -> ServerConfig {
+/// Answers the two requests in which a server describes itself, to one caller.
+struct Greeting(ServerConfig);
+
+impl Greeting {
+    fn new(instructions: String) -> Self {
         let capabilities = ServerCapabilities::builder()
             .enable_completions()
             .enable_prompts()
@@ -58,9 +66,36 @@ impl ServerHandler for Handler {
             .enable_prompts_list_changed()
             .enable_resources_list_changed()
             .enable_tool_list_changed();
-        ServerConfig::new(capabilities.build())
-            .with_server_info(Implementation::new(SERVER_NAME, SERVER_VERSION))
-            .with_instructions(listing::instructions(&self.engine))
+        let server = Implementation::new(SERVER_NAME, SERVER_VERSION);
+        Self(
+            ServerConfig::new(capabilities.build())
+                .with_server_info(server)
+                .with_instructions(instructions),
+        )
+    }
+}
+
+impl ServerHandler for Greeting {
+    fn get_info(&self) -> ServerConfig {
+        self.0.clone()
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        Greeting::new(String::new()).0
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Answer<InitializeResult> {
+        self.greeting(&context)?.initialize(request, context).await
+    }
+
+    async fn discover(&self, context: Context) -> Answer<DiscoverResult> {
+        self.greeting(&context)?.discover(context).await
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
@@ -92,7 +127,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListToolsResult> {
-        let tools = listing::tools(&self.engine);
+        let tools = listing::tools(&self.engine, &self.caller(&context)?);
         Ok(ListToolsResult { meta: meta(&context), ..ListToolsResult::with_all_items(tools) })
     }
 
@@ -101,7 +136,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListResourcesResult> {
-        let resources = self.engine.listed(Kind::Resource);
+        let resources = self.engine.listed(Kind::Resource, &self.caller(&context)?);
         let resources = resources.iter().map(|entry| listing::resource(entry.spec())).collect();
         Ok(ListResourcesResult {
             meta: meta(&context),
@@ -122,17 +157,19 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Answer<ReadResourceResponse> {
-        let mut resources = self.engine.listed(Kind::Resource).into_iter();
-        let resource = resources
-            .find(|entry| entry.spec().uri.as_ref() == Some(&request.uri))
-            .ok_or_else(|| {
-                ErrorData::resource_not_found(
-                    "there is no such resource",
-                    Some(serde_json::json!({ "uri": format!("{:.2000}", request.uri) })),
-                )
-            })?;
+        let mut caller = self.caller(&context)?;
+        caller.spans.extend(TraceParent::read(|field| context.meta.get(field)?.as_str()));
+        let resource =
+            self.engine.find_resource(&request.uri, &caller).map_err(protocol_error)?.ok_or_else(
+                || {
+                    ErrorData::resource_not_found(
+                        "there is no such resource",
+                        Some(serde_json::json!({ "uri": format!("{:.2000}", request.uri) })),
+                    )
+                },
+            )?;
         let mime_type = listing::mime_type(resource.spec());
-        let read = Box::pin(self.engine.read_resource(resource, self.caller(&context)?));
+        let read = Box::pin(self.engine.read_resource(resource, caller));
         let body = until_cancelled(&context, read).await?.map_err(protocol_error)?;
         let contents = ResourceContents::text(body, request.uri).with_mime_type(mime_type);
         let mut result = ReadResourceResult::new(vec![contents]);
@@ -145,7 +182,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListPromptsResult> {
-        let prompts = self.engine.listed(Kind::Prompt);
+        let prompts = self.engine.listed(Kind::Prompt, &self.caller(&context)?);
         let prompts = prompts.iter().map(|entry| listing::prompt(entry.spec())).collect();
         Ok(ListPromptsResult { meta: meta(&context), ..ListPromptsResult::with_all_items(prompts) })
     }
@@ -158,7 +195,10 @@ impl ServerHandler for Handler {
         let mut result = CompleteResult::default();
         result.meta = meta(&context);
         if let Some(name) = request.r#ref.as_prompt_name() {
-            let prompt = self.engine.find(Kind::Prompt, name).map_err(protocol_error)?;
+            let prompt = self
+                .engine
+                .find(Kind::Prompt, name, &self.caller(&context)?)
+                .map_err(protocol_error)?;
             result.completion = listing::completions(prompt.spec(), &request.argument);
         }
         Ok(result)
@@ -169,7 +209,10 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         context: Context,
     ) -> Answer<GetPromptResponse> {
-        let prompt = self.engine.find(Kind::Prompt, &request.name).map_err(protocol_error)?;
+        let prompt = self
+            .engine
+            .find(Kind::Prompt, &request.name, &self.caller(&context)?)
+            .map_err(protocol_error)?;
         let text = self
             .engine
             .prompt(&prompt, request.arguments.unwrap_or_default())

@@ -6,13 +6,14 @@ use rmcp::model::{
     ArgumentInfo, CompletionInfo, Prompt, PromptArgument, Resource, Tool, ToolAnnotations,
 };
 
-use crate::engine::Engine;
+use crate::engine::{Caller, Engine};
 
 /// The tools as `tools/list` gives them.
-pub fn tools(engine: &Engine) -> Vec<Tool> {
+pub fn tools(engine: &Engine, caller: &Caller) -> Vec<Tool> {
     let tool = |spec: &Spec| {
         // A tool that writes on request only reads where no connection allows writes.
-        let read_only = spec.hints.read_only || spec.hints.destructive && !engine.can_write(spec);
+        let read_only =
+            spec.hints.read_only || spec.hints.destructive && !engine.can_write(spec, caller);
         let hints = ToolAnnotations::new().read_only(read_only).open_world(spec.hints.open_world);
         // The protocol gives this hint a meaning only for a tool that is not read-only.
         let hints = if read_only { hints } else { hints.destructive(spec.hints.destructive) };
@@ -24,7 +25,7 @@ pub fn tools(engine: &Engine) -> Vec<Tool> {
             tool
         }
     };
-    engine.listed(Kind::Tool).iter().map(|entry| tool(entry.spec())).collect()
+    engine.listed(Kind::Tool, caller).iter().map(|entry| tool(entry.spec())).collect()
 }
 
 pub(super) fn resource(spec: &Spec) -> Resource {
@@ -57,12 +58,12 @@ pub(super) fn completions(prompt: &Spec, typed: &ArgumentInfo) -> CompletionInfo
         .unwrap_or_default()
 }
 
-/// Where an agent should start, among the tools that this server has.
-pub(super) fn instructions(engine: &Engine) -> String {
+/// Where an agent should start, among the tools that the caller has.
+pub(super) fn instructions(engine: &Engine, caller: &Caller) -> String {
     let advice = [
         (
             "list_connections",
-            engine.databases().len() > 1,
+            engine.databases_for(caller).count() > 1,
             " There are several databases: list_connections names them, for the `connection` argument.",
         ),
         ("schema_map", true, " Start with schema_map: every table, column and key on one page."),
@@ -74,7 +75,7 @@ pub(super) fn instructions(engine: &Engine) -> String {
     ];
     let advice = advice
         .into_iter()
-        .filter(|(tool, applies, _)| *applies && engine.offers(tool))
+        .filter(|(tool, applies, _)| *applies && engine.offers(tool, caller))
         .map(|(.., text)| text);
     let mut instructions = "Tools for a PostgreSQL database.".to_owned();
     instructions.extend(advice);

@@ -56,7 +56,7 @@ pub fn serve(engine: Arc<Engine>, stop: CancellationToken) -> BoxFuture<'static,
 
 async fn run(engine: Arc<Engine>, stop: CancellationToken) -> Result<()> {
     let (input, output) = pipes::open();
-    let caller = Caller { session: Some(McpSession::open()), ..Caller::default() };
+    let caller = Caller { session: Some(McpSession::open()), ..Caller::local(&engine.settings) };
     let handler = Handler::new(Arc::clone(&engine), Some(caller.clone()), stop.clone());
     let client = Arc::new(Client {
         engine,
@@ -167,7 +167,9 @@ impl Client {
                 dispatch.during(client.write(message)).await?;
             }
             match dispatch.ending() {
-                Ending::Reply(reply) | Ending::Halted(reply) => client.write(reply).await,
+                Ending::Reply(reply) | Ending::Halted(reply) | Ending::Forbidden(_, reply) => {
+                    client.write(reply).await
+                }
                 Ending::Cancelled => Ok(()),
             }
         });

@@ -20,7 +20,8 @@ const PROBE_TIME: Duration = Duration::from_secs(10);
 impl list_connections::Hook for Hooks {
     async fn call(&self, call: &Call, _: list_connections::Args) -> Result<Output> {
         let own = call.engine().own_database(call.caller())?;
-        let databases: Vec<_> = call.engine().databases().iter().cloned().chain(own).collect();
+        let databases: Vec<_> =
+            call.engine().databases_for(call.caller()).cloned().chain(own).collect();
         let probes: JoinSet<_> = databases
             .iter()
             .map(Arc::clone)

@@ -10,6 +10,7 @@ use pgwright_language::model::Kind;
 use pgwright_runtime::Code;
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::engine::Caller;
+use pgwright_runtime::telemetry::TraceParent;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,7 +30,9 @@ pub fn run(arguments: Arguments, overrides: &Overrides) -> Result<ExitCode> {
     let given = serde_json::from_str(&json)
         .context(r#"the arguments must be a JSON object, such as '{"sql": "SELECT 1"}'"#)?;
     let engine = super::engine(overrides)?;
-    let tool = match engine.find(Kind::Tool, &arguments.tool) {
+    let span = TraceParent::read(|field| engine.settings.environment.get(&field.to_uppercase()));
+    let caller = Caller { spans: Vec::from_iter(span), ..Caller::local(&engine.settings) };
+    let tool = match engine.find(Kind::Tool, &arguments.tool, &caller) {
         Ok(tool) => tool,
         Err(error) => {
             eprintln!("{error}\n`pgwright tools` lists the tools; --toolset and --tools add more.");
@@ -39,7 +42,7 @@ pub fn run(arguments: Arguments, overrides: &Overrides) -> Result<ExitCode> {
     super::block_on(async {
         let interrupted = super::interrupted()?;
         let (client, bar) = terminal::client()?;
-        let mut call = pin!(engine.call_from(client, tool, given, Caller::default()));
+        let mut call = pin!(engine.call_from(client, tool, given, caller));
         let reply = tokio::select! {
             reply = &mut call => reply,
             () = interrupted => {

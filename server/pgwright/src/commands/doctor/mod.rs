@@ -9,6 +9,7 @@ use pgwright_language::model::Kind;
 use pgwright_runtime::audit::AuditLog;
 use pgwright_runtime::config::{AuditSettings, Overrides, Settings, SqlLogging};
 use pgwright_runtime::embeddings::EmbeddingOptions;
+use pgwright_runtime::engine::Caller;
 use pgwright_runtime::engine::Engine;
 
 use super::findings::{self, Finding, Level, Probe};
@@ -34,7 +35,7 @@ fn examine(overrides: &Overrides, report: &mut Vec<Finding>) -> Result<()> {
     let settings = Settings::load(overrides)?;
     report.extend(findings::of_source(&settings));
     let engine = super::engine_of(settings)?;
-    let tools = format!("{} are listed", engine.listed(Kind::Tool).len());
+    let tools = format!("{} are listed", engine.listed(Kind::Tool, &Caller::operator()).len());
     report.push(Finding::new(Level::Ok, "tools", tools));
     report.extend([audit_log(&engine.settings.audit), embeddings(&engine)]);
     super::block_on(async {

@@ -34,7 +34,7 @@ pub fn run(arguments: Arguments, overrides: Overrides) -> Result<ExitCode> {
     // Making the role may well come before writing the config.
     let database = match engine.databases() {
         [] => None,
-        _ => Some(engine.database(name.as_deref(), &Caller::default())?),
+        _ => Some(engine.database(name.as_deref(), &Caller::operator())?),
     };
     let connection = database.as_ref().map(|database| &*database.settings);
     super::print(script(&role, arguments.password.as_deref(), connection)?)

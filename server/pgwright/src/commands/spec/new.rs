@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
     }
     let engine = bare_engine(Settings::load(overrides)?)?;
     let database =
-        engine.database(arguments.connection.as_deref(), &Caller::default())?.for_operator();
+        engine.database(arguments.connection.as_deref(), &Caller::operator())?.for_operator();
     let mut spec = block_on(async {
         let spec = match (&arguments.table, &arguments.query) {
             (_, Some(query)) => from_query(&database, query.trim()).await,

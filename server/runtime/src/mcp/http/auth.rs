@@ -2,6 +2,7 @@
 
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
+use indexmap::IndexSet;
 use subtle::ConstantTimeEq;
 
 use super::headers;
@@ -10,20 +11,24 @@ use super::paths::METADATA;
 use super::refusal::Refusal;
 use super::settings::HttpSettings;
 use super::sign_in::SignIn;
+use crate::Error;
 use crate::engine::Caller;
+use crate::telemetry::TraceParent;
 
 /// The audit log's name for whoever has the shared token.
 const TOKEN_HOLDER: &str = "(token)";
+const LACKS_SCOPE: &str = "insufficient_scope";
 
 /// The sender of a request, or the challenge that tells it how to sign in.
 pub(super) async fn caller(settings: &HttpSettings, sent: &HeaderMap) -> Result<Caller, Refusal> {
     let SignIn { token: shared, issuer } = &settings.sign_in;
-    let anonymous = Caller { is_remote: true, ..Caller::default() };
+    let spans = Vec::from_iter(TraceParent::read(|name| sent.get(name)?.to_str().ok()));
+    let anonymous = Caller { is_remote: true, spans, ..Caller::default() };
     if shared.is_none() && issuer.is_none() {
         return Ok(anonymous);
     }
     let refuse = |status, error, message: &str| {
-        Err(Refusal::new(status, message).with_challenge(challenge(settings, sent, error)))
+        Err(Refusal::new(status, message).with_challenge(challenge(settings, sent, error, &[])))
     };
     let Some(token) = headers::single(sent, AUTHORIZATION.as_str())?.and_then(bearer) else {
         let message = "this server needs the header `Authorization: Bearer <token>`";
@@ -47,7 +52,7 @@ pub(super) async fn caller(settings: &HttpSettings, sent: &HeaderMap) -> Result<
         }
         Err(Rejection::Scope) => refuse(
             StatusCode::FORBIDDEN,
-            Some("insufficient_scope"),
+            Some(LACKS_SCOPE),
             "the token lacks a scope that this server needs",
         ),
         Err(Rejection::NoKeys) => Err(Refusal::unavailable(
@@ -56,22 +61,35 @@ pub(super) async fn caller(settings: &HttpSettings, sent: &HeaderMap) -> Result<
     }
 }
 
+/// The refusal of a request that needs a scope which its token lacks.
+pub(super) fn forbidden(settings: &HttpSettings, sent: &HeaderMap, error: &Error) -> Refusal {
+    let challenge = challenge(settings, sent, Some(LACKS_SCOPE), &error.needed_scopes);
+    Refusal::new(StatusCode::FORBIDDEN, error.to_string()).with_challenge(challenge)
+}
+
 fn bearer(authorization: &str) -> Option<&str> {
     let (scheme, token) = authorization.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 /// `WWW-Authenticate`, as RFC 6750 and RFC 9728 have it.
-fn challenge(settings: &HttpSettings, sent: &HeaderMap, error: Option<&str>) -> String {
+fn challenge(
+    settings: &HttpSettings,
+    sent: &HeaderMap,
+    error: Option<&str>,
+    needed: &[String],
+) -> String {
     let mut fields = vec![r#"Bearer realm="pgwright""#.to_owned()];
     fields.extend(error.map(|error| format!(r#"error="{error}""#)));
-    if let Some(issuer) = &settings.sign_in.issuer {
+    if settings.sign_in.issuer.is_some() {
         let (origin, resource) = settings.origins.as_seen(sent, &settings.path);
         let path = resource.strip_prefix(&origin).unwrap_or_default().trim_end_matches('/');
         fields.push(format!(r#"resource_metadata="{origin}{METADATA}{path}""#));
-        if !issuer.scopes.is_empty() {
-            fields.push(format!(r#"scope="{}""#, issuer.scopes.join(" ")));
-        }
+    }
+    let always = settings.sign_in.issuer.iter().flat_map(|issuer| &issuer.scopes);
+    let scopes: IndexSet<_> = always.chain(needed).map(String::as_str).collect();
+    if !scopes.is_empty() {
+        fields.push(format!(r#"scope="{}""#, Vec::from_iter(scopes).join(" ")));
     }
     fields.join(", ")
 }

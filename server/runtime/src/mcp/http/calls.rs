@@ -17,6 +17,7 @@ use rmcp::ErrorData;
 use rmcp::model::RequestId;
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::auth;
 use super::events::{self, COMMENT, KEEP_ALIVE};
 use super::headers::{self, EVENTS, JSON, VERSION};
 use super::listener::HangUp;
@@ -61,6 +62,7 @@ pub(super) async fn answer(
     }
     Ok(match dispatch.ending() {
         Ending::Reply(reply) => json(reply),
+        Ending::Forbidden(error, _) => return Err(auth::forbidden(&server.settings, sent, &error)),
         Ending::Cancelled => events::no_reply(),
         // A load balancer takes a lost connection as a reason to try another replica.
         Ending::Halted(_) => Extension(HangUp).into_response(),
@@ -109,7 +111,7 @@ fn streamed(first: &[u8], dispatch: Dispatch, place: OwnedSemaphorePermit) -> Re
             Err(_) => COMMENT.to_vec(),
             Ok(None) => {
                 return match dispatch.ending() {
-                    Ending::Reply(reply) | Ending::Halted(reply) => {
+                    Ending::Reply(reply) | Ending::Halted(reply) | Ending::Forbidden(_, reply) => {
                         Some((events::event(&reply), None))
                     }
                     Ending::Cancelled => None,

@@ -11,6 +11,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
+use pgwright_language::model::Kind;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcRequest, ServerJsonRpcMessage,
     ServerNotification,
@@ -21,6 +22,7 @@ use super::headers::{self, EVENTS, SESSION};
 use super::refusal::Refusal;
 use super::server::Server;
 use super::{auth, calls};
+use crate::Error;
 use crate::engine::Caller;
 use crate::mcp::changes::Changes;
 use crate::mcp::lines::{self, Line};
@@ -130,6 +132,9 @@ impl Server {
         }
         let session = self.session(&parts.headers, &caller)?;
         let caller = self.complete(caller, login, session.as_deref())?;
+        if let Some(error) = self.lacking_scope(&request.request, &caller) {
+            return Err(auth::forbidden(&self.settings, &parts.headers, &error));
+        }
         let work = self.delegate(parts, body, caller);
         Ok(match session {
             Some(session) => {
@@ -137,6 +142,22 @@ impl Server {
             }
             None => work.await,
         })
+    }
+
+    /// rmcp would answer this refusal with a 200, so it is looked for first.
+    fn lacking_scope(&self, request: &ClientRequest, caller: &Caller) -> Option<Error> {
+        let prompt = |name: &str| self.engine.find(Kind::Prompt, name, caller).err();
+        let error = match request {
+            ClientRequest::GetPromptRequest(get) => prompt(&get.params.name),
+            ClientRequest::CompleteRequest(typed) => {
+                typed.params.r#ref.as_prompt_name().and_then(prompt)
+            }
+            ClientRequest::ReadResourceRequest(read) => {
+                self.engine.find_resource(&read.params.uri, caller).err()
+            }
+            _ => None,
+        };
+        error.filter(|error| !error.needed_scopes.is_empty())
     }
 
     /// Lets rmcp check a message and answer it.

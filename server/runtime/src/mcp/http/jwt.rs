@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::keys::{KeySet, Keys, Source};
+use crate::engine::has_scope;
 use crate::lock;
 
 /// How far the issuer's clock may be from ours.
@@ -147,13 +148,4 @@ fn check_lifetime(claims: &Map<String, Value>) -> Result<f64, Rejection> {
 /// With a clock that is unreadable, every token has expired.
 fn now_s() -> f64 {
     UNIX_EPOCH.elapsed().map_or(f64::INFINITY, |time| time.as_secs_f64())
-}
-
-/// RFC 9068 has `scope`, with spaces. Some issuers write `scp`, and some a list.
-fn has_scope(claims: &Map<String, Value>, wanted: &str) -> bool {
-    match claims.get("scope").or_else(|| claims.get("scp")) {
-        Some(Value::String(scopes)) => scopes.split(' ').any(|scope| scope == wanted),
-        Some(Value::Array(scopes)) => scopes.iter().any(|scope| scope == wanted),
-        _ => false,
-    }
 }

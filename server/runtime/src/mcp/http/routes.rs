@@ -76,7 +76,11 @@ async fn health(State(server): Shared) -> Json<Value> {
 }
 
 async fn metrics(State(server): Shared, sent: HeaderMap) -> Result<Response, Refusal> {
-    auth::caller(&server.settings, &sent).await?;
+    let caller = auth::caller(&server.settings, &sent).await?;
+    if caller.subject().is_some() && server.engine.hides_anything_from(&caller) {
+        let message = "the metrics name every tool and connection, so they need every scope, or PGWRIGHT_TOKEN";
+        return Err(Refusal::new(StatusCode::FORBIDDEN, message));
+    }
     let gauge = |count: usize| ConstGauge::new(i64::try_from(count).unwrap_or_default());
     let in_flight = server.settings.max_calls - server.calls.available_permits();
     let mut registry = server.engine.metrics();

@@ -20,6 +20,7 @@ pub async fn serve(
     settings: HttpSettings,
     stop: CancellationToken,
 ) -> Result<()> {
+    engine.check_toolset_scopes()?;
     listener::allow_many_connections();
     let listener = bind(&settings)?;
     let address = listener.local_addr().map_err(Error::internal)?;

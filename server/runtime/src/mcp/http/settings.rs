@@ -49,6 +49,14 @@ impl HttpSettings {
         let pages = urls(&http.allowed_origins, "--allow-origin")?;
         let origins = Origins::new(&host, address.ip(), public_urls, &pages);
 
+        check_scopes(
+            http.toolset_scopes.iter().flat_map(|rules| rules.values()).flatten(),
+            "http.toolset_scopes",
+        )?;
+        check_scopes(
+            settings.connections.iter().flat_map(|connection| &connection.scopes),
+            "a connection's scopes",
+        )?;
         let token = token(settings)?;
         let issuer = issuer(settings, origins.public_resources(&path))?;
         if token.is_none() && issuer.is_none() {
@@ -171,9 +179,18 @@ fn issuer(settings: &Settings, resources: Vec<String>) -> Result<Option<Issuer>,
         None => super::keys::Source::Issuer(source(&name, "--jwt-issuer")?),
     };
     let scopes = jwt.scopes.unwrap_or_default();
-    let is_scope_byte = |byte: u8| byte.is_ascii_graphic() && !b"\"\\".contains(&byte);
-    if !scopes.iter().all(|scope| !scope.is_empty() && scope.bytes().all(is_scope_byte)) {
-        return Err(ConfigError::new("each of http.jwt.scopes must be one word, without quotes"));
-    }
+    check_scopes(&scopes, "http.jwt.scopes")?;
     Ok(Some(Issuer::new(name, audiences, scopes, source)))
+}
+
+/// A scope is written into `WWW-Authenticate`.
+fn check_scopes<'s>(
+    scopes: impl IntoIterator<Item = &'s String>,
+    key: &str,
+) -> Result<(), ConfigError> {
+    let is_scope_byte = |byte: u8| byte.is_ascii_graphic() && !b"\"\\".contains(&byte);
+    if scopes.into_iter().all(|scope| !scope.is_empty() && scope.bytes().all(is_scope_byte)) {
+        return Ok(());
+    }
+    Err(ConfigError::new(format!("each of {key} must be one word, without quotes")))
 }
