@@ -1,4 +1,4 @@
-"""nDCG@10 of each search on a judged collection, such as Cranfield."""
+"""nDCG@10 and the time of each search on a judged collection, such as Cranfield."""
 
 import math
 from collections import defaultdict
@@ -19,6 +19,7 @@ SEARCHES: list[tuple[str, Json]] = [
     ("vector_search", VECTOR | TEXT),
     ("vector_search", VECTOR | TEXT | {"ranker": "ts_rank_cd"}),
     ("hybrid_search", VECTOR | TEXT),
+    ("hybrid_search", VECTOR | TEXT | {"expand": True}),
     ("hybrid_search", VECTOR | TEXT | {"ranker": "ts_rank"}),
 ]
 
@@ -58,9 +59,13 @@ def main() -> None:
     with harness.serve(options.binary, url) as call:
         for tool, arguments in SEARCHES:
             search = arguments | {"table": table, "columns": ["id"]}
-            found = ((key, call(tool, search | {"query": text})) for key, text in queries)
-            score = mean(ndcg(harness.ids(result), relevant[key]) for key, result in found)
-            print(f"{score:.3f}  {tool} {arguments}", flush=True)
+            scores: list[float] = []
+            times: list[float] = []
+            for key, text in queries:
+                with harness.timed(times):
+                    result = call(tool, search | {"query": text})
+                scores.append(ndcg(harness.ids(result), relevant[key]))
+            print(f"{mean(scores):.3f} {mean(times):5.1f} ms  {tool} {arguments}", flush=True)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,7 @@ params:
     default: all_then_any
     doc: all_then_any widens to any term if no row has all.
   ranker: { type: enum, values: [bm25, ts_rank, ts_rank_cd], default: bm25 }
+  expand: { type: boolean, default: false, doc: "For broad questions: search again with what the best rows suggest." }
   rrf_k: { type: integer, default: 60, min: 1, max: 10000 }
   candidates: { type: integer, optional: true, min: 1, max: 10000, doc: "Rows from each ranking. Default: 5 × limit, at least 50." }
   probes: { type: integer, optional: true, min: 1, max: 32768 }

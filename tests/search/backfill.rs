@@ -72,3 +72,23 @@ fn a_table_may_have_no_key_or_one_of_several_columns() {
         assert_eq!(tally(&db), "23 right, 0 wrong");
     }
 }
+
+#[test]
+fn several_columns_are_embedded_as_one_text() {
+    let db = docs(0);
+    db.execute(
+        "ALTER TABLE docs ADD title varchar;
+        INSERT INTO docs (id, body, title) VALUES (1, 'river', 'road'), (2, NULL, 'road'), (3, 'river', ' '), (4, '', NULL)",
+    );
+    for flags in [&["--text-column", "title"][..], &["--text-column", "title,title"]] {
+        db.execute("UPDATE docs SET v = NULL");
+        let endpoint = Endpoint::working();
+        assert_eq!(embed(&endpoint, &db).args(flags).run().success(), "Embedded 3 of 3 rows.\n");
+        assert_contains(&endpoint.asked()[0].texts[0], "river\n\nroad");
+        assert_eq!(endpoint.asked()[0].texts[2], "river");
+    }
+    assert_eq!(
+        db.value("SELECT string_agg(v::text, ' ' ORDER BY id) FROM docs"),
+        "[1,2,1] [0,2,1] [1,0,1]"
+    );
+}

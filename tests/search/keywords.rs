@@ -176,6 +176,22 @@ fn scores_are_textbook_bm25_however_the_text_is_stored() {
 }
 
 #[test]
+fn one_word_scores_as_textbook_bm25_however_often_it_occurs() {
+    let db = Database::new(
+        "CREATE TABLE docs AS SELECT id, to_tsvector('english', repeat('w1 ', id) || repeat('w2 w3 ', id % 7)) AS words
+            FROM generate_series(1, 300) id",
+    );
+    let mut client = db.mcp(&[]);
+    for condition in ["id < 11", "id BETWEEN 120 AND 129", "id BETWEEN 250 AND 259"] {
+        for query in ["w1", "w1 w2"] {
+            let search = json!({ "table": "docs", "text_column": "words", "query": query, "match_mode": "any", "where": condition });
+            let scores = textbook(&db, "TABLE docs", query, condition, "score");
+            assert_close(&client.call("fulltext_search", search).column("rank"), &scores, 1e-12);
+        }
+    }
+}
+
+#[test]
 fn the_other_rankers_give_postgresqls_own_order() {
     let db = Database::new(&documents("docs", 300));
     let mut client = db.mcp(&[]);

@@ -50,6 +50,42 @@ fn vectors_match_the_reference_from_the_hub_the_cache_and_a_folder() {
     matches(embed(&home, &db, MODEL).env("HF_HUB_OFFLINE", "1"), &reference["first_of_16_tokens"]);
     fs::rename(home.path(&folder), home.path("my model")).unwrap();
     matches(embed(&home, &db, "my model"), &reference["first_of_16_tokens"]);
+    prompts_are_used_and_a_cut_is_told(&home, &db);
+}
+
+/// The model in the folder `my model` reads 16 tokens.
+fn prompts_are_used_and_a_cut_is_told(home: &Home, db: &Database) {
+    let store = |text: &str, command: Pgwright| {
+        db.execute(&format!("TRUNCATE texts; INSERT INTO texts (body) VALUES ('{text}')"));
+        (command.run().success(), db.value("SELECT v FROM texts"))
+    };
+    let command = || embed(home, db, "my model");
+    assert_lacks(store(&"a ".repeat(14), command()).0, "cut");
+    assert_contains(
+        store(&"a ".repeat(15), command()).0,
+        "1 row(s) was cut to the model's 16 tokens",
+    );
+
+    let [bare, passage, question] =
+        ["tyre", "passage: tyre", "question: tyre"].map(|text| store(text, command()).1);
+    let prompts =
+        json!({ "prompts": { "query": "question: ", "document": "", "passage": "passage: " } });
+    home.write("my model/config_sentence_transformers.json", prompts.to_string());
+    assert_eq!(store("tyre", command()).1, passage);
+    assert_eq!(store("tyre", command().env("EMBEDDING_DOCUMENT_PREFIX", " ")).1, bare);
+    db.execute(&format!("UPDATE texts SET v = '{question}'"));
+    let server = home.pgwright(&[&db.url()]).env("EMBEDDING_MODEL", "local:my model");
+    let mut client = server.mcp();
+    let search = |text: &str| json!({ "table": "texts", "embedding_column": "v", "query": text, "metric": "l2" });
+    assert_close(
+        &client.call("vector_search", search("tyre")).column("distance"),
+        &json!([0]),
+        1e-4,
+    );
+    assert_contains(
+        client.call("vector_search", search(&"a ".repeat(20))).text(),
+        "first 16 tokens",
+    );
 }
 
 #[test]

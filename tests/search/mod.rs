@@ -3,13 +3,18 @@
 mod backfill;
 mod embeddings;
 mod endpoint;
+mod expansion;
 mod hybrid;
 mod keywords;
 mod listing;
 mod local_model;
+mod recall;
 mod replaced;
+mod round_trips;
+mod row_security;
 mod tables;
 mod vectors;
+mod views;
 mod writes;
 
 use std::sync::LazyLock;

@@ -23,7 +23,8 @@ static CLOUD: LazyLock<Database> = LazyLock::new(|| {
     Database::new(&format!(
         "CREATE EXTENSION vector; SELECT setseed(0.6);
         CREATE TABLE cloud AS SELECT id, ARRAY[random(), random(), random()]::vector(3) AS v FROM generate_series(1, 20000) id;
-        {index}; CREATE VIEW cloud_view AS TABLE cloud; ANALYZE",
+        {index}; CREATE VIEW cloud_view AS TABLE cloud;
+        CREATE VIEW cloud_most AS SELECT * FROM cloud WHERE id % 4 > 0; ANALYZE",
     ))
 });
 
@@ -138,7 +139,6 @@ fn a_wrong_argument_is_named() {
         (json!({ "lexical": "fts" }), "invalid_parameter", "needs `text_column`"),
         (json!({ "limit": 1001 }), "invalid_parameter", "from 1 to 1000"),
         (json!({ "ef_search": 1001 }), "invalid_parameter", "from 1 to 1000"),
-        (json!({ "select_columns": [] }), "invalid_parameter", "empty"),
         (json!({ "vector_column": "kind" }), "invalid_parameter", "`whole`, `half`, `sparse`"),
         (json!({ "select_columns": ["knd"] }), "object_not_found", "`kind`"),
         (json!({ "table": "pints" }), "object_not_found", "`points`"),
@@ -207,8 +207,8 @@ fn a_filtered_search_fills_its_limit_nearest_first() {
         search(json!({ "where": "id % 200 = 0" })).column("id"),
         nearest("id % 200 = 0", 20)
     );
-    // 15,000 do, so the index is scanned until it has enough.
-    let broad = search(json!({ "where": "id % 4 > 0", "limit": 40 }));
+    // The query's neighbours pass the view's filter, so the index is scanned until it has enough.
+    let broad = search(json!({ "table": "cloud_most", "limit": 40 }));
     assert_eq!(
         broad.json()["search"]["settings"]["hnsw.iterative_scan"] == "relaxed_order",
         pgvector() >= 8

@@ -182,3 +182,19 @@ fn nothing_is_written_unless_writes_are_allowed() {
     );
     assert_eq!(tally(&db), "0 right, 0 wrong");
 }
+
+#[test]
+fn a_vector_of_zeros_is_never_stored() {
+    let endpoint = Endpoint::new(|asked| {
+        let item = |text: &String| json!({ "embedding": [text.len() / 12, 0, 0] });
+        Answer::data(asked.texts.iter().map(item).collect())
+    });
+    let db = docs(2);
+    let mut client = endpoint.server(&db).mcp();
+    for write in [json!({ "operation": "insert", "fields": { "id": 3 } }), json!({ "id": 1 })] {
+        let reply = client.call("vector_execute", update(with(&write, json!({ "text": "x" }))));
+        assert_contains(reply.error(), "all zeros");
+    }
+    assert_eq!(client.call("vector_execute", fill()).json()["not_embedded"], json!(["id = 1"]));
+    assert_eq!(db.value("SELECT string_agg(id || v::text, ' ') FROM docs"), "2[1,0,0]");
+}

@@ -20,9 +20,9 @@ pub struct Arguments {
     /// Its schema [default: the search path]
     #[arg(long)]
     schema: Option<String>,
-    /// The column that holds the text
-    #[arg(long, value_name = "COLUMN")]
-    text_column: String,
+    /// The column that holds the text; repeat it to embed several as one text
+    #[arg(long, required = true, value_name = "COLUMN")]
+    text_column: Vec<String>,
     /// The column to fill where it is null [default: the table's only vector column]
     #[arg(long, visible_alias = "vector-column", value_name = "COLUMN")]
     embedding_column: Option<String>,
@@ -45,9 +45,10 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
     let style =
         ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows, {eta} left")?;
     let bar = ProgressBar::no_length().with_style(style);
+    let text_columns: Vec<_> = arguments.text_column.iter().map(String::as_str).collect();
     let backfill = Backfill {
         target: Target { schema: arguments.schema.as_deref(), table: &arguments.table },
-        text_column: &arguments.text_column,
+        text_columns: &text_columns,
         vector_column: arguments.embedding_column.as_deref(),
         id_column: &arguments.id_column,
         condition: arguments.condition.as_deref(),
@@ -74,7 +75,7 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
     let told = progress.filter(|progress| outcome.is_ok() || progress.written > 0);
     told.map(summary).map(super::print).transpose()?;
     match outcome {
-        Ok(code) if progress.is_none_or(|progress| progress.refused == 0) => return Ok(code),
+        Ok(code) if !progress.is_some_and(has_failed) => return Ok(code),
         Ok(_) => {}
         Err(error) => eprintln!("{error}"),
     }
@@ -94,21 +95,31 @@ pub(super) async fn fill(
         database: &database,
         memory: &Memory::default(),
         limits: database.settings.limits,
-        embedder: engine.embedder(),
+        embedder: engine.embedder().scoped(database.key()),
     };
     Ok(backfill.run(context, report).await?)
 }
 
-fn summary(Progress { total, written, refused, changed }: Progress) -> String {
-    let mut summary = format!("Embedded {written} of {total} rows.");
-    if refused > 0 {
-        summary += &format!(" The model refused {refused}.");
-    }
-    if changed > 0 {
-        summary += &format!(" {changed} changed meanwhile.");
-    }
-    if written + refused < total {
-        summary += " Run the command again for the rest.";
-    }
-    summary
+/// Whether rows were left that another run is unlikely to fill.
+fn has_failed(progress: Progress) -> bool {
+    progress.refused > 0 || progress.has_row_security && progress.changed > 0
+}
+
+fn summary(
+    Progress { total, written, refused, changed, cut, has_row_security }: Progress,
+) -> String {
+    let sentences = [
+        Some(format!("Embedded {written} of {total} rows.")),
+        (refused > 0).then(|| format!("The model refused {refused}.")),
+        (changed > 0).then(|| match has_row_security {
+            true => format!("{changed} changed meanwhile, or this role may not update them."),
+            false => format!("{changed} changed meanwhile."),
+        }),
+        (written + refused < total).then(|| "Run the command again for the rest.".to_owned()),
+        cut.notice(),
+        has_row_security.then(|| {
+            "Row security applies, so rows that this role cannot see were not counted.".to_owned()
+        }),
+    ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -6,7 +6,7 @@ use super::ScopedDatabase;
 use super::suggest::Search;
 use crate::Missing;
 use crate::gate::{self, tokens};
-use crate::sql::{Bind, Ident, Statement};
+use crate::sql::{Bind, Builder, Ident, Statement};
 use crate::{Code, Error, Result, nearest};
 
 /// The candidates in `$1` and `$2` are tried in order. One without a schema follows the search path.
@@ -83,6 +83,16 @@ impl ScopedDatabase {
     /// Finds a table or view by its exact name, or else by its name as written in SQL, such as
     /// `sales."Order"`. Without a schema it follows the search path.
     pub async fn relation(&self, schema: Option<&str>, name: &str) -> Result<Relation> {
+        Ok(self.relation_with(schema, name, "SELECT NULL").await?.0)
+    }
+
+    /// [`Self::relation`], with the one value of a `query` about `found.oid`, in the same round trip.
+    pub async fn relation_with(
+        &self,
+        schema: Option<&str>,
+        name: &str,
+        query: &'static str,
+    ) -> Result<(Relation, Option<String>)> {
         let policy = &self.settings.policy;
         schema.map_or(Ok(()), |schema| gate::check_visible(schema, policy))?;
         let parts = tokens::parse_name(name).unwrap_or_default();
@@ -102,12 +112,16 @@ impl ScopedDatabase {
             }
             _ => (None, None),
         };
-        let found = self
-            .fetch(Statement::new(
-                RELATION,
-                [schema, Some(name), written_schema, written].map(name_bind),
-            ))
-            .await?;
+        let mut lookup = Builder::default();
+        lookup
+            .text("SELECT found.*, (")
+            .text(query)
+            .text(") FROM (")
+            .text(RELATION)
+            .text(") found");
+        let mut lookup = lookup.finish().own();
+        lookup.binds = [schema, Some(name), written_schema, written].map(name_bind).into();
+        let found = self.fetch(lookup).await?;
         let Some(row) = found.rows().next() else {
             conflict.map_or(Ok(()), Err)?;
             written_schema.map_or(Ok(()), |schema| gate::check_visible(schema, policy))?;
@@ -133,7 +147,7 @@ impl ScopedDatabase {
         gate::check_visible(relation.schema.name(), policy)?;
         // A caller who names a table chooses what a tool reads, just as one who writes SQL does.
         gate::check_nameable(relation.schema.name(), relation.name.name(), policy)?;
-        Ok(relation)
+        Ok((relation, row.get(4)?))
     }
 
     /// A relation's columns, in order.

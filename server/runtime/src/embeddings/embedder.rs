@@ -3,6 +3,7 @@
 //! Invariant: nothing is built, loaded or downloaded until the first text is embedded, and every
 //! vector handed out is finite and of the configured length.
 
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
@@ -12,7 +13,7 @@ use pgvector::Vector;
 use super::endpoint::Endpoint;
 #[cfg(feature = "local-embeddings")]
 use super::local::LocalModel;
-use super::outcome::{EmbeddingError, Outcome};
+use super::outcome::{Embedded, EmbeddingError, Outcome, Purpose};
 use super::settings::{EmbeddingOptions, Settings, Source};
 use crate::lock;
 
@@ -25,14 +26,23 @@ const MAX_CACHED_QUERY_BYTES: usize = 4_096;
 pub struct Embedder {
     // Wrong settings fail the calls that need them, and leave the other tools working.
     configured: Result<Configured, EmbeddingError>,
-    queries: Mutex<LruCache<String, Vector>>,
+    queries: Mutex<LruCache<(u64, String), Embedded>>,
+    scopes: RandomState,
+}
+
+/// The embedder as one caller uses it. What it remembers, which makes an answer quicker, would
+/// tell another caller what was searched for; so each has a memory of its own.
+#[derive(Clone, Copy)]
+pub struct ScopedEmbedder<'e> {
+    shared: &'e Embedder,
+    scope: u64,
 }
 
 struct Configured {
     backend: Backend,
     dimensions: Option<usize>,
-    query_prefix: String,
-    document_prefix: String,
+    query_prefix: Option<String>,
+    document_prefix: Option<String>,
 }
 
 enum Backend {
@@ -54,7 +64,11 @@ impl Embedder {
             query_prefix: settings.query_prefix,
             document_prefix: settings.document_prefix,
         });
-        Self { configured, queries: Mutex::new(LruCache::sparse(CACHED_QUERIES)) }
+        Self {
+            configured,
+            queries: Mutex::new(LruCache::sparse(CACHED_QUERIES)),
+            scopes: RandomState::new(),
+        }
     }
 
     /// Says where embeddings come from, or what is wrong with the settings. Contacts nothing.
@@ -66,25 +80,42 @@ impl Embedder {
         })
     }
 
+    /// One vector for each search string of a spec.
+    pub(crate) async fn queries(&self, texts: &[&str]) -> Result<Vec<Vector>, EmbeddingError> {
+        let embedded = self.scoped(fastrand::u64(..)).queries(texts).await?;
+        Ok(embedded.into_iter().map(|text| text.vector).collect())
+    }
+
+    /// The embedder for whoever `scope` stands for.
+    pub fn scoped(&self, scope: impl Hash) -> ScopedEmbedder<'_> {
+        ScopedEmbedder { shared: self, scope: self.scopes.hash_one(scope) }
+    }
+
+    fn configured(&self) -> Result<&Configured, EmbeddingError> {
+        self.configured.as_ref().map_err(Clone::clone)
+    }
+}
+
+impl ScopedEmbedder<'_> {
     /// One vector for each search string. Those not seen lately are embedded together.
-    pub async fn queries(&self, texts: &[&str]) -> Result<Vec<Vector>, EmbeddingError> {
-        let configured = self.configured()?;
-        let cached: Vec<Option<Vector>> = {
-            let mut cache = lock(&self.queries);
-            texts.iter().map(|text| cache.get(*text).cloned()).collect()
+    pub async fn queries(self, texts: &[&str]) -> Result<Vec<Embedded>, EmbeddingError> {
+        let key = |text: &str| (self.scope, text.to_owned());
+        let cached: Vec<Option<Embedded>> = {
+            let mut cache = lock(&self.shared.queries);
+            texts.iter().map(|text| cache.get(&key(text)).cloned()).collect()
         };
         let missing: Vec<&str> = (texts.iter().zip(&cached))
             .filter_map(|(text, vector)| vector.is_none().then_some(*text))
             .collect();
-        let mut fresh = configured.embed(&configured.query_prefix, &missing).await?.into_iter();
+        let mut fresh = self.embed(Purpose::Query, &missing).await?.into_iter();
 
-        let mut cache = lock(&self.queries);
+        let mut cache = lock(&self.shared.queries);
         let mut remember = |text: &str| {
-            let vector = fresh.next().expect("one outcome for each text")?;
+            let embedded = fresh.next().expect("one outcome for each text")?;
             if text.len() <= MAX_CACHED_QUERY_BYTES {
-                cache.put(text.to_owned(), vector.clone());
+                cache.put(key(text), embedded.clone());
             }
-            Ok(vector)
+            Ok(embedded)
         };
         texts
             .iter()
@@ -94,13 +125,41 @@ impl Embedder {
     }
 
     /// One outcome for each text to be stored. The outer error means that the source itself failed.
-    pub async fn documents(&self, texts: &[&str]) -> Result<Vec<Outcome>, EmbeddingError> {
-        let configured = self.configured()?;
-        configured.embed(&configured.document_prefix, texts).await
+    pub async fn documents(self, texts: &[&str]) -> Result<Vec<Outcome>, EmbeddingError> {
+        // Once stored, such a row would look filled, and no search by cosine would ever find it.
+        let refuse_zeros = |embedded: Embedded| {
+            let is_zero = embedded.vector.as_slice().iter().all(|value| *value == 0.0);
+            let zeros = || EmbeddingError("the model returned a vector that is all zeros".into());
+            if is_zero { Err(zeros()) } else { Ok(embedded) }
+        };
+        let outcomes = self.embed(Purpose::Document, texts).await?;
+        Ok(outcomes.into_iter().map(|outcome| outcome.and_then(refuse_zeros)).collect())
     }
 
-    fn configured(&self) -> Result<&Configured, EmbeddingError> {
-        self.configured.as_ref().map_err(Clone::clone)
+    async fn embed(self, purpose: Purpose, texts: &[&str]) -> Result<Vec<Outcome>, EmbeddingError> {
+        let configured = self.shared.configured()?;
+        if texts.is_empty() {
+            return Ok(Vec::new());
+        }
+        if texts.iter().any(|text| text.is_empty()) {
+            return Err(EmbeddingError("empty text cannot be embedded".into()));
+        }
+        let prefix = match purpose {
+            Purpose::Query => configured.query_prefix.as_deref(),
+            Purpose::Document => configured.document_prefix.as_deref(),
+        };
+        let texts = texts.iter().map(|text| [prefix.unwrap_or_default(), text].concat()).collect();
+        let outcomes = match &configured.backend {
+            Backend::Endpoint(endpoint) => endpoint.embed(self.scope, texts).await?,
+            // The operator's prefix takes the place of the model's own prompt.
+            #[cfg(feature = "local-embeddings")]
+            Backend::Local(model) => {
+                let prompted = prefix.is_none().then_some(purpose);
+                model.embed(prompted, texts).await?.into_iter().map(Ok).collect()
+            }
+        };
+        outcomes.iter().flatten().try_for_each(|embedded| configured.check(&embedded.vector))?;
+        Ok(outcomes)
     }
 }
 
@@ -110,23 +169,6 @@ pub fn vector_text(values: &[f32]) -> String {
 }
 
 impl Configured {
-    async fn embed(&self, prefix: &str, texts: &[&str]) -> Result<Vec<Outcome>, EmbeddingError> {
-        if texts.is_empty() {
-            return Ok(Vec::new());
-        }
-        if texts.iter().any(|text| text.is_empty()) {
-            return Err(EmbeddingError("empty text cannot be embedded".into()));
-        }
-        let texts: Vec<String> = texts.iter().map(|text| format!("{prefix}{text}")).collect();
-        let outcomes = match &self.backend {
-            Backend::Endpoint(endpoint) => endpoint.embed(texts).await?,
-            #[cfg(feature = "local-embeddings")]
-            Backend::Local(model) => model.embed(texts).await?.into_iter().map(Ok).collect(),
-        };
-        outcomes.iter().flatten().try_for_each(|vector| self.check(vector))?;
-        Ok(outcomes)
-    }
-
     fn check(&self, vector: &Vector) -> Result<(), EmbeddingError> {
         let values = vector.as_slice();
         let problem = match self.dimensions {

@@ -16,7 +16,7 @@ use serde_json::json;
 use sha2::{Digest as _, Sha256};
 use tokio::sync::OnceCell;
 
-use super::outcome::{EmbeddingError, Outcome};
+use super::outcome::{Embedded, EmbeddingError, Outcome};
 use super::reply;
 use super::settings::EndpointSettings;
 use crate::lock;
@@ -72,9 +72,15 @@ impl Endpoint {
         }
     }
 
-    /// One outcome for each text. A text that was refused lately is not sent again.
-    pub async fn embed(&self, texts: Vec<String>) -> Result<Vec<Outcome>, EmbeddingError> {
-        let digest = |text: &String| Digest::from(Sha256::digest(text));
+    /// One outcome for each text. A text that was refused lately in this scope is not sent again.
+    pub async fn embed(
+        &self,
+        scope: u64,
+        texts: Vec<String>,
+    ) -> Result<Vec<Outcome>, EmbeddingError> {
+        let digest = |text: &String| {
+            Digest::from(Sha256::new_with_prefix(scope.to_le_bytes()).chain_update(text).finalize())
+        };
         let recall = |text| {
             let (at, error) = lock(&self.refused).get(&digest(text)).cloned()?;
             (at.elapsed() < REFUSAL_LIFETIME).then_some(Err(error))
@@ -108,7 +114,11 @@ impl Endpoint {
             let (batch, after) = rest.split_at(batch_length(rest, most));
             match self.request(batch).await {
                 Ok(vectors) => {
-                    outcomes.extend(vectors.into_iter().map(Ok));
+                    outcomes.extend(
+                        vectors
+                            .into_iter()
+                            .map(|vector| Ok(Embedded { vector, cut_at_tokens: None })),
+                    );
                     answers = true;
                     suspect = match suspect {
                         // Every text passed in a smaller batch, so the size was at fault.

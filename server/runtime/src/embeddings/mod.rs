@@ -8,7 +8,7 @@ mod outcome;
 mod reply;
 mod settings;
 
-pub use embedder::{Embedder, vector_text};
-pub use outcome::{EmbeddingError, Outcome};
+pub use embedder::{Embedder, ScopedEmbedder, vector_text};
+pub use outcome::{Embedded, EmbeddingError, Outcome};
 pub use pgvector::Vector;
 pub use settings::EmbeddingOptions;

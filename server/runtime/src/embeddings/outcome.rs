@@ -14,4 +14,20 @@ impl From<EmbeddingError> for crate::Error {
 }
 
 /// One text's vector, or the reason that this text alone was refused.
-pub type Outcome = Result<Vector, EmbeddingError>;
+pub type Outcome = Result<Embedded, EmbeddingError>;
+
+/// The vector of one text.
+#[derive(Clone, Debug)]
+pub struct Embedded {
+    /// Finite, and of the configured length.
+    pub vector: Vector,
+    /// How many tokens the model read, if the text has more. An endpoint does not tell.
+    pub cut_at_tokens: Option<usize>,
+}
+
+/// What a text is embedded for. Many models embed the two differently.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    Query,
+    Document,
+}

@@ -53,8 +53,8 @@ impl fmt::Debug for EmbeddingOptions {
 pub(super) struct Settings {
     pub source: Source,
     pub dimensions: Option<usize>,
-    pub query_prefix: String,
-    pub document_prefix: String,
+    pub query_prefix: Option<String>,
+    pub document_prefix: Option<String>,
 }
 
 pub(super) enum Source {
@@ -92,8 +92,7 @@ impl Settings {
             })
         };
         // A prefix usually ends in a space, so it is not trimmed.
-        let prefix =
-            |option: Option<String>, name| option.or_else(|| variable(name)).unwrap_or_default();
+        let prefix = |option: Option<String>, name| option.or_else(|| variable(name));
 
         let Some(model) = text(options.model, "EMBEDDING_MODEL") else {
             return Err(EmbeddingError(

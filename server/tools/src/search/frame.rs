@@ -9,6 +9,7 @@ use super::vector::is_vector;
 use pgwright_runtime::sql::Ident;
 use pgwright_runtime::{Error, Result};
 
+#[derive(Clone)]
 pub(super) struct Frame<'s> {
     pub source: &'s Source,
     pub scope: Scope<'s>,
@@ -52,6 +53,13 @@ impl<'s> Frame<'s> {
         let mut frame = Self { source, scope, carried: payload.clone(), payload, key, tie_breaks };
         frame.tie_breaks.clone().into_iter().for_each(|name| frame.carry(name));
         Ok(frame)
+    }
+
+    /// The same rows, with other columns in the result.
+    pub fn showing(&self, columns: &[&'s Ident]) -> Self {
+        let mut frame = Self { payload: columns.to_vec(), ..self.clone() };
+        columns.iter().for_each(|column| frame.carry(column));
+        frame
     }
 
     /// Has the subqueries select this column too.

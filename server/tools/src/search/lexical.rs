@@ -8,6 +8,7 @@ use super::keyword::{KeywordSearch, Scored};
 use super::request::Lexical;
 use super::scope::Scope;
 use super::source::Column;
+use super::survey::{Answers, Survey};
 use super::table::SearchedTable;
 use pgwright_runtime::Result;
 use pgwright_runtime::sql::{Bind, Ident};
@@ -25,46 +26,56 @@ pub(super) struct Matches<'s> {
 
 enum Matcher<'s> {
     Keywords(Box<KeywordSearch<'s>>),
-    Trigrams { column: &'s Column, within: bool, schema: Ident, text: &'s str },
+    Trigrams { column: &'s Column, within: bool, schema: &'s Ident, text: &'s str },
 }
 
 impl<'s> Matches<'s> {
     /// The column that is searched. This also checks that it can be.
-    pub async fn column(table: &'s SearchedTable<'_>, request: &Lexical<'_>) -> Result<&'s Column> {
+    pub fn column(table: &'s SearchedTable<'_>, request: &Lexical<'_>) -> Result<&'s Column> {
         match request {
             Lexical::Keywords(keywords) => KeywordSearch::column(table, keywords),
             Lexical::Trigrams { column, .. } => {
-                table.context.database.require_extension("pg_trgm").await?;
                 table.source().column_of(column, "text", Column::is_text)
             }
         }
     }
 
-    pub async fn prepare(
+    /// Asks what each text's search must know. The answers make the searches.
+    pub fn ask(
         table: &'s SearchedTable<'s>,
         request: &'s Lexical<'s>,
         scope: Scope<'s>,
-        text: &'s str,
+        texts: &[&'s str],
         wanted: usize,
-    ) -> Result<Self> {
-        let (matcher, measure) = match request {
-            Lexical::Keywords(keywords) => {
-                let search = KeywordSearch::prepare(table, keywords, &scope, text, wanted).await?;
-                (Matcher::Keywords(Box::new(search)), "rank")
-            }
-            Lexical::Trigrams { within, .. } => {
-                let schema = table.context.database.require_extension("pg_trgm").await?.schema;
-                let column = Self::column(table, request).await?;
-                (Matcher::Trigrams { column, within: *within, schema, text }, "score")
-            }
-        };
+        survey: &mut Survey,
+    ) -> Result<impl FnOnce(&Answers) -> Result<Vec<Self>> + use<'s>> {
         let source = table.source();
-        Ok(Self {
-            matcher,
-            scope,
-            wanted,
-            measure: source.unused_name(measure),
-            scored: source.unused_name("scored"),
+        let (mut asked, mut matchers) = (Vec::new(), Vec::new());
+        for &text in texts {
+            match request {
+                Lexical::Keywords(keywords) => {
+                    asked.push(KeywordSearch::ask(table, keywords, &scope, text, wanted, survey)?);
+                }
+                Lexical::Trigrams { within, .. } => {
+                    let (column, within) = (Self::column(table, request)?, *within);
+                    let schema = &table.extension("pg_trgm")?.schema;
+                    matchers.push(Matcher::Trigrams { column, within, schema, text });
+                }
+            }
+        }
+        let measure = if asked.is_empty() { "score" } else { "rank" };
+        Ok(move |answers: &Answers| {
+            for finish in asked {
+                matchers.push(Matcher::Keywords(Box::new(finish(answers)?)));
+            }
+            let matches = |matcher| Self {
+                matcher,
+                scope: scope.clone(),
+                wanted,
+                measure: source.unused_name(measure),
+                scored: source.unused_name("scored"),
+            };
+            Ok(matchers.into_iter().map(matches).collect())
         })
     }
 
@@ -130,24 +141,21 @@ impl<'s> Matches<'s> {
             .map(|count| (", max(", count, ") OVER (), min(", (&self.measure, ") OVER ()")))
     }
 
-    fn scored(&self) -> Option<&Ident> {
+    pub fn scored(&self) -> Option<&Ident> {
         self.keywords().is_some_and(KeywordSearch::is_pruned).then_some(&self.scored)
     }
 
     /// Whether the search must run again, because it scored too few of the matches.
     pub fn broaden(&mut self, scored: Scored) -> bool {
-        match &mut self.matcher {
-            Matcher::Keywords(search) => search.broaden(scored),
-            Matcher::Trigrams { .. } => false,
-        }
+        self.keywords_mut().is_some_and(|search| search.broaden(scored))
     }
 
     pub fn is_approximate(&self) -> bool {
         self.keywords().is_some_and(KeywordSearch::is_approximate)
     }
 
-    pub fn notices(&self) -> &[String] {
-        self.keywords().map_or(&[], |search| &search.notices)
+    pub fn notices(&self) -> Vec<String> {
+        self.keywords().map(KeywordSearch::notices).unwrap_or_default()
     }
 
     /// Adds what was searched to a result's `search` object.
@@ -164,7 +172,14 @@ impl<'s> Matches<'s> {
         }
     }
 
-    fn keywords(&self) -> Option<&KeywordSearch<'s>> {
+    pub fn keywords_mut(&mut self) -> Option<&mut KeywordSearch<'s>> {
+        match &mut self.matcher {
+            Matcher::Keywords(search) => Some(search),
+            Matcher::Trigrams { .. } => None,
+        }
+    }
+
+    pub fn keywords(&self) -> Option<&KeywordSearch<'s>> {
         match &self.matcher {
             Matcher::Keywords(search) => Some(search),
             Matcher::Trigrams { .. } => None,

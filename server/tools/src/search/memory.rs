@@ -2,6 +2,7 @@
 //!
 //! Invariant: every key holds the scope's, so nothing passes between callers who see differently.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -25,7 +26,8 @@ pub(super) type Name = (ScopeKey, Option<String>, String);
 
 pub(super) struct Described {
     pub source: Source,
-    pub fingerprint: String,
+    /// How many rows were found to have no vector, by column.
+    pub gaps: Mutex<HashMap<String, usize>>,
     pub at: Instant,
 }
 

@@ -17,10 +17,11 @@ mod scope;
 mod semantic;
 mod source;
 mod store;
+mod survey;
 mod table;
 mod vector;
 
 pub use memory::Memory;
 pub use request::Target;
-pub use store::{Backfill, Progress, Refusal};
+pub use store::{Backfill, Cut, Progress, Refusal};
 pub use table::Context;

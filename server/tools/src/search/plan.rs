@@ -2,14 +2,14 @@
 
 use serde_json::{Map, Value};
 
-use super::compose::{Part, emit, joined, part};
+use super::compose::{Part, emit, joined, part, statement};
 use super::frame::Frame;
 use super::keyword::Scored;
 use super::lexical::Matches;
 use super::request::Fusion;
-use super::semantic::{Effort, Nearest, Tuning};
+use super::semantic::{Dense, Effort, Tuning};
 use pgwright_runtime::result::Table;
-use pgwright_runtime::sql::{Bind, Builder, Ident, Statement};
+use pgwright_runtime::sql::{Builder, Ident, Statement};
 use pgwright_runtime::{Error, Result};
 
 /// The rankings of one query.
@@ -19,15 +19,10 @@ pub(super) enum Plan<'s> {
     Hybrid(Dense<'s>, Matches<'s>, Fusion),
 }
 
-/// A ranking by vector, for one query.
-pub(super) struct Dense<'s> {
-    pub nearest: &'s Nearest<'s>,
-    pub query: Bind,
-    pub dimensions: usize,
-    pub effort: Effort,
-}
+/// How many rows of a first search the query is expanded with.
+const LENDING_ROWS: usize = 5;
 
-impl Plan<'_> {
+impl<'s> Plan<'s> {
     /// Its columns are the payload, the scores, and last any counts that [`Self::retry`] reads.
     pub fn statement(&self, frame: &Frame<'_>, limit: usize) -> Statement {
         let mut builder = Builder::default();
@@ -57,6 +52,30 @@ impl Plan<'_> {
         // Which plan suits a filter or a term depends on its value.
         let is_plain = matches!(self, Self::Semantic(_)) && frame.scope.is_everything();
         if is_plain { builder.finish() } else { builder.finish().unprepared() }
+    }
+
+    /// The columns that [`Self::expand`] needs of the best rows, if this search can be expanded.
+    pub fn lent_columns(&self) -> Option<[&'s Ident; 2]> {
+        let Self::Hybrid(dense, matches, _) = self else { return None };
+        Some([&dense.nearest.vectors.column.name, matches.keywords()?.words_column()])
+    }
+
+    /// The statement of a first search, whose `frame` shows [`Self::lent_columns`].
+    pub fn lending(&self, frame: &Frame<'_>) -> Statement {
+        match (self, self.matches().and_then(Matches::keywords)) {
+            (Self::Hybrid(dense, matches, fusion), Some(keywords)) => {
+                let best = part(|sql| fuse(sql, frame, dense, matches, *fusion, LENDING_ROWS));
+                statement!(keywords.lending(best)).unprepared()
+            }
+            _ => self.statement(frame, LENDING_ROWS),
+        }
+    }
+
+    /// Adds to the query what the rows of [`Self::lending`] suggest.
+    pub fn expand(&mut self, best: &Table) -> Result<()> {
+        let Self::Hybrid(dense, matches, _) = self else { return Ok(()) };
+        dense.draw_towards(best.rows().map(|row| row.text(0)))?;
+        matches.keywords_mut().map_or(Ok(()), |keywords| keywords.borrow(best))
     }
 
     pub fn tuning(&self) -> Tuning {
@@ -92,8 +111,12 @@ impl Plan<'_> {
             Ok(row.map(|row| row.get::<Option<f64>>(column)).transpose()?.flatten().unwrap_or(0.0))
         };
         let count = |place| extra(place).map(|count| count as usize);
-        let scored =
-            |place| Ok::<_, Error>(Scored { count: count(place)?, lowest_kept: extra(place + 1)? });
+        let scored = |place| match self.matches().and_then(Matches::scored) {
+            Some(_) => {
+                Ok::<_, Error>(Scored { count: count(place)?, lowest_kept: extra(place + 1)? })
+            }
+            None => Ok(Scored::default()),
+        };
         Ok(match self {
             Self::Semantic(_) => (found.len(), 0, Scored::default()),
             Self::Lexical(_) => (0, found.len(), scored(0)?),
@@ -108,20 +131,27 @@ impl Plan<'_> {
     }
 
     /// What the caller should know about `found`. Above all, a fusion of one ranking is never silent.
-    pub fn notices(&self, frame: &Frame<'_>, found: &Table) -> Result<Vec<String>> {
+    pub fn notices(
+        &self,
+        frame: &Frame<'_>,
+        found: &Table,
+        gaps: Option<&str>,
+    ) -> Result<Vec<String>> {
         let (by_vector, by_text, _) = self.counts(frame, found)?;
         let is_hybrid = matches!(self, Self::Hybrid(..));
-        let mut notices = self.matches().map(Matches::notices).unwrap_or_default().to_vec();
+        let mut notices = self.matches().map(Matches::notices).unwrap_or_default();
         if is_hybrid && by_text == 0 && by_vector > 0 {
             notices.push("No row's text matches, so the order is by vector alone.".to_owned());
         }
-        if let Some(Dense { nearest, effort, .. }) = self.dense() {
-            notices.extend(nearest.notice(*effort));
-            if by_vector == 0 && (by_text > 0 || frame.scope.is_everything()) {
-                let name = nearest.vectors.column.name.name();
+        if let Some(dense) = self.dense() {
+            notices.extend_from_slice(&dense.notices);
+            if by_vector == 0 && (by_text > 0 || gaps.is_some() && frame.scope.is_everything()) {
+                let name = dense.nearest.vectors.column.name.name();
                 notices.push(format!(
                     "No row searched has a vector in `{name}`. `pgwright embed` fills one."
                 ));
+            } else {
+                notices.extend(gaps.map(str::to_owned));
             }
         }
         Ok(notices)
@@ -130,7 +160,7 @@ impl Plan<'_> {
     /// Adds the rankings and the names of the computed columns to a result's `search` object.
     pub fn report(&self, frame: &Frame<'_>, search: &mut Map<String, Value>) {
         if let Some(dense) = self.dense() {
-            dense.nearest.report(dense.effort, dense.dimensions, search);
+            dense.nearest.report(dense.effort, dense.dimensions(), search);
         }
         if let Some(matches) = self.matches() {
             matches.report(search);
@@ -169,14 +199,6 @@ impl Plan<'_> {
             Self::Lexical(matches) | Self::Hybrid(_, matches, _) => Some(matches),
             Self::Semantic(_) => None,
         }
-    }
-}
-
-impl Dense<'_> {
-    fn try_harder(&mut self, found: usize) -> bool {
-        let next = self.nearest.next_effort(self.effort, found);
-        self.effort = next.unwrap_or(self.effort);
-        next.is_some()
     }
 }
 

@@ -46,6 +46,29 @@ pub enum Ranking<'r> {
     Hybrid(Semantic<'r>, Lexical<'r>, Fusion),
 }
 
+impl<'r> Ranking<'r> {
+    pub fn semantic(&self) -> Option<&Semantic<'r>> {
+        match self {
+            Self::Semantic(semantic) | Self::Hybrid(semantic, ..) => Some(semantic),
+            Self::Lexical(_) => None,
+        }
+    }
+
+    pub fn lexical(&self) -> Option<&Lexical<'r>> {
+        match self {
+            Self::Lexical(lexical) | Self::Hybrid(_, lexical, _) => Some(lexical),
+            Self::Semantic(_) => None,
+        }
+    }
+
+    pub fn fusion(&self) -> Option<Fusion> {
+        match self {
+            Self::Hybrid(.., fusion) => Some(*fusion),
+            Self::Semantic(_) | Self::Lexical(_) => None,
+        }
+    }
+}
+
 /// Ranking by the distance between vectors.
 pub struct Semantic<'r> {
     /// The column of vectors.
@@ -134,6 +157,8 @@ pub struct Fusion {
     pub k: usize,
     /// How many rows each ranking puts forward.
     pub candidates: usize,
+    /// Whether the search is made again, with what its best rows suggest.
+    pub expands: bool,
     /// Whether each row shows its distance, so that a row without a vector cannot be found.
     pub shows_distance: bool,
     /// The names of the score, and of the ranks by vector and by text.

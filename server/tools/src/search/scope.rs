@@ -9,6 +9,9 @@ use super::source::Source;
 use pgwright_runtime::sql::{Bind, Builder, Ident, Predicate};
 use pgwright_runtime::{Error, Result};
 
+/// Follows a value, to test that it is not blank. Some collations allow no pattern.
+pub(super) const HAS_TEXT: &str = r#"::text COLLATE "C" ~ '\S'"#;
+
 /// The conditions of a call. As a [`Part`], each is written after an `AND`.
 #[derive(Clone, Default)]
 pub(super) struct Scope<'r> {
@@ -46,8 +49,7 @@ impl<'r> Scope<'r> {
     /// The rows of this scope in which the column is not blank.
     #[must_use]
     pub fn with_text_in(&self, column: &Ident) -> Self {
-        // Some collations allow no pattern.
-        self.with(column, r#"::text COLLATE "C" ~ '\S'"#)
+        self.with(column, HAS_TEXT)
     }
 
     fn with(&self, column: &Ident, test: &'static str) -> Self {

@@ -5,15 +5,25 @@ use serde_json::Value;
 
 use super::compose::{Part, emit};
 use pgwright_runtime::database::pick_column;
+use pgwright_runtime::gate::tokens;
 use pgwright_runtime::sql::{Bind, Builder, Ident, Statement};
-use pgwright_runtime::{Error, Result};
+use pgwright_runtime::{Error, Result, nearest};
 
-/// Changes whenever the name, the grants, a column, an index or a partition does.
-const FINGERPRINT: &str = "SELECT concat(oid, ' ', xmin, pg_table_is_visible(oid),
-    ARRAY(SELECT xmin FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0),
-    ARRAY(SELECT xmin FROM pg_catalog.pg_index WHERE indrelid = c.oid),
-    ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = c.oid))
-    FROM pg_catalog.pg_class c WHERE oid = to_regclass($1)";
+/// The JSON of a [`Shape`], for the relation that a lookup has found.
+pub(super) const DESCRIBE: &str = concat!(
+    include_str!("describe.sql"),
+    include_str!("fingerprint.sql"),
+    ") FROM pg_catalog.pg_class c WHERE c.oid = found.oid"
+);
+
+const FINGERPRINT: &str = concat!(
+    "WITH beneath AS MATERIALIZED (SELECT unnest((SELECT $3::oid[])) AS oid) SELECT\n",
+    include_str!("fingerprint.sql"),
+    "WHERE to_regclass($1) = $2"
+);
+
+/// Reading all of a table of this many pages costs less than a round trip.
+const FEW_PAGES: usize = 100;
 
 /// A table or view. As a [`Part`] it is its qualified name.
 pub(super) struct Source {
@@ -29,6 +39,16 @@ pub(super) struct Shape {
     pub is_view: bool,
     /// Whether it is a foreign table, or has one among its partitions.
     pub is_remote: bool,
+    /// The size of its tables when they were last analyzed, if they are in sight.
+    pub pages: Option<usize>,
+    /// Whether it is a view that may show only some rows of its table.
+    pub leaves_out_rows: bool,
+    /// Whether a policy chooses the rows that the caller sees.
+    pub has_row_security: bool,
+    /// It, and the relations that it is a view of.
+    beneath: Vec<u32>,
+    pub fingerprint: String,
+    languages: Vec<Language>,
     primary_key: Vec<Ident>,
     /// The system columns that say where a row lies.
     address: Vec<Ident>,
@@ -36,10 +56,21 @@ pub(super) struct Shape {
     pub indexes: Vec<Index>,
 }
 
+/// A text search configuration.
+#[derive(Deserialize)]
+struct Language {
+    schema: Option<String>,
+    name: String,
+    printed: String,
+    is_visible: bool,
+}
+
 #[derive(Deserialize)]
 pub(super) struct Column {
     pub name: Ident,
-    /// As PostgreSQL writes the name in an expression.
+    /// The table that stores it, which may be beneath a plain view.
+    pub table: u32,
+    /// Its name there, as PostgreSQL writes it in an expression.
     pub quoted: String,
     /// Of a domain, its base type's.
     pub type_name: String,
@@ -55,6 +86,7 @@ pub(super) struct Column {
 #[derive(Deserialize)]
 pub(super) struct Index {
     pub name: String,
+    table: u32,
     pub method: String,
     pub key: String,
     /// Which key of the index it is, from 1.
@@ -65,14 +97,34 @@ pub(super) struct Index {
 }
 
 impl Source {
-    /// The statement that gives a relation's [`Shape`] as JSON.
-    pub fn describe(oid: u32) -> Statement {
-        Statement::new(include_str!("describe.sql"), [Bind::oid(oid)])
+    /// A cheap statement whose one cell is [`Shape::fingerprint`], unless the shape has changed.
+    pub fn fingerprint(&self) -> Statement {
+        let name = Bind::text(format!("{}.{}", self.schema, self.name));
+        let beneath = Bind::array(self.shape.beneath.iter().map(u32::to_string));
+        Statement::new(FINGERPRINT, [name, Bind::oid(self.oid), beneath])
     }
 
-    /// A cheap statement whose one cell changes when the shape does.
-    pub fn fingerprint(schema: &Ident, name: &Ident) -> Statement {
-        Statement::new(FINGERPRINT, [Bind::text(format!("{schema}.{name}"))])
+    /// The indexes of the table that stores this column.
+    pub fn indexes_beside(&self, column: &Column) -> impl Iterator<Item = &Index> {
+        let table = column.table;
+        self.shape.indexes.iter().filter(move |index| index.table == table)
+    }
+
+    /// The name of a text search configuration, as PostgreSQL prints it.
+    pub fn language(&self, written: &str) -> Result<&str> {
+        let languages = &self.shape.languages;
+        let parts = tokens::parse_name(written).unwrap_or_else(|| vec![written.to_owned()]);
+        let is_meant = |language: &&Language| match parts.as_slice() {
+            [name] => language.is_visible && language.name == *name,
+            [schema, name] => language.schema.as_ref() == Some(schema) && language.name == *name,
+            _ => false,
+        };
+        let printed = languages.iter().map(|language| language.printed.as_str());
+        languages.iter().find(is_meant).map(|language| language.printed.as_str()).ok_or_else(|| {
+            Error::invalid("`language` is not a text search configuration of this database")
+                .with_suggestions(&nearest(written, printed))
+                .with_hint("pg_ts_config lists them; `simple` suits any language.")
+        })
     }
 
     pub fn column(&self, name: &str) -> Result<&Column> {
@@ -128,7 +180,24 @@ impl Source {
         (has_place && !is_remote && !has_citus).then_some(address)
     }
 
-    /// Whether the rows come from tables whose indexes and statistics are out of sight.
+    /// Whether every search is filtered, even one that has no filter of its own.
+    pub fn hides_rows(&self) -> bool {
+        self.shape.leaves_out_rows || self.shape.has_row_security
+    }
+
+    /// What a caller must know of any count or search of the table.
+    pub fn row_security_notice(&self) -> Option<String> {
+        let name = self.name.name();
+        (self.shape.has_row_security).then(|| {
+            format!("Row security applies to `{name}`, so rows may be hidden from this role.")
+        })
+    }
+
+    pub fn is_tiny(&self) -> bool {
+        self.shape.pages.is_some_and(|pages| pages <= FEW_PAGES)
+    }
+
+    /// Whether the rows come from tables whose statistics, and perhaps indexes, are out of sight.
     pub fn is_opaque(&self) -> bool {
         self.shape.is_view || self.shape.is_remote
     }

@@ -3,16 +3,17 @@
 //! Invariant: no answer rests on an outdated description. A remembered one is checked in the same
 //! round trip as the first statements that use it, so remembering costs no round trip of its own.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::memory::{Described, Memory, Name};
 use super::request::Target;
-use super::source::Source;
+use super::source::{DESCRIBE, Shape, Source};
 use pgwright_runtime::config::Limits;
-use pgwright_runtime::database::{Profile, ScopedDatabase, only};
-use pgwright_runtime::embeddings::Embedder;
+use pgwright_runtime::database::{Extension, Profile, ScopedDatabase, only};
+use pgwright_runtime::embeddings::ScopedEmbedder;
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::lock;
 use pgwright_runtime::result::Table;
@@ -32,13 +33,14 @@ pub struct Context<'c> {
     /// How much of a result is kept.
     pub limits: Limits,
     /// Turns text into vectors.
-    pub embedder: &'c Embedder,
+    pub embedder: ScopedEmbedder<'c>,
 }
 
 impl<'c> Context<'c> {
     /// That of a tool's call.
     pub(super) fn of(call: &'c Call, memory: &'c Memory) -> Result<Self> {
-        let embedder = call.engine().embedder();
+        let embedder =
+            call.engine().embedder().scoped((call.database()?.key(), call.caller().subject()));
         Ok(Self { database: call.database()?, memory, limits: call.limits(), embedder })
     }
 }
@@ -55,23 +57,18 @@ impl<'c> SearchedTable<'c> {
     /// Looks the table up now.
     pub async fn open(context: Context<'c>, target: Target<'_>) -> Result<Self> {
         let database = context.database;
-        let found = database.relation(target.schema, target.table).await?;
-        let statements =
-            vec![Source::fingerprint(&found.schema, &found.name), Source::describe(found.oid)];
-        let [fingerprint, shape] = several(database.read(statements).await?)?;
-        let (Some(fingerprint), Some(shape)) = (first_cell(&fingerprint), first_cell(&shape))
-        else {
-            return Err(Error::new(
-                Code::ObjectNotFound,
-                format!("{} was just dropped", found.name),
-            ));
-        };
-        let shape = serde_json::from_str(shape).map_err(Error::internal)?;
+        let (found, shape) = database.relation_with(target.schema, target.table, DESCRIBE).await?;
+        let dropped =
+            || Error::new(Code::ObjectNotFound, format!("{} was just dropped", found.name));
+        let mut shape: Shape =
+            serde_json::from_str(&shape.ok_or_else(dropped)?).map_err(Error::internal)?;
+        let profile = database.profile().await?;
+        // The coordinator of Citus holds none of a distributed table's pages.
+        shape.pages.take_if(|pages| *pages == 0 && profile.extension("citus").is_some());
         let source = Source { oid: found.oid, schema: found.schema, name: found.name, shape };
-        let described =
-            Arc::new(Described { source, fingerprint: fingerprint.to_owned(), at: Instant::now() });
+        let described = Arc::new(Described { source, gaps: Mutex::default(), at: Instant::now() });
         lock(&context.memory.sources).put(target.key(context), Arc::clone(&described));
-        Ok(Self { context, profile: database.profile().await?, described, confirmed: true.into() })
+        Ok(Self { context, profile, described, confirmed: true.into() })
     }
 
     /// The table as an earlier call found it. If the work then fails, ask [`Self::is_outdated`].
@@ -98,6 +95,21 @@ impl<'c> SearchedTable<'c> {
         &self.described.source
     }
 
+    /// An extension that the call has already required.
+    pub fn extension(&self, name: &str) -> Result<&Extension> {
+        self.profile.extension(name).ok_or_else(|| Error::internal("an extension was just dropped"))
+    }
+
+    /// See [`Described::gaps`].
+    pub fn gaps(&self) -> &Mutex<HashMap<String, usize>> {
+        &self.described.gaps
+    }
+
+    /// Whether its rows may lie on other servers, to which not every statement can be sent.
+    pub fn may_be_distributed(&self) -> bool {
+        self.profile.is_cloudberry() || self.profile.extension("citus").is_some()
+    }
+
     /// See [`Source::key`].
     pub fn key(&self) -> Option<&[Ident]> {
         self.source().key(self.profile.extension("citus").is_some())
@@ -109,9 +121,9 @@ impl<'c> SearchedTable<'c> {
         if self.confirmed.load(Ordering::Relaxed) {
             return database.read(statements).await;
         }
-        statements.insert(0, Source::fingerprint(&self.source().schema, &self.source().name));
+        statements.insert(0, self.source().fingerprint());
         let mut tables = database.read(statements).await?.into_iter();
-        if tables.next().as_ref().and_then(first_cell) != Some(&self.described.fingerprint) {
+        if tables.next().as_ref().and_then(first_cell) != Some(&self.source().shape.fingerprint) {
             return Err(Error::internal("the table has changed"));
         }
         self.confirmed.store(true, Ordering::Relaxed);
@@ -122,12 +134,6 @@ impl<'c> SearchedTable<'c> {
     pub async fn fetch(&self, statement: Statement) -> Result<Table> {
         self.read(vec![statement.unprepared()]).await.and_then(only)
     }
-
-    /// Whether some line of a statement's plan passes the test.
-    pub async fn plan_has(&self, statement: Statement, test: fn(&str) -> bool) -> Result<bool> {
-        let plan = self.fetch(statement.prefixed("EXPLAIN (VERBOSE, COSTS OFF) ").own()).await?;
-        Ok(plan.rows().filter_map(|row| row.text(0)).any(test))
-    }
 }
 
 impl Target<'_> {
@@ -136,9 +142,9 @@ impl Target<'_> {
     }
 }
 
-/// The tables of a batch whose length is known.
-pub(super) fn several<const N: usize>(tables: Vec<Table>) -> Result<[Table; N]> {
-    tables.try_into().map_err(|_| Error::internal("a statement gave no result"))
+/// The statement whose rows are the lines of another's plan.
+pub(super) fn explained(statement: Statement) -> Statement {
+    statement.prefixed("EXPLAIN (VERBOSE, COSTS OFF) ").own().unprepared()
 }
 
 fn first_cell(table: &Table) -> Option<&str> {

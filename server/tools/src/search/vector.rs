@@ -62,13 +62,13 @@ pub(super) fn is_vector(column: &Column) -> bool {
 /// A column of embeddings.
 pub(super) struct VectorColumn<'s> {
     pub column: &'s Column,
-    pub extension: Extension,
+    pub extension: &'s Extension,
     kind: Kind,
 }
 
 impl<'s> VectorColumn<'s> {
-    pub async fn find(table: &'s SearchedTable<'_>, name: &str) -> Result<Self> {
-        let extension = table.context.database.require_extension("vector").await?;
+    pub fn find(table: &'s SearchedTable<'_>, name: &str) -> Result<Self> {
+        let extension = table.extension("vector")?;
         let column = table.source().column_of(name, "vector", is_vector)?;
         let kind = Kind::named(&column.type_name).expect("only vector columns are found");
         Ok(Self { column, extension, kind })
@@ -94,6 +94,19 @@ impl<'s> VectorColumn<'s> {
         })
     }
 
+    /// The numbers of a value of this column, which has `dimensions` of them.
+    pub fn decode(&self, text: &str, dimensions: usize) -> Option<Vec<f32>> {
+        if self.kind != Kind::Sparse {
+            return serde_json::from_str(text).ok();
+        }
+        let mut values = vec![0.0; dimensions];
+        let entries = text.strip_prefix('{')?.split_once('}')?.0;
+        for (index, value) in entries.split(',').filter_map(|entry| entry.split_once(':')) {
+            *values.get_mut(index.parse::<usize>().ok()?.checked_sub(1)?)? = value.parse().ok()?;
+        }
+        Some(values)
+    }
+
     /// A vector to search for, whether the caller or a model made it.
     pub fn query(&self, values: &[f32], metric: Metric, is_embedded: bool) -> Result<Bind> {
         let text = if is_embedded {
@@ -102,7 +115,7 @@ impl<'s> VectorColumn<'s> {
             self.encode(values)
                 .map_err(|problem| Error::invalid(format!("`query_vector` {problem}")))?
         };
-        if metric == Metric::Cosine && values.iter().all(|value| *value == 0.0) {
+        if metric == Metric::Cosine && is_zero(values) {
             let code = if is_embedded { Code::EmbeddingFailed } else { Code::InvalidParameter };
             return Err(Error::new(
                 code,
@@ -121,14 +134,19 @@ impl<'s> VectorColumn<'s> {
                 values.len()
             ));
         }
-        let fits = match self.kind {
-            Kind::Half => {
-                HalfVector::from_f32_slice(values).as_slice().iter().all(|value| value.is_finite())
-            }
-            Kind::Full | Kind::Sparse => values.iter().all(|value| value.is_finite()),
+        let stored: Vec<f32> = match self.kind {
+            Kind::Half => HalfVector::from_f32_slice(values)
+                .as_slice()
+                .iter()
+                .map(|value| value.to_f32())
+                .collect(),
+            Kind::Full | Kind::Sparse => values.to_vec(),
         };
-        if !fits {
+        if !stored.iter().all(|value| value.is_finite()) {
             return Err(format!("has a number that is too large for {}", self.kind.name()));
+        }
+        if is_zero(&stored) && !is_zero(values) {
+            return Err(format!("is so small that it is all zeros as a {}", self.kind.name()));
         }
         if self.kind != Kind::Sparse {
             return Ok(vector_text(values));
@@ -140,4 +158,8 @@ impl<'s> VectorColumn<'s> {
             entries.map(|(index, value)| format!("{}:{value:?}", index + 1)).collect();
         Ok(format!("{{{}}}/{}", entries.join(","), sparse.dimensions()))
     }
+}
+
+fn is_zero(values: &[f32]) -> bool {
+    values.iter().all(|value| *value == 0.0)
 }

@@ -33,7 +33,7 @@ pub fn embed_articles(owner_url: String) -> Result<EmbeddingOptions> {
     let engine = Engine::new(Settings::load(&overrides)?, Vec::new())?;
     let backfill = Backfill {
         target: Target { schema: None, table: "articles" },
-        text_column: "body",
+        text_columns: &["body"],
         vector_column: None,
         id_column: "id",
         condition: None,

@@ -10,13 +10,12 @@ use std::sync::Arc;
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
-use pgvector::Vector;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokenizers::{Tokenizer, TruncationParams};
 use tokio::sync::OnceCell;
 
-use super::outcome::EmbeddingError;
+use super::outcome::{Embedded, EmbeddingError, Purpose};
 use encoder::Encoder;
 use files::{Fault, Files, Hub};
 use recipe::Recipe;
@@ -47,14 +46,21 @@ impl LocalModel {
         Self(Arc::new(Shared { name, hub: Hub::new(variable), model: OnceCell::new() }))
     }
 
-    pub async fn embed(&self, texts: Vec<String>) -> Result<Vec<Vector>, EmbeddingError> {
+    /// The texts follow the model's own prompt for a purpose, if one is given.
+    pub async fn embed(
+        &self,
+        prompted: Option<Purpose>,
+        texts: Vec<String>,
+    ) -> Result<Vec<Embedded>, EmbeddingError> {
         let run = async {
             // A task of its own lets a long download outlive the call that started it.
             let shared = Arc::clone(&self.0);
             let load = async move { shared.model.get_or_try_init(|| shared.load()).await.cloned() };
             let model = tokio::spawn(load).await??;
-            tokio::task::spawn_blocking(move || model.threads.install(|| model.embed(&texts)))
-                .await?
+            tokio::task::spawn_blocking(move || {
+                model.threads.install(|| model.embed(prompted, &texts))
+            })
+            .await?
         };
         run.await.map_err(|fault| EmbeddingError(format!("local model `{}`: {fault}", self.0.name)))
     }
@@ -76,8 +82,9 @@ impl Shared {
         let weights = files.required("model.safetensors").await?;
         let build = move || -> Result<_, Fault> {
             let mut tokenizer = Tokenizer::from_file(tokenizer)?;
+            // One token more than is kept shows that a text is cut.
             let truncation =
-                TruncationParams { max_length: recipe.max_tokens, ..Default::default() };
+                TruncationParams { max_length: recipe.max_tokens + 1, ..Default::default() };
             tokenizer.with_padding(None).with_truncation(Some(truncation))?;
             let weights = std::fs::read(weights)?;
             let weights = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)?;
@@ -91,19 +98,39 @@ impl Shared {
 }
 
 impl Model {
-    fn embed(&self, texts: &[String]) -> Result<Vec<Vector>, Fault> {
-        let tokenize = |text: &String| -> Result<Vec<u32>, Fault> {
-            let encoding = self.tokenizer.encode_fast(self.recipe.prepare(text), true)?;
-            Ok(encoding.get_ids().to_vec())
+    fn embed(&self, prompted: Option<Purpose>, texts: &[String]) -> Result<Vec<Embedded>, Fault> {
+        let prompt = prompted.map_or("", |purpose| self.recipe.prompt(purpose));
+        let tokenized = texts.par_iter().map(|text| self.tokenize(&format!("{prompt}{text}")));
+        let (tokens, cuts): (Vec<_>, Vec<_>) = tokenized.collect::<Result<_, _>>()?;
+        let unpooled = match self.recipe.pools_prompt || prompt.is_empty() {
+            true => 0,
+            // Its last token is the one that ends every text.
+            false => self.tokenize(prompt)?.0.len().saturating_sub(1),
         };
-        let tokens: Vec<Vec<u32>> = texts.par_iter().map(tokenize).collect::<Result<_, _>>()?;
-        let run = |pack: &[Vec<u32>]| -> candle_core::Result<Vec<Vector>> {
-            let pool = |states: &Tensor| self.recipe.pool(states).map(Vector::from);
+        let run = |pack: &[Vec<u32>]| -> candle_core::Result<Vec<Vec<f32>>> {
+            let pool = |states: &Tensor| self.recipe.pool(states, unpooled);
             self.encoder.forward(pack)?.iter().map(pool).collect()
         };
         let packs = packs(&tokens, self.threads.current_num_threads());
         let packs: Vec<_> = packs.into_par_iter().map(run).collect::<Result<_, _>>()?;
-        Ok(packs.into_iter().flatten().collect())
+        let embedded = |(values, cut_at_tokens): (Vec<f32>, _)| Embedded {
+            vector: values.into(),
+            cut_at_tokens,
+        };
+        Ok(packs.into_iter().flatten().zip(cuts).map(embedded).collect())
+    }
+
+    /// A text's tokens, and their number if it had more.
+    fn tokenize(&self, text: &str) -> Result<(Vec<u32>, Option<usize>), Fault> {
+        let encoding = self.tokenizer.encode_fast(self.recipe.prepare(text), true)?;
+        let (mut tokens, most) = (encoding.get_ids().to_vec(), self.recipe.max_tokens);
+        let last_word =
+            encoding.get_special_tokens_mask().iter().rposition(|special| *special == 0);
+        let cut_at = last_word.filter(|_| tokens.len() > most).map(|place| {
+            tokens.remove(place);
+            most
+        });
+        Ok((tokens, cut_at))
     }
 }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::files::{Fault, Files};
+use crate::embeddings::outcome::Purpose;
 
 /// Room for the special tokens and a word.
 const MIN_TOKENS: usize = 4;
@@ -24,7 +25,10 @@ pub(super) struct Recipe {
     /// Longer texts are cut here, special tokens included.
     pub max_tokens: usize,
     lower_case: bool,
-    prompt: String,
+    query_prompt: String,
+    document_prompt: String,
+    /// Whether the prompt's tokens count towards the vector.
+    pub pools_prompt: bool,
     poolings: Vec<Pooling>,
     normalize: bool,
 }
@@ -62,7 +66,7 @@ struct TokenizerConfig {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Prompts {
-    prompts: HashMap<String, String>,
+    prompts: HashMap<String, Option<String>>,
     default_prompt_name: Option<String>,
 }
 
@@ -70,12 +74,15 @@ impl Recipe {
     /// A plain transformer gets mean pooling, as it does in sentence-transformers.
     pub async fn read(files: &Files<'_>, encoder_tokens: usize) -> Result<Self, Fault> {
         let (mut poolings, mut normalize) = (vec![Pooling::Mean], false);
+        let mut pools_prompt = true;
         for module in files.json::<Vec<Module>>("modules.json").await?.unwrap_or_default() {
             match module.class.rsplit('.').next().unwrap_or_default() {
                 "Transformer" => {}
                 "Pooling" => {
                     let file = format!("{}/config.json", module.path);
-                    poolings = read_poolings(&files.required_json(&file).await?)?;
+                    let config = files.required_json(&file).await?;
+                    poolings = read_poolings(&config)?;
+                    pools_prompt = config.get("include_prompt") != Some(&Value::Bool(false));
                 }
                 "Normalize" => normalize = true,
                 other => return Err(format!("its {other} module is not supported").into()),
@@ -95,25 +102,47 @@ impl Recipe {
         if max_tokens < MIN_TOKENS {
             return Err(format!("its length of {max_tokens} tokens leaves no room for text").into());
         }
-        let Prompts { mut prompts, default_prompt_name } =
+        let Prompts { prompts, default_prompt_name } =
             files.json("config_sentence_transformers.json").await?.unwrap_or_default();
-        let prompt = default_prompt_name.and_then(|name| prompts.remove(&name)).unwrap_or_default();
-        Ok(Self { max_tokens, lower_case: sentence.do_lower_case, prompt, poolings, normalize })
+        // These are the names that sentence-transformers looks for, in its order.
+        let prompt = |names: &[&str]| {
+            let named = || names.iter().filter_map(|name| prompts.get(*name)?.clone());
+            let default = || prompts.get(default_prompt_name.as_ref()?)?.clone();
+            let found = named().find(|prompt| !prompt.is_empty()).or_else(|| named().next());
+            found.or_else(default).unwrap_or_default()
+        };
+        Ok(Self {
+            max_tokens,
+            lower_case: sentence.do_lower_case,
+            query_prompt: prompt(&["query"]),
+            document_prompt: prompt(&["document", "passage", "corpus"]),
+            pools_prompt,
+            poolings,
+            normalize,
+        })
+    }
+
+    /// What the model was trained to find before such a text.
+    pub fn prompt(&self, purpose: Purpose) -> &str {
+        match purpose {
+            Purpose::Query => &self.query_prompt,
+            Purpose::Document => &self.document_prompt,
+        }
     }
 
     /// The text as the tokenizer is to see it.
     pub fn prepare(&self, text: &str) -> String {
-        let text = format!("{}{text}", self.prompt);
         if self.lower_case { text.trim().to_lowercase() } else { text.trim().to_owned() }
     }
 
-    /// Reduces one text's token states, a row each, to its vector.
-    pub fn pool(&self, states: &Tensor) -> candle_core::Result<Vec<f32>> {
-        let tokens = states.dim(0)?;
+    /// Reduces one text's token states, a row each, to its vector. The first `unpooled` are left out.
+    pub fn pool(&self, all: &Tensor, unpooled: usize) -> candle_core::Result<Vec<f32>> {
+        let tokens = all.dim(0)?.saturating_sub(unpooled).max(1);
+        let states = all.narrow(0, all.dim(0)?.saturating_sub(tokens), tokens)?;
         let mut vector = Vec::new();
         for pooling in &self.poolings {
             let pooled = match pooling {
-                Pooling::First => states.get(0)?,
+                Pooling::First => all.get(0)?,
                 Pooling::Max => states.max(0)?,
                 Pooling::Mean => states.mean(0)?,
                 Pooling::MeanSqrtLength => (states.sum(0)? / (tokens as f64).sqrt())?,

@@ -104,6 +104,7 @@ impl vector_search::Hook for Hooks {
         let fusion = Fusion {
             k: RRF_K,
             candidates: (4 * limit).clamp(40, MAX_ROWS_FOR_TEXT),
+            expands: false,
             shows_distance: true,
             columns: ["rrf", "dense_rank", "lexical_rank"],
         };
@@ -142,6 +143,9 @@ impl hybrid_search::Hook for Hooks {
                 "`candidates` must be at least `limit`, which is {limit}"
             )));
         }
+        if args.expand && args.ranker != hybrid_search::Ranker::Bm25 {
+            return Err(Error::invalid("`expand` needs the ranker bm25, which can weigh words"));
+        }
         let semantic = Semantic {
             column: &args.vector_column,
             vector: args.query_vector.as_deref().map(floats).transpose()?,
@@ -151,7 +155,13 @@ impl hybrid_search::Hook for Hooks {
             ef_search: args.ef_search.map(count),
         };
         let columns = ["score", "vector_rank", "text_rank"];
-        let fusion = Fusion { k: count(args.rrf_k), candidates, shows_distance: false, columns };
+        let fusion = Fusion {
+            k: count(args.rrf_k),
+            candidates,
+            expands: args.expand,
+            shows_distance: false,
+            columns,
+        };
         let request = text_request!(call, args, |words| Ranking::Hybrid(semantic, words, fusion));
         search(call, &self.searches, &request).await
     }

@@ -1,16 +1,17 @@
 //! BM25, written with PostgreSQL's own functions and the textbook constants.
 //!
-//! Unnesting each `tsvector` would be several times slower than `ts_rank_cd`, which gives both
-//! figures that are needed. With every weight at 1, it is the number of times that a term occurs;
-//! with normalisation 2, it is that number over the document's length.
+//! Unnesting each `tsvector` would be several times slower than `ts_rank`, from which both figures
+//! follow. With every weight at 1, a term that occurs n times ranks (1/1² + … + 1/n²) / (π²/6);
+//! and normalisation 2 divides that by the document's length.
 
 use super::prune::Weighted;
-use super::terms::Term;
 use crate::search::compose::{Part, emit, part};
 use pgwright_runtime::sql::{Bind, Ident};
 
 const K1: f64 = 1.2;
 const B: f64 = 0.75;
+/// π²/6, as PostgreSQL has it.
+const SERIES: &str = "1.64493406685";
 
 /// One query's terms, weighed against a corpus.
 pub(super) struct Bm25 {
@@ -21,18 +22,23 @@ pub(super) struct Bm25 {
 }
 
 impl Bm25 {
-    pub fn new<'t>(
-        terms: impl Iterator<Item = (&'t Term, f64)>,
-        documents: f64,
-        average_length: f64,
-    ) -> Self {
-        let documents = documents.max(1.0);
-        let weigh = |(term, count): (&Term, f64)| {
-            let count = count.min(documents);
-            let rarity = (1.0 + (documents - count + 0.5) / (count + 0.5)).ln();
-            (term.quoted.clone(), term.repeats as f64 * rarity * (K1 + 1.0), count / documents)
-        };
-        Self { terms: terms.map(weigh).collect(), documents, average_length }
+    pub fn new(documents: f64, average_length: f64) -> Self {
+        Self { terms: Vec::new(), documents: documents.max(1.0), average_length }
+    }
+
+    /// The inverse frequency of a term that `count` documents have.
+    pub fn rarity(&self, count: f64) -> f64 {
+        let count = count.min(self.documents);
+        (1.0 + (self.documents - count + 0.5) / (count + 0.5)).ln()
+    }
+
+    /// Has the query ask for a term this many more times.
+    pub fn add(&mut self, quoted: &str, times: f64, count: f64) {
+        let weight = times * self.rarity(count) * (K1 + 1.0);
+        match self.terms.iter_mut().find(|(known, ..)| known == quoted) {
+            Some((_, earlier, _)) => *earlier += weight,
+            None => self.terms.push((quoted.to_owned(), weight, (count / self.documents).min(1.0))),
+        }
     }
 
     pub fn weighted(&self) -> Vec<Weighted<'_>> {
@@ -44,25 +50,52 @@ impl Bm25 {
 
     /// The score of `words`, a column made by [`marked`].
     pub fn score(&self, words: &Ident) -> impl Part {
+        let terms = Bind::array(self.terms.iter().map(|(quoted, ..)| quoted));
+        let weights = Bind::array(self.terms.iter().map(|(_, weight, _)| weight.to_string()));
+        let each = self.term_score("weight", rank(words, "term", ""), "length");
+        (
+            ("(SELECT coalesce(sum(", each, "), 0) FROM (SELECT ", length(words)),
+            (" OFFSET 0) measured (length), unnest(", terms, "::tsquery[], ", weights),
+            ("::float8[]) terms (term, weight) WHERE ", words, " @@ term)"),
+        )
+    }
+
+    /// A much cheaper score, if `matching` is the one term: from the two columns of [`ranks`].
+    pub fn lone_score(&self, matching: &str, [plain, divided]: &[Ident; 2]) -> Option<impl Part> {
+        let [(quoted, weight, _)] = self.terms.as_slice() else { return None };
+        let length = ("round(", plain, " / ", (divided, ")"));
+        (quoted == matching).then(|| self.term_score(number(*weight), plain, length))
+    }
+
+    fn term_score(&self, weight: impl Part, rank: impl Part, length: impl Part) -> impl Part {
         part(move |sql| {
-            let number = |value: f64| (Bind::text(value.to_string()), "::float8");
-            let terms = Bind::array(self.terms.iter().map(|(quoted, ..)| quoted));
-            let weights = Bind::array(self.terms.iter().map(|(_, weight, _)| weight.to_string()));
-            emit!(sql, "(SELECT coalesce(sum(weight / (1 + (", number(K1 * (1.0 - B)), " + ");
-            emit!(sql, number(K1 * B / self.average_length), " * ", length(words));
-            // A vector that was stripped of its positions counts each term once.
-            emit!(sql, ") / greatest(ts_rank_cd('{1,1,1,1}', ", words, ", term), 1))), 0)");
+            let (fixed, for_each_word) = (K1 * (1.0 - B), K1 * B / self.average_length);
             emit!(
                 sql,
-                " FROM unnest(",
-                terms,
-                "::tsquery[], ",
-                weights,
-                "::float8[]) terms (term, weight)"
+                weight,
+                " / (1 + (",
+                number(fixed),
+                " + ",
+                number(for_each_word),
+                " * ",
+                length
             );
-            emit!(sql, " WHERE ", words, " @@ term)");
+            // What the series lacks after n terms is close to 1 / (n + 0.5), up to the 255 that are kept.
+            emit!(sql, ") / round(1 / (", SERIES, " * (1 - ", rank, ")) - 0.5))");
         })
     }
+}
+
+/// The select list from which [`Bm25::lone_score`] follows.
+pub(super) fn ranks(
+    document: impl Part,
+    term: impl Part,
+    [plain, divided]: &[Ident; 2],
+) -> impl Part {
+    part(move |sql| {
+        emit!(sql, rank(&document, &term, ""), " AS ", plain, ", ");
+        emit!(sql, rank(&document, &term, ", 2"), " AS ", divided);
+    })
 }
 
 /// A document with one occurrence of a lexeme that no parser makes, to measure its length by.
@@ -72,5 +105,13 @@ pub(super) fn marked(document: impl Part) -> impl Part {
 
 /// The number of words in a [`marked`] document.
 pub(super) fn length(marked: impl Part) -> impl Part {
-    ("(round(1 / ts_rank_cd('{1,1,1,1}', ", marked, ", ''' ''', 2)) - 1)")
+    (("(round(1 / (", SERIES, " * "), rank(marked, "''' '''", ", 2"), ")) - 1)")
+}
+
+fn rank(document: impl Part, term: impl Part, normalisation: &'static str) -> impl Part {
+    (("ts_rank('{1,1,1,1}', ", document, ", "), term, normalisation, ")::float8")
+}
+
+fn number(value: f64) -> impl Part {
+    (Bind::text(value.to_string()), "::float8")
 }

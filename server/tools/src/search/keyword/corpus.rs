@@ -2,41 +2,48 @@
 //! how long they are.
 //!
 //! They are counted, through the index where there is one. Only on a large table with current
-//! statistics does `ANALYZE`'s estimate stand in for the count of a common term.
+//! statistics does `ANALYZE`'s estimate stand in for the count of a common term. It is of all rows,
+//! so it is never used for a caller who sees only some.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::bm25;
 use super::document::Document;
-use super::terms::{Term, any_of};
-use crate::search::compose::{emit, joined, part, statement};
+use crate::search::compose::{Part, emit, part, statement};
 use crate::search::memory::Measured;
 use crate::search::scope::Scope;
-use crate::search::table::{SearchedTable, several};
-use pgwright_runtime::Result;
-use pgwright_runtime::lock;
+use crate::search::survey::{Answers, Survey};
+use crate::search::table::SearchedTable;
 use pgwright_runtime::sql::{Bind, Statement};
+use pgwright_runtime::{Error, Result, lock};
 
 /// A table of up to this many rows is always counted.
-const COUNTED_ROWS: i64 = 20_000;
-/// So is a term in fewer documents than this: counting is quick, and the estimate rough.
-const COUNTED_DOCUMENTS: f64 = 3_000.0;
+const COUNTED_ROWS: usize = 20_000;
+/// So is a term in fewer documents than this, since the estimate is rough. A lone term is not:
+/// its frequency changes no order.
+const COUNTED_DOCUMENTS: usize = 3_000;
 /// How many documents the average length is taken from. Parsing one costs far more than reading it.
-const SAMPLE_STORED: f64 = 3_000.0;
-const SAMPLE_PARSED: f64 = 1_500.0;
+const SAMPLE_STORED: usize = 3_000;
+const SAMPLE_PARSED: usize = 1_500;
 /// The average length is kept while the number of documents stays this close, for this long.
 const LENGTH_DRIFT: f64 = 0.02;
 const LENGTH_LIFETIME: Duration = Duration::from_secs(300);
 /// Fewer documents are measured anew each time.
 const MIN_REMEMBERED_DOCUMENTS: f64 = 200.0;
+/// Bounds the work for a query that is about to be refused for its length.
+const MOST_COUNTED_TERMS: usize = 1_000;
 
-/// How many documents there are, and how many have each term.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Frequencies {
+/// How many documents there are, and their average number of words.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
     pub documents: f64,
-    pub of_terms: Vec<f64>,
-    pub is_estimated: bool,
+    pub average_length: f64,
 }
+
+/// How many documents have each term, by its quoted form, and whether that is an estimate.
+#[derive(Default)]
+pub(super) struct Frequencies(HashMap<String, (f64, bool)>);
 
 /// The documents of one table.
 #[derive(Clone, Copy)]
@@ -45,156 +52,179 @@ pub(super) struct Corpus<'s> {
     pub document: &'s Document<'s>,
 }
 
-impl Corpus<'_> {
-    /// The frequencies in the whole table, whatever the search's filters.
-    pub async fn frequencies(self, terms: &[Term]) -> Result<Frequencies> {
-        let everything = Scope::default();
-        let Some((documents, shares)) = self.estimates(terms).await? else {
-            return self.count(terms, &everything, &everything).await;
-        };
-        let estimate = |share: Option<f64>| {
-            Some(share? * documents).filter(|count| *count >= COUNTED_DOCUMENTS)
-        };
-        let estimates: Vec<_> = shares.into_iter().map(estimate).collect();
-        let rare = terms.iter().zip(&estimates).filter(|(_, estimate)| estimate.is_none());
-        let rare: Vec<_> = rare.map(|(term, _)| term.clone()).collect();
-        let mut counts = Vec::new().into_iter();
-        if !rare.is_empty() {
-            let counted = self.table.fetch(self.term_counts(&rare, &everything)).await?;
-            counts = counted.one()?.get::<Vec<f64>>(0)?.into_iter();
-        }
-        let of_terms = estimates
-            .into_iter()
-            .filter_map(|estimate| estimate.or_else(|| counts.next()))
-            .collect();
-        Ok(Frequencies { documents, of_terms, is_estimated: rare.len() < terms.len() })
+impl Frequencies {
+    /// Reads the value of [`Corpus::frequencies`].
+    pub fn read(json: Option<&str>) -> Result<Self> {
+        serde_json::from_str(json.unwrap_or("{}")).map(Self).map_err(Error::internal)
     }
 
-    /// The exact frequencies in a scope. Those of its rows that are in `documents` count as such.
-    pub async fn count(
-        self,
-        terms: &[Term],
-        scope: &Scope<'_>,
-        documents: &Scope<'_>,
-    ) -> Result<Frequencies> {
-        let (source, column) = (self.table.source(), &self.document.column.name);
-        let all = statement!(
-            "SELECT count(*) FROM ",
-            source,
-            " WHERE ",
-            column,
-            " IS NOT NULL",
-            documents
+    pub fn of(&self, quoted: &str) -> f64 {
+        self.0.get(quoted).map_or(0.0, |(count, _)| *count)
+    }
+
+    pub fn is_estimated(&self) -> bool {
+        self.0.values().any(|(_, is_estimated)| *is_estimated)
+    }
+}
+
+impl Corpus<'_> {
+    /// The statement whose row is a `tsquery` and the [`Frequencies`] of its terms: in a scope, or
+    /// else in the whole table.
+    pub fn count_terms(self, query: impl Part, scope: Option<&Scope<'_>>) -> Statement {
+        let quoted = Bind::text("'(?:[^']|'')*'");
+        let counting = statement!(
+            ("WITH pgwright_query AS MATERIALIZED (SELECT ", query, "::text AS printed), "),
+            "pgwright_terms AS MATERIALIZED (SELECT DISTINCT quoted[1]::tsquery AS term ",
+            ("FROM pgwright_query, regexp_matches(printed, ", quoted, ", 'g') quoted"),
+            (" LIMIT ", MOST_COUNTED_TERMS, ")"),
+            (" SELECT printed, ", self.frequencies(scope), " FROM pgwright_query"),
         );
-        let statements = vec![all.unprepared(), self.term_counts(terms, scope).unprepared()];
-        let [all, each] = several(self.table.read(statements).await?)?;
-        Ok(Frequencies {
-            documents: all.one()?.get(0)?,
-            of_terms: each.one()?.get(0)?,
-            is_estimated: false,
+        if scope.is_some() { counting.unprepared() } else { counting }
+    }
+
+    /// A JSON value with the frequency of each `term` of the CTE `pgwright_terms`.
+    pub fn frequencies(self, scope: Option<&Scope<'_>>) -> impl Part {
+        part(move |sql| {
+            let Self { table, document } = self;
+            let source = table.source();
+            let [term, count] = ["term", "count"].map(|name| source.unused_name(name));
+            let aggregate = ("(SELECT json_object_agg(", &term, "::text, json_build_array(");
+            if !self.looks_up_terms() {
+                // Without an index, matching first would parse most documents twice.
+                let any = "(SELECT string_agg(term::text, ' | ')::tsquery FROM pgwright_terms)";
+                let may_be_indexed = source.is_opaque() || document.index.is_some();
+                let matches = may_be_indexed.then_some((" AND ", document, " @@ ", any));
+                return emit!(
+                    sql,
+                    (aggregate, &count, ", false)) FROM (SELECT term, count(*) FROM (SELECT "),
+                    (document, " AS words FROM ", source),
+                    (" WHERE true", matches, scope, " OFFSET 0) documents, "),
+                    "LATERAL (SELECT term FROM pgwright_terms WHERE words @@ term OFFSET 0) had",
+                    (" GROUP BY term) counted (", &term, ", ", (&count, "))")),
+                );
+            }
+            emit!(
+                sql,
+                (aggregate, "coalesce(", &count, ", (SELECT count(*) FROM "),
+                (source, " WHERE ", document, " @@ "),
+                (&term, scope, ")), ", &count),
+                " IS NOT NULL)) FROM (SELECT term, ",
+            );
+            match self.statistics().filter(|_| scope.is_none()) {
+                None => emit!(sql, "NULL::float8 FROM pgwright_terms"),
+                Some(statistics) => emit!(
+                    sql,
+                    ("CASE WHEN estimate >= ", COUNTED_DOCUMENTS, " OR count(*) OVER () = 1"),
+                    (" THEN estimate END FROM pgwright_terms LEFT JOIN (", statistics),
+                    " OFFSET 0) known ON true, LATERAL (SELECT documents * shares[array_position(",
+                    "lexemes, (tsvector_to_array(term::text::tsvector))[1])] AS estimate OFFSET 0) e",
+                ),
+            }
+            emit!(sql, ") estimated (", &term, ", ", &count, "))");
         })
     }
 
-    /// Whether any row of the scope matches a `tsquery`.
-    pub async fn has_match(self, tsquery: &str, scope: &Scope<'_>) -> Result<bool> {
-        // Told of a limit, the planner would scan the table in the hope of an early match.
-        let probe = statement!(
-            ("WITH pgwright_matches AS MATERIALIZED (SELECT FROM ", self.table.source()),
-            (" WHERE ", self.document, " @@ ", Bind::text(tsquery)),
-            ("::tsquery", scope, ") SELECT FROM pgwright_matches LIMIT 1"),
-        );
-        Ok(!self.table.fetch(probe).await?.is_empty())
+    /// The statement that counts the documents of a scope.
+    pub fn count(self, scope: &Scope<'_>) -> Statement {
+        statement!(self.documents(), scope).unprepared()
     }
 
-    /// The average number of words in a document: of all of them, or of a fixed sample of many.
-    pub async fn average_length(self, documents: f64) -> Result<f64> {
-        let Self { table, document } = self;
-        let (source, column) = (table.source(), &document.column.name);
-        let remembered = &table.context.memory.lengths;
-        let key = (
-            table.context.database.key(),
-            source.oid,
-            column.name().to_owned(),
-            document.language.clone(),
-        );
-        let holds = |measured: &Measured| {
-            measured.at.elapsed() < LENGTH_LIFETIME
-                && (measured.documents / documents - 1.0).abs() <= LENGTH_DRIFT
+    /// The statement that says whether a row of the scope matches a query. A single word, which
+    /// cannot be widened, is not looked up.
+    pub fn has_match(self, query: impl Part, scope: &Scope<'_>) -> Statement {
+        // Told of a limit, the planner would scan the table in the hope of an early match.
+        statement!(
+            ("WITH pgwright_matches AS MATERIALIZED (SELECT 1 FROM ", self.table.source()),
+            (" WHERE numnode(", &query, ") > 1"),
+            (" AND ", self.document, " @@ ", &query),
+            (scope, ") SELECT EXISTS (SELECT 1 FROM pgwright_matches)"),
+        )
+        .unprepared()
+    }
+
+    /// Asks for the [`Size`]. The length is of all documents, or of a fixed sample of many.
+    pub fn size<'t>(
+        table: &'t SearchedTable<'t>,
+        document: &Document<'_>,
+        survey: &mut Survey,
+    ) -> impl FnOnce(&Answers) -> Result<Size> + use<'t> {
+        let (corpus, source, column) =
+            (Corpus { table, document }, table.source(), &document.column.name);
+        let lengths = &table.context.memory.lengths;
+        let scope = table.context.database.key();
+        let key = (scope, source.oid, column.name().to_owned(), document.language.clone());
+        let known = lock(lengths).get(&key).copied();
+        let known = known.filter(|measured| measured.at.elapsed() < LENGTH_LIFETIME);
+        let bound = |factor: f64| {
+            let documents = known.map_or(0.0, |measured| measured.documents * factor);
+            (Bind::text(documents.to_string()), "::float8")
         };
-        if let Some(measured) = lock(remembered).get(&key).copied().filter(holds) {
-            return Ok(measured.length);
-        }
-        let share = if document.is_stored() { SAMPLE_STORED } else { SAMPLE_PARSED } / documents;
-        let sample = part(|sql| match Bind::text((100.0 * share).to_string()) {
-            _ if share >= 1.0 => emit!(sql, " WHERE "),
-            // Only a table's own pages can be sampled.
-            percent if source.is_opaque() => {
+        let sampled = if document.is_stored() { SAMPLE_STORED } else { SAMPLE_PARSED };
+        let share = ("(SELECT least(1, ", sampled, " / greatest(n, 1)) FROM pgwright_size)");
+        // Only a table's own pages can be sampled, and a policy may hide every row of those.
+        let has_pages = !source.is_opaque() && !source.hides_rows() && !table.may_be_distributed();
+        let sample = part(|sql| match has_pages {
+            true => emit!(sql, " TABLESAMPLE SYSTEM (100 * ", share, ") REPEATABLE (0) WHERE "),
+            false => {
                 emit!(
                     sql,
                     " WHERE hashtext(",
                     column,
-                    "::text) & 1048575 < 10486 * ",
-                    percent,
-                    "::float8 AND "
-                );
+                    "::text) & 1048575 < 1048576 * ",
+                    share,
+                    " AND "
+                )
             }
-            percent => emit!(sql, " TABLESAMPLE SYSTEM (", percent, ") REPEATABLE (0) WHERE "),
         });
-        let length = bm25::length(bm25::marked(document));
-        let average =
-            statement!("SELECT avg(", length, ") FROM ", source, sample, column, " IS NOT NULL");
-        let length = table.fetch(average).await?.one()?.get::<Option<f64>>(0)?;
-        let length = length.filter(|length| *length > 0.0).unwrap_or(1.0);
-        if documents >= MIN_REMEMBERED_DOCUMENTS {
-            lock(remembered).put(key, Measured { length, documents, at: Instant::now() });
+        let estimate =
+            corpus.statistics().map(|known| ("(SELECT documents FROM (", known, ") known), "));
+        let question = survey.ask(statement!(
+            ("WITH pgwright_size AS MATERIALIZED (SELECT coalesce(", estimate, "("),
+            (corpus.documents(), "))::float8 AS n) SELECT n, CASE WHEN n NOT BETWEEN "),
+            (bound(1.0 - LENGTH_DRIFT), " AND ", bound(1.0 + LENGTH_DRIFT)),
+            (" THEN (SELECT avg(", bm25::length(bm25::marked(document)), ") FROM ", source),
+            (sample, column, " IS NOT NULL) END FROM pgwright_size"),
+        ));
+        move |answers| {
+            let row = answers.to(question)?.one()?;
+            let (documents, measured) = (row.get(0)?, row.get::<Option<f64>>(1)?);
+            if let Some(length) = measured.filter(|_| documents >= MIN_REMEMBERED_DOCUMENTS) {
+                lock(lengths).put(key, Measured { length, documents, at: Instant::now() });
+            }
+            let length = measured.or(known.map(|measured| measured.length));
+            Ok(Size {
+                documents,
+                average_length: length.filter(|length| *length > 0.0).unwrap_or(1.0),
+            })
         }
-        Ok(length)
     }
 
-    async fn estimates(self, terms: &[Term]) -> Result<Option<(f64, Vec<Option<f64>>)>> {
-        let Some(index) = self.document.index.filter(|_| !self.table.source().is_opaque()) else {
-            return Ok(None);
-        };
-        let binds = [
-            Bind::oid(self.table.source().oid),
-            if self.document.is_stored() { Bind::null() } else { Bind::text(&index.name) },
-            Bind::text(self.document.column.name.name()),
-            Bind::array(terms.iter().map(|term| &term.lexeme)),
-            Bind::integer(index.place),
-            Bind::integer(COUNTED_ROWS),
-        ];
-        let [found] = several(
-            self.table.read(vec![Statement::new(include_str!("statistics.sql"), binds)]).await?,
-        )?;
-        found.rows().next().map(|row| Ok((row.get(0)?, row.get(1)?))).transpose()
+    fn documents(self) -> impl Part {
+        let has_text = (" WHERE ", &self.document.column.name, " IS NOT NULL");
+        ("SELECT count(*) FROM ", self.table.source(), has_text)
     }
 
-    /// The statement whose one cell is an array of each term's count.
-    fn term_counts(self, terms: &[Term], scope: &Scope<'_>) -> Statement {
-        let Self { table, document } = self;
-        let source = table.source();
-        // A lookup for each term is no use where the planner cannot hand it to an index.
-        if document.index.is_some() && !source.is_opaque() && !table.profile.is_cloudberry() {
-            let term = source.unused_name("term");
-            return statement!(
-                ("SELECT ARRAY(SELECT (SELECT count(*) FROM ", source),
-                (" WHERE ", document, " @@ ", &term),
-                scope,
-                (") FROM unnest(", Bind::array(terms.iter().map(|term| &term.quoted))),
-                ("::tsquery[]) terms (", &term, "))"),
-            );
-        }
-        let counts = terms.iter().map(|term| {
-            ("count(*) FILTER (WHERE words @@ ", Bind::text(&term.quoted), "::tsquery)")
-        });
-        // Without an index, matching first would parse most documents twice.
-        let may_be_indexed = document.index.is_some() || source.is_opaque();
-        let matches = may_be_indexed
-            .then(|| (" AND ", document, " @@ ", (Bind::text(any_of(terms)), "::tsquery")));
-        statement!(
-            ("SELECT ARRAY[", joined(counts, ", "), "]"),
-            (" FROM (SELECT ", document, " AS words FROM ", source),
-            (" WHERE true", matches, scope, " OFFSET 0) documents"),
-        )
+    /// Whether the planner can hand each term to an index. Under row security it may not.
+    fn looks_up_terms(self) -> bool {
+        let shape = &self.table.source().shape;
+        self.document.index.is_some()
+            && !(shape.is_remote || shape.has_row_security || self.table.may_be_distributed())
+    }
+
+    /// `statistics.sql`, for a table that may have statistics which hold for this caller.
+    fn statistics(self) -> Option<impl Part> {
+        let (source, document) = (self.table.source(), self.document);
+        let may_have = self.looks_up_terms() && !source.is_opaque();
+        let index = document.index.filter(|_| may_have)?;
+        let name = if document.is_stored() { Bind::null() } else { Bind::text(&index.name) };
+        Some((
+            (
+                "WITH pgwright_analyzed (oid, index, name, place, fewest) AS (SELECT ",
+                Bind::oid(source.oid),
+            ),
+            (", ", name, "::name, ", Bind::text(document.column.name.name())),
+            ("::name, ", Bind::integer(index.place), ", ", COUNTED_ROWS),
+            (")\n", include_str!("statistics.sql")),
+        ))
     }
 }

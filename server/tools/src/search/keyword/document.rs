@@ -2,7 +2,7 @@
 
 use postgres_protocol::escape::escape_literal;
 
-use crate::search::compose::{Part, emit};
+use crate::search::compose::{Part, emit, part};
 use crate::search::source::{Column, Index, Source};
 use pgwright_runtime::sql::Builder;
 
@@ -30,12 +30,14 @@ impl<'s> Document<'s> {
             parsing(expression, text).filter(|found| found.language == literal)
         };
         let index_on =
-            |column: &Column| text_indexes(source).find(|index| index.key == column.quoted);
-        let on_expression =
-            text_indexes(source).find_map(|index| Some((index, parses(&index.key)?.coalesces)));
+            |column: &Column| text_indexes(source, column).find(|index| index.key == column.quoted);
+        let on_expression = text_indexes(source, text)
+            .find_map(|index| Some((index, parses(&index.key)?.coalesces)));
         // A generated column holds the same vector, already parsed.
         let is_twin = |column: &&'s Column| {
-            column.readable && column.generated.as_deref().and_then(parses).is_some()
+            column.readable
+                && column.table == text.table
+                && column.generated.as_deref().and_then(parses).is_some()
         };
         let stored =
             if text.is_tsvector() { Some(text) } else { source.shape.columns.iter().find(is_twin) };
@@ -46,6 +48,11 @@ impl<'s> Document<'s> {
             (None, None) => (text, false, None),
         };
         Self { column, language: language.to_owned(), coalesces, index }
+    }
+
+    /// The configuration, as a constant. An index on an expression matches nothing else.
+    pub fn configuration(&self) -> impl Part {
+        part(|sql| _ = sql.literal(&self.language))
     }
 
     pub fn is_stored(&self) -> bool {
@@ -66,7 +73,8 @@ impl<'s> Document<'s> {
         if self.index.is_some() || source.is_opaque() {
             return None;
         }
-        let other = text_indexes(source).find_map(|index| parsing(&index.key, self.column));
+        let other =
+            text_indexes(source, self.column).find_map(|index| parsing(&index.key, self.column));
         let advice = other.map(|other| format!(" It has one for the language {}.", other.language));
         let (name, advice) = (self.column.name.name(), advice.unwrap_or_default());
         Some(format!("No full-text index matches `{name}`, so every row was read.{advice}"))
@@ -79,14 +87,13 @@ impl Part for Document<'_> {
         if self.is_stored() {
             return emit!(sql, name);
         }
-        // An index on an expression matches only a constant.
-        sql.text("to_tsvector(").literal(&self.language).text(", ");
+        emit!(sql, "to_tsvector(", self.configuration(), ", ");
         if self.coalesces { emit!(sql, "coalesce(", name, ", ''))") } else { emit!(sql, name, ")") }
     }
 }
 
-fn text_indexes(source: &Source) -> impl Iterator<Item = &Index> {
-    source.shape.indexes.iter().filter(|index| index.serves("@@") && !index.partial)
+fn text_indexes<'s>(source: &'s Source, column: &Column) -> impl Iterator<Item = &'s Index> {
+    source.indexes_beside(column).filter(|index| index.serves("@@") && !index.partial)
 }
 
 /// Recognises `to_tsvector('english', body)`, also with `coalesce(body, '')`, as the catalog prints it.

@@ -3,7 +3,9 @@
 mod bm25;
 mod corpus;
 mod document;
+mod feedback;
 mod prune;
+mod reading;
 mod terms;
 
 use serde_json::{Map, Value, json};
@@ -12,35 +14,39 @@ use bm25::Bm25;
 use corpus::{Corpus, Frequencies};
 use document::Document;
 use prune::Candidates;
-use terms::{Parsed, Term, any_of};
+use reading::Reading;
+use terms::{Term, any_of};
 
 use super::compose::{Part, emit, statement};
 use super::frame::Frame;
 use super::request::{Keywords, MatchMode, QueryMode, Ranker};
 use super::scope::Scope;
 use super::source::Column;
+use super::survey::{Answers, Survey};
 use super::table::SearchedTable;
-use pgwright_runtime::sql::{Bind, Builder};
-use pgwright_runtime::{Error, Result, nearest};
+use pgwright_runtime::result::Table;
+use pgwright_runtime::sql::{Bind, Builder, Ident};
+use pgwright_runtime::{Error, Result};
 
 const MAX_TERMS: usize = 500;
-/// Under [`MatchMode::AnyUncommon`], a term in more than this share of the rows is dropped.
-const COMMON_PERCENT: f64 = 40.0;
 /// How many documents a pruned search scores: at least this, and this many for each row wanted.
 const MIN_BUDGET: usize = 1_500;
 const BUDGET_PER_ROW: usize = 20;
 
 /// One query, ready to run.
 pub(super) struct KeywordSearch<'s> {
+    table: &'s SearchedTable<'s>,
     request: &'s Keywords<'s>,
     column: &'s Column,
     document: Document<'s>,
+    terms: Vec<Term>,
+    /// The terms that the best rows of a first search added.
+    borrowed: Option<Vec<Term>>,
     reading: Reading,
     bm25: Option<Bm25>,
     is_estimated: bool,
     wanted: usize,
     pruned: Option<Candidates>,
-    pub notices: Vec<String>,
 }
 
 /// What a pruned search found: how many rows it scored, and the lowest score among those it kept.
@@ -50,109 +56,123 @@ pub(super) struct Scored {
     pub lowest_kept: f64,
 }
 
-/// How a query was understood.
-#[derive(Default)]
-struct Reading {
-    /// The `tsquery` that rows must match; empty if there is nothing to look for.
-    matching: String,
-    is_any: bool,
-    widened: bool,
-    widening_refused: bool,
-    /// The terms that were too common to search for.
-    dropped: Vec<String>,
-}
-
 impl<'s> KeywordSearch<'s> {
-    /// The column that `request` names.
+    /// The column that `request` names. This also checks its language.
     pub fn column(table: &'s SearchedTable<'_>, request: &Keywords<'_>) -> Result<&'s Column> {
-        table
-            .source()
-            .column_of(request.column, "text", |column| column.is_text() || column.is_tsvector())
+        let fits = |column: &Column| column.is_text() || column.is_tsvector();
+        let column = table.source().column_of(request.column, "text", fits)?;
+        table.source().language(request.language).map(|_| column)
     }
 
-    pub async fn prepare(
+    /// Asks how the database reads `text` and how common its terms are. The answers make the search.
+    pub fn ask(
         table: &'s SearchedTable<'s>,
         request: &'s Keywords<'s>,
         scope: &Scope<'_>,
         text: &str,
         wanted: usize,
-    ) -> Result<Self> {
-        let column = Self::column(table, request)?;
-        let text = &match request.query_mode {
-            QueryMode::Websearch => terms::without_stray_operators(text),
-            QueryMode::Plain | QueryMode::Phrase => text.to_owned(),
+        survey: &mut Survey,
+    ) -> Result<impl FnOnce(&Answers) -> Result<Self> + use<'s>> {
+        let (source, column) = (table.source(), Self::column(table, request)?);
+        let (parser, text) = match request.query_mode {
+            QueryMode::Websearch => ("websearch_to_tsquery(", terms::without_stray_operators(text)),
+            QueryMode::Plain => ("plainto_tsquery(", text.to_owned()),
+            QueryMode::Phrase => ("phraseto_tsquery(", text.to_owned()),
         };
-        let (language, strict) = parse_in_database(table, request, text).await?;
-        let document = Document::new(table.source(), column, &language);
+        let document = Document::new(source, column, source.language(request.language)?);
         let corpus = Corpus { table, document: &document };
-        let parsed = terms::parse(&strict);
-        if parsed.terms.len() > MAX_TERMS {
-            return Err(Error::invalid(format!(
-                "a query can have at most {MAX_TERMS} distinct words"
-            )));
-        }
+        let query = || (parser, document.configuration(), ", ", (Bind::text(&text), "::text)"));
         let is_bm25 = request.ranker == Ranker::Bm25;
-        let frequencies = match parsed.terms.as_slice() {
-            terms if is_bm25 && !terms.is_empty() => corpus.frequencies(terms).await?,
-            _ => Frequencies::default(),
-        };
-        let reading = match request.match_mode {
-            _ if strict.is_empty() => Reading::default(),
-            MatchMode::AnyUncommon => {
-                let with_text = scope.with_text_in(&column.name);
-                Reading::uncommon(
-                    &parsed.terms,
-                    &corpus.count(&parsed.terms, scope, &with_text).await?,
-                )
+        let parse = survey.ask(match is_bm25 {
+            true => corpus.count_terms(query(), None),
+            false => statement!("SELECT ", query(), "::text, NULL"),
+        });
+        let size = is_bm25.then(|| Corpus::size(table, &document, survey));
+        let has_match = (request.match_mode == MatchMode::AllThenAny)
+            .then(|| survey.ask(corpus.has_match(query(), scope)));
+        let in_scope = (request.match_mode == MatchMode::AnyUncommon).then(|| {
+            let documents = corpus.count(&scope.with_text_in(&column.name));
+            [corpus.count_terms(query(), Some(scope)), documents].map(|asked| survey.ask(asked))
+        });
+
+        Ok(move |answers: &Answers| {
+            let row = |question| answers.to(question)?.one();
+            let strict: String = row(parse)?.get(0)?;
+            let parsed = terms::parse(&strict);
+            if parsed.terms.len() > MAX_TERMS {
+                let message = format!("a query can have at most {MAX_TERMS} distinct words");
+                return Err(Error::invalid(message));
             }
-            mode => {
-                let has_operator = has_typed_operator(text, request.query_mode, &parsed);
-                let can_widen = has_operator || parsed.terms.len() > 1;
-                let wants_any = match mode {
-                    MatchMode::AllThenAny => can_widen && !corpus.has_match(&strict, scope).await?,
-                    mode => mode == MatchMode::Any,
-                };
-                let is_any = wants_any && !has_operator;
-                Reading {
-                    matching: if is_any { any_of(&parsed.terms) } else { strict },
-                    is_any,
-                    widened: is_any && mode == MatchMode::AllThenAny,
-                    widening_refused: wants_any && has_operator,
-                    dropped: Vec::new(),
+            let reading = match in_scope {
+                _ if strict.is_empty() => Reading::default(),
+                Some([terms, documents]) => {
+                    let among = Frequencies::read(row(terms)?.text(1))?;
+                    Reading::uncommon(&parsed.terms, &among, row(documents)?.get(0)?)
                 }
-            }
-        };
-        let mut bm25 = None;
-        if is_bm25 && !reading.matching.is_empty() {
-            let counted = parsed.terms.iter().zip(frequencies.of_terms.iter().copied());
-            let kept = counted.filter(|(term, _)| !reading.dropped.contains(&term.lexeme));
-            let length = if frequencies.documents > 0.0 {
-                corpus.average_length(frequencies.documents).await?
-            } else {
-                1.0
+                None => {
+                    let has_match = has_match.map_or(Ok(false), |asked| row(asked)?.get(0))?;
+                    Reading::new(request, &text, strict, &parsed, has_match)
+                }
             };
-            bm25 = Some(Bm25::new(kept, frequencies.documents, length));
+            let mut terms = parsed.terms;
+            terms.retain(|term| !reading.dropped.contains(&term.lexeme));
+            let frequencies = Frequencies::read(row(parse)?.text(1))?;
+            let bm25 = size.map(|size| size(answers)).transpose()?.map(|size| {
+                let mut bm25 = Bm25::new(size.documents, size.average_length);
+                for Term { quoted, repeats, .. } in &terms {
+                    bm25.add(quoted, *repeats as f64, frequencies.of(quoted));
+                }
+                bm25
+            });
+            let mut search = Self {
+                table,
+                request,
+                column,
+                document,
+                terms,
+                borrowed: None,
+                reading,
+                bm25,
+                is_estimated: frequencies.is_estimated(),
+                wanted,
+                pruned: None,
+            };
+            search.prune(wanted as f64, search.budget() as f64);
+            Ok(search)
+        })
+    }
+
+    /// The column that a row's words come from.
+    pub fn words_column(&self) -> &'s Ident {
+        &self.document.column.name
+    }
+
+    /// The search `best`, which shows [`Self::words_column`], with what [`Self::borrow`] reads.
+    pub fn lending(&self, best: impl Part) -> impl Part {
+        feedback::lending(Corpus { table: self.table, document: &self.document }, best)
+    }
+
+    /// Adds the words that weigh most in the best rows. Together they weigh as much as the query's.
+    pub fn borrow(&mut self, best: &Table) -> Result<()> {
+        let (Some(bm25), Some(row)) = (&mut self.bm25, best.rows().next()) else { return Ok(()) };
+        let own = self.terms.iter().map(|term| term.repeats).sum::<usize>().max(1);
+        let first = best.columns.len().saturating_sub(feedback::COLUMNS);
+        let mut borrowed = feedback::borrow(bm25, row, first, own as f64)?;
+        borrowed.retain(|term| self.terms.iter().all(|own| own.quoted != term.quoted));
+        // What the caller demanded of every row still holds.
+        if !self.reading.has_operator && self.request.match_mode != MatchMode::All {
+            let matching = any_of(self.terms.iter().chain(&borrowed));
+            self.reading = Reading { matching, is_any: true, ..Reading::default() };
         }
-        let notices = reading
-            .notice()
-            .into_iter()
-            .chain(document.notice(table.source()))
-            .chain(document.language_notice())
-            .collect();
-        let is_estimated = frequencies.is_estimated;
-        let mut search = Self {
-            request,
-            column,
-            document,
-            reading,
-            bm25,
-            is_estimated,
-            wanted,
-            pruned: None,
-            notices,
-        };
-        search.prune(wanted as f64, search.budget() as f64);
-        Ok(search)
+        self.borrowed = Some(borrowed);
+        self.prune(self.wanted as f64, self.budget() as f64);
+        Ok(())
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        let (source, document) = (self.table.source(), &self.document);
+        let notices = [self.reading.notice(), document.notice(source), document.language_notice()];
+        notices.into_iter().flatten().collect()
     }
 
     /// Whether only the likeliest matches are scored, so that their number must be checked.
@@ -209,6 +229,12 @@ impl<'s> KeywordSearch<'s> {
             emit!(sql, "SELECT ", carried, ranker, document, ", ", query, ")", selection);
             return emit!(sql, " FROM ", source, " WHERE ", document, " @@ ", query, scope);
         };
+        let ranks = ["plain", "divided"].map(|name| source.unused_name(name));
+        if let Some(score) = bm25.lone_score(matching, &ranks).filter(|_| document.is_stored()) {
+            emit!(sql, "SELECT ", carried, score, selection, " FROM (SELECT ", carried);
+            emit!(sql, bm25::ranks(document, query, &ranks), " FROM ", source);
+            return emit!(sql, " WHERE ", document, " @@ ", query, scope, " OFFSET 0) documents");
+        }
         let words = source.unused_name("words");
         emit!(sql, "SELECT ", carried, bm25.score(&words), selection);
         // `OFFSET 0` has each document fetched or parsed once, however often the score reads it.
@@ -246,6 +272,10 @@ impl<'s> KeywordSearch<'s> {
         search.extend(
             self.document.index.map(|index| ("text_index".to_owned(), index.name.as_str().into())),
         );
+        if let Some(borrowed) = &self.borrowed {
+            let lexemes = borrowed.iter().map(|term| term.lexeme.as_str());
+            search.insert("expanded_with".into(), lexemes.collect());
+        }
         if request.match_mode == MatchMode::AnyUncommon {
             search.insert("dropped_terms".into(), json!(reading.dropped));
         }
@@ -266,77 +296,4 @@ impl<'s> KeywordSearch<'s> {
         };
         self.pruned = self.bm25.as_ref().filter(|_| self.reading.is_any).and_then(narrow);
     }
-}
-
-impl Reading {
-    /// Any term that some rows have, but not too many; failing that, the rarest that occurs.
-    fn uncommon(terms: &[Term], among: &Frequencies) -> Self {
-        let occurring =
-            || terms.iter().zip(among.of_terms.iter().copied()).filter(|(_, count)| *count > 0.0);
-        let is_uncommon =
-            |(_, count): &(&Term, f64)| count * 100.0 <= among.documents * COMMON_PERCENT;
-        let mut kept: Vec<_> = occurring().filter(is_uncommon).map(|(term, _)| term).collect();
-        if kept.is_empty() {
-            let rarest = occurring().min_by_key(|(term, count)| (*count as u64, &term.lexeme));
-            kept.extend(rarest.map(|(term, _)| term));
-        }
-        let dropped = occurring()
-            .filter(|(term, _)| !kept.contains(term))
-            .map(|(term, _)| term.lexeme.clone());
-        Self { dropped: dropped.collect(), matching: any_of(kept), is_any: true, ..Self::default() }
-    }
-
-    fn notice(&self) -> Option<String> {
-        let notice = if self.widened {
-            "No row has every term, so rows with any of them were ranked."
-        } else if self.widening_refused {
-            "The query has a phrase or a negation, so it was not widened to any term."
-        } else if self.matching.is_empty() && self.is_any {
-            "No row has any of the query's words."
-        } else if self.matching.is_empty() {
-            "The query has only stop words, so no keyword was searched for."
-        } else {
-            return None;
-        };
-        Some(notice.to_owned())
-    }
-}
-
-/// The configuration's name as PostgreSQL prints it, and the query as a `tsquery`.
-async fn parse_in_database(
-    table: &SearchedTable<'_>,
-    request: &Keywords<'_>,
-    text: &str,
-) -> Result<(String, String)> {
-    let parser = match request.query_mode {
-        QueryMode::Websearch => "websearch_to_tsquery",
-        QueryMode::Plain => "plainto_tsquery",
-        QueryMode::Phrase => "phraseto_tsquery",
-    };
-    let language = (Bind::text(request.language), "::regconfig");
-    let parse = statement!("SELECT ", language, ", ", parser, "($1, ", Bind::text(text), "::text)");
-    match table.fetch(parse).await {
-        Ok(parsed) => Ok((parsed.one()?.get(0)?, parsed.one()?.get(1)?)),
-        Err(error)
-            if ["42704", "42602", "42601", "3F000"]
-                .iter()
-                .any(|state| error.has_sqlstate(state)) =>
-        {
-            let known =
-                table.fetch(statement!("SELECT cfgname FROM pg_catalog.pg_ts_config")).await?;
-            Err(Error::invalid("`language` is not a text search configuration of this database")
-                .with_suggestions(&nearest(
-                    request.language,
-                    known.rows().filter_map(|row| row.text(0)),
-                ))
-                .with_hint("pg_ts_config lists them; `simple` suits any language."))
-        }
-        Err(error) => Err(error),
-    }
-}
-
-/// Whether the caller asked for a phrase or a negation. A hyphenated word parses to a phrase too.
-fn has_typed_operator(text: &str, mode: QueryMode, parsed: &Parsed) -> bool {
-    let asked_for_phrase = mode == QueryMode::Phrase || text.contains('"');
-    parsed.has_negation || parsed.has_phrase && asked_for_phrase
 }

@@ -1,16 +1,16 @@
 -- What ANALYZE found in a tsvector column or an index on one, unless the table has changed since:
--- the number of documents, and the share of them that has each of these lexemes, where it knows.
-SELECT c.reltuples * (1 - s.null_frac), ARRAY(
-    SELECT s.most_common_elem_freqs[array_position(known.lexemes, lexeme)] FROM unnest($4::text[]) lexeme)
-FROM pg_catalog.pg_class c
+-- the number of documents, their common lexemes, and the share of them that has each.
+SELECT c.reltuples * (1 - s.null_frac) AS documents,
+    s.most_common_elems::text::text[] AS lexemes, s.most_common_elem_freqs AS shares
+FROM pgwright_analyzed asked
+JOIN pg_catalog.pg_class c ON c.oid = asked.oid
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-JOIN pg_catalog.pg_stats s ON s.schemaname = n.nspname AND s.tablename = coalesce($2::name, c.relname)
+JOIN pg_catalog.pg_stats s ON s.schemaname = n.nspname AND s.tablename = coalesce(asked.index, c.relname)
     AND s.attname = coalesce((
         SELECT a.attname FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class i ON i.oid = a.attrelid
-        WHERE i.relnamespace = n.oid AND i.relname = $2 AND a.attnum = $5::int), $3::name)
-    AND s.inherited = (c.relkind = 'p'),
-LATERAL (SELECT s.most_common_elems::text::text[] AS lexemes OFFSET 0) known
-WHERE c.oid = $1 AND c.reltuples > $6::int AND known.lexemes IS NOT NULL AND CASE
+        WHERE i.relnamespace = n.oid AND i.relname = asked.index AND a.attnum = asked.place), asked.name)
+    AND s.inherited = (c.relkind = 'p')
+WHERE c.reltuples > asked.fewest AND s.most_common_elems IS NOT NULL AND CASE
     WHEN c.relkind = 'p' THEN (
         SELECT sum(greatest(leaf.reltuples, 0)) / c.reltuples BETWEEN 0.9 AND 1.1
         FROM pg_partition_tree(c.oid) tree JOIN pg_catalog.pg_class leaf ON leaf.oid = tree.relid

@@ -3,42 +3,45 @@
 //! Invariant: a ranking is never short while more rows match. pgvector filters after its index
 //! scan, so a short scan is repeated with more effort, and at last without the index.
 
+mod effort;
+mod gaps;
 mod tuning;
 
 use serde_json::{Map, Value};
 
+pub(super) use effort::Effort;
+use effort::{NEIGHBOURS, PASSING_NEIGHBOURS};
+pub(super) use gaps::Gaps;
 pub(super) use tuning::Tuning;
-use tuning::{EF_SEARCH, Level, PROBES};
+use tuning::{EF_SEARCH, ITERATIVE_SCAN, Level, PROBES};
 
 use super::compose::{Part, emit, part, statement};
 use super::frame::Frame;
 use super::request::{Metric, Semantic};
-use super::source::Index;
-use super::table::SearchedTable;
+use super::source::{Index, Source};
+use super::survey::{Answers, Survey};
+use super::table::{SearchedTable, explained};
 use super::vector::{Kind, VectorColumn};
-use pgwright_runtime::sql::{Bind, Builder, Ident, Placeholder};
+use pgwright_runtime::result::Table;
+use pgwright_runtime::sql::{Bind, Ident, Placeholder};
 use pgwright_runtime::{Code, Error, Result};
 
-/// Up to this many filtered rows are all compared: that is quick, and misses nothing.
-const EXACT_ROWS: usize = 10_000;
 const DEFAULT_EF_SEARCH: usize = 40;
 const MAX_EF_SEARCH: usize = 1_000;
 /// A filter discards much of what a scan finds, so it looks at this many rows for each one wanted.
-const ITERATING_BREADTH: usize = 4;
+const FILTERED_BREADTH: usize = 10;
+const MIN_FILTERED_EF_SEARCH: usize = 400;
 const DEFAULT_LISTS: usize = 100;
+/// How far the best rows of a first search draw the query's vector, which itself counts as 1.
+const FEEDBACK_PULL: f32 = 0.75;
 
-/// How hard one attempt looks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Effort {
-    Index,
-    /// An index scan that goes on until it has enough rows.
-    Iterate,
-    Exact,
-}
+const FAR_FROM_FILTER: &str = "The filter rejects the rows nearest to the query, and keeps too many \
+    to compare them all, so better rows may be missed. A narrower filter gives an exact result.";
 
 /// The vector side of a search.
 pub(super) struct Nearest<'s> {
     request: &'s Semantic<'s>,
+    source: &'s Source,
     metric: Metric,
     pub vectors: VectorColumn<'s>,
     /// The name of the computed distance.
@@ -49,20 +52,31 @@ pub(super) struct Nearest<'s> {
     indexes: Vec<&'s Index>,
     /// The type that the index holds the column as, if it is not the column's own.
     indexed_as: Option<(Kind, usize)>,
+    /// The metric that the column has an index for, if not for this one.
+    other_metric: Option<Metric>,
+    /// Whether an index that is out of sight may serve.
     is_opaque: bool,
-    notice: Option<String>,
-    /// Whether the first attempt goes through an index.
-    tries_index: bool,
+    is_filtered: bool,
+}
+
+/// A ranking by vector, for one query.
+pub(super) struct Dense<'s> {
+    pub nearest: &'s Nearest<'s>,
+    values: Vec<f32>,
+    pub query: Bind,
+    pub effort: Effort,
+    pub notices: Vec<String>,
 }
 
 impl<'s> Nearest<'s> {
-    pub async fn new(
+    pub fn new(
         table: &'s SearchedTable<'_>,
+        frame: &Frame<'_>,
         request: &'s Semantic<'_>,
         wanted: usize,
     ) -> Result<Self> {
         let source = table.source();
-        let vectors = VectorColumn::find(table, request.column).await?;
+        let vectors = VectorColumn::find(table, request.column)?;
         if request.metric == Metric::L1 && !vectors.has_release(7) {
             let message =
                 format!("`l1` needs pgvector 0.7, and this is {}", vectors.extension.version);
@@ -73,108 +87,126 @@ impl<'s> Nearest<'s> {
         let quoted = &vectors.column.quoted;
         let on_column = || {
             let holds = |index: &&Index| index.key == *quoted || cast_in(index, quoted).is_some();
-            source.shape.indexes.iter().filter(holds)
+            source.indexes_beside(vectors.column).filter(holds)
         };
         let is_served = |metric: &Metric| on_column().any(|index| index.serves(metric.operator()));
         let served = [request.metric].into_iter().chain(Metric::ALL).find(is_served);
         let metric = served.filter(|_| request.follows_index).unwrap_or(request.metric);
         let indexes: Vec<_> = on_column().filter(|index| index.serves(metric.operator())).collect();
         let casts: Option<Vec<_>> = indexes.iter().map(|index| cast_in(index, quoted)).collect();
-        let notice = (indexes.is_empty() && !source.is_opaque()).then(|| no_index(metric, served));
         Ok(Self {
             indexed_as: casts.and_then(|casts| casts.first().copied()),
             distance: source.unused_name("distance"),
-            is_opaque: source.is_opaque(),
+            other_metric: served.filter(|served| *served != metric),
+            is_opaque: source.shape.is_remote || source.is_opaque() && indexes.is_empty(),
+            is_filtered: !frame.scope.is_everything() || source.hides_rows(),
             request,
+            source,
             metric,
             vectors,
             wanted,
             indexes,
-            notice,
-            tries_index: false,
         })
     }
 
-    /// The vector to search for, or one for each text, with its length.
-    pub async fn queries(
-        &self,
+    /// A ranking for the vector that was given, or else one for each text.
+    pub async fn rankings(
+        &'s self,
         table: &SearchedTable<'_>,
         texts: &[&str],
-    ) -> Result<Vec<(Bind, usize)>> {
-        let query = |values: &[f32], is_embedded| {
-            Ok((self.vectors.query(values, self.metric, is_embedded)?, values.len()))
+    ) -> Result<Vec<Dense<'s>>> {
+        let ranking = |values: Vec<f32>, is_embedded, notice: Option<String>| {
+            let query = self.vectors.query(&values, self.metric, is_embedded)?;
+            let notices = notice.into_iter().collect();
+            Ok(Dense { nearest: self, values, query, effort: Effort::Exact, notices })
         };
         if let Some(vector) = &self.request.vector {
-            return Ok(vec![query(vector, false)?]);
+            return Ok(vec![ranking(vector.clone(), false, None)?]);
         }
         let embedded = table.context.embedder.queries(texts).await?;
-        embedded.iter().map(|vector| query(vector.as_slice(), true)).collect()
+        let cut = |tokens| format!("The model read only the first {tokens} tokens of the query.");
+        (embedded.into_iter())
+            .map(|text| ranking(text.vector.into(), true, text.cut_at_tokens.map(cut)))
+            .collect()
     }
 
-    /// The effort to start with. `sample` is any of the query vectors.
-    pub async fn first_effort(
-        &mut self,
+    /// Asks what decides each ranking's first effort, which the answers then set.
+    pub fn ask(
+        &'s self,
         table: &SearchedTable<'_>,
         frame: &Frame<'_>,
-        sample: &Bind,
-    ) -> Result<Effort> {
-        let (source, is_filtered) = (frame.source, !frame.scope.is_everything());
+        mut rankings: Vec<Dense<'s>>,
+        survey: &mut Survey,
+    ) -> impl FnOnce(&Answers) -> Result<Vec<Dense<'s>>> + use<'s> {
+        let source = self.source;
+        let may_be_indexed = self.is_opaque || !self.indexes.is_empty();
         // No setting reaches a remote server, where a scan would stop short without a sign.
         let outruns_remote =
-            source.shape.is_remote && (is_filtered || self.wanted > DEFAULT_EF_SEARCH);
-        if outruns_remote || self.indexes.is_empty() && !self.is_opaque {
-            return Ok(Effort::Exact);
-        }
-        let is_tuned = self.request.probes.is_some() || self.request.ef_search.is_some();
-        if is_filtered && !is_tuned {
-            let beyond = statement!(
-                "SELECT FROM ",
-                source,
-                " WHERE true",
-                frame.scope,
-                " OFFSET ",
-                EXACT_ROWS,
-                " LIMIT 1"
-            );
-            if table.fetch(beyond).await?.is_empty() {
-                return Ok(Effort::Exact);
+            source.shape.is_remote && (self.is_filtered || self.wanted > DEFAULT_EF_SEARCH);
+        let scan = |dense: &Dense<'_>, rows| {
+            let query = dense.query.clone();
+            part(move |sql| {
+                let query = sql.declare(query.clone());
+                emit!(sql, self.rows(frame, query, Effort::Index, rows));
+            })
+        };
+        let (mut plan, mut suits) = (None, Vec::new());
+        if may_be_indexed && !outruns_remote {
+            let is_tuned = self.request.probes.is_some() || self.request.ef_search.is_some();
+            if self.is_filtered && !is_tuned {
+                let stops =
+                    self.can_iterate().then_some(ITERATIVE_SCAN.map(|name| (name, Level::Off)));
+                let narrow = [(EF_SEARCH, Level::Exactly(NEIGHBOURS))].into_iter();
+                let narrow = Tuning(narrow.chain(stops.into_iter().flatten()).collect());
+                let is_cloudberry = table.profile.is_cloudberry();
+                narrow.apply(is_cloudberry).into_iter().for_each(|set| _ = survey.ask(set));
+                let ask = |dense: &Dense<'_>| {
+                    let measured = (&self.vectors.column.name, self.distance_from(&dense.query));
+                    // A view is searched as its table is, unless the neighbours speak against that.
+                    let is_view_alone =
+                        frame.scope.is_everything() && !source.shape.has_row_security;
+                    let few = if is_view_alone {
+                        self.wanted
+                    } else {
+                        effort::few_rows(dense.dimensions())
+                    };
+                    let near = scan(dense, PASSING_NEIGHBOURS);
+                    survey.ask(effort::suits_filter(frame, few, near, &self.distance, measured))
+                };
+                suits = rankings.iter().map(ask).collect();
+                narrow.reset(is_cloudberry).into_iter().for_each(|reset| _ = survey.ask(reset));
+            } else if !survey.is_empty() {
+                // A scan of fewer rows than are wanted would only have to be repeated.
+                let has_enough = statement!("SELECT ", effort::has_more_than(frame, self.wanted));
+                suits = vec![survey.ask(has_enough); rankings.len()];
             }
+            // Only the planner knows what is out of sight, or whether a partial index holds these rows.
+            let is_unsure = self.is_opaque
+                || source.shape.leaves_out_rows
+                || self.indexes.iter().all(|index| index.partial);
+            plan = (rankings.first().filter(|_| is_unsure))
+                .map(|dense| survey.ask(explained(statement!(scan(dense, self.wanted)))));
         }
-        let effort =
-            if is_filtered && self.can_iterate() { Effort::Iterate } else { Effort::Index };
-        // Only the planner knows a view's indexes, or whether a partial one holds these rows.
-        if self.is_opaque || self.indexes.iter().all(|index| index.partial) {
-            let mut sql = Builder::default();
-            let query = sql.declare(sample.clone());
-            emit!(&mut sql, self.rows(frame, query, effort));
-            if !table.plan_has(sql.finish(), may_order_by_index).await? {
-                self.notice = Some(no_index(self.metric, None));
-                return Ok(Effort::Exact);
+
+        move |answers| {
+            let plan = plan.map(|plan| answers.to(plan)).transpose()?;
+            let has_index = may_be_indexed && plan.is_none_or(may_order_by_index);
+            for (place, dense) in rankings.iter_mut().enumerate() {
+                let suits = suits
+                    .get(place)
+                    .map_or(Ok(Some(true)), |asked| answers.to(*asked)?.one()?.get(0))?;
+                // The planner would take no index for a few rows either, so none is missed.
+                if !may_be_indexed || !has_index && suits != Some(false) {
+                    dense.notices.push(no_index(self.metric, self.other_metric));
+                }
+                if !has_index || outruns_remote || suits == Some(false) {
+                    continue;
+                }
+                let iterates = self.is_filtered && self.can_iterate();
+                dense.effort = if iterates { Effort::Iterate } else { Effort::Index };
+                dense.notices.extend(suits.is_none().then(|| FAR_FROM_FILTER.to_owned()));
             }
-        }
-        self.tries_index = true;
-        Ok(effort)
-    }
-
-    /// Why every row was compared, where the operator could spare that.
-    pub fn notice(&self, effort: Effort) -> Option<String> {
-        let stopped_short = self.tries_index && effort == Effort::Exact && !self.can_iterate();
-        self.notice.clone().or_else(|| {
-            stopped_short.then(|| format!(
-                "The index scan found too few rows, so every row was compared. pgvector 0.8 can \
-                 continue a scan, and this is {}.",
-                self.vectors.extension.version
-            ))
-        })
-    }
-
-    /// The effort for another attempt, if this one found too few rows and more might be found.
-    pub fn next_effort(&self, effort: Effort, found: usize) -> Option<Effort> {
-        match effort {
-            _ if found >= self.wanted => None,
-            Effort::Index if self.can_iterate() => Some(Effort::Iterate),
-            Effort::Index | Effort::Iterate => Some(Effort::Exact),
-            Effort::Exact => None,
+            Ok(rankings)
         }
     }
 
@@ -183,19 +215,21 @@ impl<'s> Nearest<'s> {
         let method = |name: &str| self.indexes.iter().find(|index| index.method == name);
         let uses =
             |name: &str| effort != Effort::Exact && (self.is_opaque || method(name).is_some());
-        let breadth = self.wanted * if effort == Effort::Iterate { ITERATING_BREADTH } else { 1 };
+        let is_wide = self.is_filtered || effort == Effort::Iterate;
+        let wide = (self.wanted * FILTERED_BREADTH).max(MIN_FILTERED_EF_SEARCH);
+        let breadth = if is_wide { wide } else { self.wanted };
         let breadth =
             (uses("hnsw") && breadth > DEFAULT_EF_SEARCH).then(|| breadth.min(MAX_EF_SEARCH));
         // The default of one list often misses the nearest row; pgvector advises the square root.
         let lists = method("ivfflat").and_then(|index| index.lists).unwrap_or(DEFAULT_LISTS);
-        let probes = uses("ivfflat").then(|| lists.isqrt());
+        let probes = uses("ivfflat").then(|| lists.isqrt() * if is_wide { 2 } else { 1 });
         let iterates =
             |name| (effort == Effort::Iterate && uses(name)).then_some(Level::RelaxedOrder);
         let levels = [
             (EF_SEARCH, self.request.ef_search.map(Level::Exactly).or(breadth.map(Level::AtLeast))),
             (PROBES, self.request.probes.map(Level::Exactly).or(probes.map(Level::AtLeast))),
-            ("hnsw.iterative_scan", iterates("hnsw")),
-            ("ivfflat.iterative_scan", iterates("ivfflat")),
+            (ITERATIVE_SCAN[0], iterates("hnsw")),
+            (ITERATIVE_SCAN[1], iterates("ivfflat")),
         ];
         Tuning(levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect())
     }
@@ -203,7 +237,7 @@ impl<'s> Nearest<'s> {
     /// A `FROM` item with its `WHERE`: the nearest rows and their distances.
     pub fn nearest(&self, frame: &Frame<'_>, query: Placeholder, effort: Effort) -> impl Part {
         // A zero vector has no cosine distance, and no index holds it.
-        let rows = self.rows(frame, query, effort);
+        let rows = self.rows(frame, query, effort, self.wanted);
         ("(", rows, ") nearest WHERE ", (&self.distance, " <> 'NaN'"))
     }
 
@@ -213,7 +247,7 @@ impl<'s> Nearest<'s> {
     }
 
     /// The operator and the query, to follow a vector.
-    pub fn distance_from(&self, query: Placeholder) -> impl Part {
+    pub fn distance_from(&self, query: impl Part) -> impl Part {
         let operator = (" OPERATOR(", &self.vectors.extension.schema, ".", self.metric.operator());
         (operator, ") ", query, self.vectors.cast())
     }
@@ -232,7 +266,13 @@ impl<'s> Nearest<'s> {
             .insert("scan".into(), if effort == Effort::Exact { "exact" } else { "index" }.into());
     }
 
-    fn rows(&self, frame: &Frame<'_>, query: Placeholder, effort: Effort) -> impl Part {
+    fn rows(
+        &self,
+        frame: &Frame<'_>,
+        query: Placeholder,
+        effort: Effort,
+        count: usize,
+    ) -> impl Part {
         part(move |sql| {
             let (column, from) = (&self.vectors.column.name, self.distance_from(query));
             // An index orders only by the bare operator, so `+ 0` rules it out.
@@ -271,12 +311,56 @@ impl<'s> Nearest<'s> {
                 }
                 None => emit!(sql, self.distance),
             }
-            emit!(sql, " LIMIT ", self.wanted);
+            emit!(sql, " LIMIT ", count);
         })
     }
 
     fn can_iterate(&self) -> bool {
         self.vectors.has_release(8)
+    }
+}
+
+impl Dense<'_> {
+    /// Whether another attempt is worth making, after one that found this many rows.
+    pub fn try_harder(&mut self, found: usize) -> bool {
+        let nearest = self.nearest;
+        self.effort = match self.effort {
+            Effort::Exact => return false,
+            _ if found >= nearest.wanted => return false,
+            Effort::Index if nearest.can_iterate() && !nearest.source.is_tiny() => Effort::Iterate,
+            Effort::Index | Effort::Iterate => Effort::Exact,
+        };
+        if !nearest.can_iterate() {
+            self.notices.push(format!(
+                "The index scan found too few rows, so every row was compared. pgvector 0.8 can \
+                 continue a scan, and this is {}.",
+                nearest.vectors.extension.version
+            ));
+        }
+        true
+    }
+
+    /// Draws the query towards the vectors of the best rows, a later row less.
+    pub fn draw_towards<'t>(&mut self, best: impl Iterator<Item = Option<&'t str>>) -> Result<()> {
+        let Nearest { vectors, metric, .. } = self.nearest;
+        let weighed = best.zip(1u16..).filter_map(|(text, place)| {
+            Some((vectors.decode(text?, self.values.len())?, f32::from(place).sqrt().recip()))
+        });
+        let weighed: Vec<_> = weighed.collect();
+        if weighed.is_empty() {
+            return Ok(());
+        }
+        let total: f32 = weighed.iter().map(|(_, weight)| weight).sum();
+        for (place, own) in self.values.iter_mut().enumerate() {
+            let shares = weighed.iter().filter_map(|(row, weight)| Some(row.get(place)? * weight));
+            *own = (*own + FEEDBACK_PULL * shares.sum::<f32>() / total) / (1.0 + FEEDBACK_PULL);
+        }
+        self.query = vectors.query(&self.values, *metric, true)?;
+        Ok(())
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.values.len()
     }
 }
 
@@ -288,10 +372,12 @@ fn cast_in(index: &Index, quoted: &str) -> Option<(Kind, usize)> {
     (!index.partial).then_some((Kind::named(name.rsplit('.').next()?)?, dimensions.parse().ok()?))
 }
 
-/// Whether a line of a plan shows an ordering index scan, or a remote sort that may be one.
-fn may_order_by_index(line: &str) -> bool {
-    let line = line.trim_start();
-    line.starts_with("Order By:") || line.starts_with("Remote SQL:") && line.contains("ORDER BY")
+/// Whether a plan shows an ordering index scan, or a remote sort that may be one.
+fn may_order_by_index(plan: &Table) -> bool {
+    plan.rows().filter_map(|row| row.text(0)).map(str::trim_start).any(|line| {
+        line.starts_with("Order By:")
+            || line.starts_with("Remote SQL:") && line.contains("ORDER BY")
+    })
 }
 
 fn no_index(metric: Metric, indexed: Option<Metric>) -> String {

@@ -8,6 +8,7 @@ use pgwright_runtime::sql::{Bind, Statement};
 
 pub(super) const EF_SEARCH: &str = "hnsw.ef_search";
 pub(super) const PROBES: &str = "ivfflat.probes";
+pub(super) const ITERATIVE_SCAN: [&str; 2] = ["hnsw.iterative_scan", "ivfflat.iterative_scan"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Level {
@@ -16,6 +17,7 @@ pub(super) enum Level {
     AtLeast(usize),
     /// Lets the scan go on until it has enough rows. They are sorted again afterwards.
     RelaxedOrder,
+    Off,
 }
 
 /// Settings by name.
@@ -72,6 +74,7 @@ fn value(name: &'static str, level: Level) -> impl Part {
             ("greatest(nullif(current_setting('", name, "', true), '')::int, "),
             (Bind::text(number.to_string()), ")::text"),
         ),
+        Level::Off => emit!(sql, "'off'"),
         Level::RelaxedOrder => emit!(sql, "'relaxed_order'"),
     })
 }

@@ -4,14 +4,14 @@
 //! is killed loses one batch at most, and the next run carries on from there.
 
 use super::checks::open;
-use super::fill::{Filler, Filling, Refusal};
+use super::fill::{Cut, Filler, Filling, Refusal};
 use crate::search::request::{Filter, Operator, Target};
 use crate::search::scope::Scope;
 use crate::search::source::Source;
 use crate::search::table::Context;
 use crate::search::vector::is_vector;
 use pgwright_runtime::gate;
-use pgwright_runtime::{Error, Result};
+use pgwright_runtime::{Code, Error, Result};
 
 /// Keys are read this many at a time, since a table without a primary key is scanned for each page.
 const PAGE_KEYS: usize = 50_000;
@@ -21,8 +21,8 @@ const PAGE_KEYS: usize = 50_000;
 pub struct Backfill<'r> {
     /// The table.
     pub target: Target<'r>,
-    /// What is embedded.
-    pub text_column: &'r str,
+    /// What is embedded, in this order.
+    pub text_columns: &'r [&'r str],
     /// May be left out if the table has only one.
     pub vector_column: Option<&'r str>,
     /// Names a row in messages, and identifies it where there is no key.
@@ -44,9 +44,13 @@ pub struct Progress {
     pub refused: u64,
     /// The rows that were left alone because they changed meanwhile.
     pub changed: u64,
+    /// The rows whose vector is of only the start of their text.
+    pub cut: Cut,
+    /// Whether a policy chooses the rows that the role sees and may update.
+    pub has_row_security: bool,
 }
 
-impl Backfill<'_> {
+impl<'r> Backfill<'r> {
     /// Calls `report` at the start and after each batch, with the rows that the batch refused.
     pub async fn run(
         self,
@@ -61,19 +65,36 @@ impl Backfill<'_> {
         let gated = |condition| gate::predicate(condition, &context.database.settings.policy);
         let predicate = self.condition.map(gated).transpose()?;
         let scope = Scope::new(table.source(), &[is_empty], predicate.as_ref())?;
-        let filler =
-            Filler::new(&table, vector_column, self.text_column, self.id_column, scope).await?;
-        let mut progress = Progress { total: filler.count().await?, ..Progress::default() };
+        // `a,b` names two columns, unless one has that name.
+        let is_column = |name: &str| table.source().column(name).is_ok();
+        let split = |name: &&'r str| {
+            if is_column(name) { vec![*name] } else { name.split(',').map(str::trim).collect() }
+        };
+        let text_columns: Vec<_> = self.text_columns.iter().flat_map(split).collect();
+        let filler = Filler::new(&table, vector_column, &text_columns, self.id_column, scope)?;
+        let (total, has_row_security) =
+            (filler.count().await?, table.source().shape.has_row_security);
+        if total == 0 && has_row_security {
+            let name = table.source().name.name();
+            let message = format!(
+                "row security applies to `{name}`, and this role sees no row that needs a vector"
+            );
+            return Err(Error::new(Code::NotAuthorized, message)
+                .with_hint("Other rows may need one. Connect as a role that sees them all, such as one with BYPASSRLS."));
+        }
+        let mut progress = Progress { total, has_row_security, ..Progress::default() };
         report(progress, &[]);
         let mut page = filler.keys_after(None, PAGE_KEYS).await?;
         while !page.is_empty() {
             for keys in page.chunks(self.batch_rows.max(1)) {
                 let rows = filler.rows_with(keys).await?;
-                let Filling { update, refused, .. } = filler.embed(&rows, None::<&str>).await?;
+                let Filling { update, refused, cut, .. } =
+                    filler.embed(&rows, None::<&str>).await?;
                 let mut writing = context.database.begin_write(None).await?;
                 let written = writing.run_last(update).await?.rows_affected().unwrap_or(0);
                 writing.commit().await?;
                 progress.written += written;
+                progress.cut.add(cut);
                 progress.refused += refused.len() as u64;
                 progress.changed +=
                     (keys.len() as u64).saturating_sub(written + refused.len() as u64);

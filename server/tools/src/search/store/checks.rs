@@ -1,7 +1,7 @@
 //! What must hold before vectors are written.
 
 use crate::search::request::Target;
-use crate::search::table::{Context, SearchedTable};
+use crate::search::table::{Context, SearchedTable, explained};
 use pgwright_runtime::sql::Statement;
 use pgwright_runtime::{Error, Result};
 
@@ -26,7 +26,8 @@ pub(super) async fn check_remote_update(
     }
     let is_by_address =
         |line: &str| line.contains("Remote SQL: UPDATE") && line.contains(" WHERE ctid = $1");
-    if !table.plan_has(update.clone(), is_by_address).await? {
+    let plan = table.fetch(explained(update.clone())).await?;
+    if !plan.rows().filter_map(|row| row.text(0)).any(is_by_address) {
         return Ok(());
     }
     Err(Error::invalid("this update cannot be sent whole to the remote server, so it could change other rows; nothing was changed")

@@ -9,10 +9,11 @@ use indexmap::IndexSet;
 
 use super::checks::check_remote_update;
 use crate::search::compose::{Part, emit, joined, part, statement};
-use crate::search::scope::Scope;
+use crate::search::scope::{HAS_TEXT, Scope};
 use crate::search::source::Column;
 use crate::search::table::SearchedTable;
 use crate::search::vector::VectorColumn;
+use pgwright_runtime::embeddings::Embedded;
 use pgwright_runtime::result::Row;
 use pgwright_runtime::sql::{Bind, Ident, Statement};
 use pgwright_runtime::{Error, Result};
@@ -24,6 +25,13 @@ pub struct Refusal {
     pub row: String,
     /// What the model said.
     pub cause: String,
+}
+
+/// The texts that were longer than the model reads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cut {
+    rows: u64,
+    at_tokens: usize,
 }
 
 /// The values of a row's key, as text.
@@ -42,12 +50,14 @@ pub(super) struct Filling {
     /// How many rows it writes, if none has changed meanwhile.
     pub embedded: u64,
     pub refused: Vec<Refusal>,
+    pub cut: Cut,
 }
 
 pub(super) struct Filler<'s> {
     table: &'s SearchedTable<'s>,
     vectors: VectorColumn<'s>,
-    text: &'s Ident,
+    /// The columns that make up a row's text.
+    texts: Vec<&'s Ident>,
     scope: Scope<'s>,
     key: &'s [Ident],
     /// The columns that name a row to a person.
@@ -56,16 +66,17 @@ pub(super) struct Filler<'s> {
 
 impl<'s> Filler<'s> {
     /// `id_column` stands in for the key of a view or a foreign table.
-    pub async fn new(
+    pub fn new(
         table: &'s SearchedTable<'s>,
         vector_column: &str,
-        text_column: &str,
+        text_columns: &[&str],
         id_column: &str,
         scope: Scope<'s>,
     ) -> Result<Self> {
         let source = table.source();
-        let vectors = VectorColumn::find(table, vector_column).await?;
-        let text = &source.column_of(text_column, "text", Column::is_text)?.name;
+        let vectors = VectorColumn::find(table, vector_column)?;
+        let text = |name: &&str| Ok(&source.column_of(name, "text", Column::is_text)?.name);
+        let texts = text_columns.iter().map(text).collect::<Result<_>>()?;
         let id = source.column(id_column).map(|column| std::slice::from_ref(&column.name));
         let key = match table.key() {
             Some(key) => key,
@@ -73,7 +84,7 @@ impl<'s> Filler<'s> {
                 error.with_hint("It has no key, so name the column that identifies a row.")
             })?,
         };
-        Ok(Self { table, vectors, text, scope, key, label: id.unwrap_or(key) })
+        Ok(Self { table, vectors, texts, scope, key, label: id.unwrap_or(key) })
     }
 
     /// The first rows, in the order of their keys.
@@ -113,21 +124,25 @@ impl<'s> Filler<'s> {
         let outcomes =
             self.table.context.embedder.documents(&Vec::from_iter(texts.iter().copied())).await?;
         let (mut accepted, mut vectors) = (Vec::new(), Vec::new());
-        for (text, vector) in texts
+        for (text, embedded) in texts
             .iter()
             .zip(&outcomes)
             .filter_map(|(text, outcome)| Some((text, outcome.as_ref().ok()?)))
         {
             accepted.push(*text);
-            vectors.push(self.vectors.embedded(vector.as_slice())?);
+            vectors.push(self.vectors.embedded(embedded.vector.as_slice())?);
         }
-        let (mut keys, mut refused) = (Vec::new(), Vec::new());
+        let (mut keys, mut refused, mut cut) = (Vec::new(), Vec::new(), Cut::default());
         for row in rows {
             match texts.get_index_of(row.text.as_str()).and_then(|index| outcomes.get(index)) {
                 Some(Err(error)) => {
                     refused.push(Refusal { row: row.label.clone(), cause: error.to_string() })
                 }
-                _ => keys.push(row.key.clone()),
+                Some(Ok(embedded)) => {
+                    keys.push(row.key.clone());
+                    cut.add(Cut::of(embedded));
+                }
+                None => return Err(Error::internal("a text gave no vector")),
             }
         }
         let (text, column) = (self.exact_text(), &self.vectors.column.name);
@@ -147,7 +162,7 @@ impl<'s> Filler<'s> {
             ("::text[])", self.among(&keys), &self.scope, returning),
         );
         check_remote_update(self.table, &update).await?;
-        Ok(Filling { update, embedded: keys.len() as u64, refused })
+        Ok(Filling { update, embedded: keys.len() as u64, refused, cut })
     }
 
     async fn rows(&self, ending: impl Part) -> Result<Vec<Pending>> {
@@ -158,7 +173,7 @@ impl<'s> Filler<'s> {
             ", ",
             label,
             " AS pgwright_label, ",
-            self.text,
+            self.text(),
             "::text AS pgwright_text",
             self.from(),
             ending
@@ -178,7 +193,7 @@ impl<'s> Filler<'s> {
     /// The rows of the scope that have a key.
     fn from(&self) -> impl Part {
         let has_key = (" WHERE (", self.key_list(), ") IS NOT NULL");
-        (" FROM ", self.table.source(), has_key, self.scope.with_text_in(self.text))
+        ((" FROM ", self.table.source(), has_key), &self.scope, " AND ", (self.text(), HAS_TEXT))
     }
 
     fn among(&self, keys: &[Key]) -> impl Part {
@@ -195,9 +210,22 @@ impl<'s> Filler<'s> {
         })
     }
 
+    /// A row's text: that of each column which has some, with a blank line between them.
+    fn text(&self) -> impl Part {
+        part(|sql| match self.texts.as_slice() {
+            [only] => emit!(sql, only),
+            several => {
+                let each = several
+                    .iter()
+                    .map(|name| (("CASE WHEN ", name, HAS_TEXT), " THEN ", name, " END"));
+                emit!(sql, r"concat_ws(E'\n\n', ", joined(each, ", "), ")");
+            }
+        })
+    }
+
     /// The text, compared byte for byte. A collation cannot be sent to a remote server.
     fn exact_text(&self) -> impl Part {
-        (self.text, "::text", (!self.table.source().shape.is_remote).then_some(" COLLATE \"C\""))
+        (self.text(), "::text", (!self.table.source().shape.is_remote).then_some(" COLLATE \"C\""))
     }
 
     fn key_list(&self) -> impl Part {
@@ -206,6 +234,26 @@ impl<'s> Filler<'s> {
 
     fn key_of(&self, row: Row<'_>) -> Result<Key> {
         (0..self.key.len()).map(|column| row.get(column)).collect()
+    }
+}
+
+impl Cut {
+    pub(super) fn of(embedded: &Embedded) -> Self {
+        embedded.cut_at_tokens.map_or_else(Self::default, |at_tokens| Self { rows: 1, at_tokens })
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        *self =
+            Self { rows: self.rows + other.rows, at_tokens: self.at_tokens.max(other.at_tokens) };
+    }
+
+    /// What to tell whoever stored them, if there were any.
+    pub fn notice(self) -> Option<String> {
+        let Self { rows, at_tokens } = self;
+        (rows > 0).then(|| format!(
+            "The text of {rows} row(s) was cut to the model's {at_tokens} tokens, so a search by meaning \
+             misses the rest. Split long texts into rows of their own."
+        ))
     }
 }
 

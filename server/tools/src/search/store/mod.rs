@@ -8,5 +8,5 @@ mod fill;
 mod write;
 
 pub use backfill::{Backfill, Progress};
-pub use fill::Refusal;
+pub use fill::{Cut, Refusal};
 pub(super) use write::{Chosen, VectorWrite};

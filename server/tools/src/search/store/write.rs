@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::checks::{check_remote_update, open};
-use super::fill::{Filler, Filling};
+use super::fill::{Cut, Filler, Filling};
 use crate::search::compose::{Part, joined, statement};
 use crate::search::frame::shown_by_default;
 use crate::search::memory::Memory;
@@ -51,8 +51,7 @@ impl VectorWrite<'_> {
         fields: &Map<String, Value>,
     ) -> Result<Output> {
         let table = open(Context::of(self.call, self.memory)?, self.target).await?;
-        let (source, vectors) =
-            (table.source(), VectorColumn::find(&table, self.vector_column).await?);
+        let (source, vectors) = (table.source(), VectorColumn::find(&table, self.vector_column)?);
         let mut values = Vec::new();
         if let Some(name) = text_column {
             values.push((&source.column_of(name, "text", Column::is_text)?.name, Bind::text(text)));
@@ -68,13 +67,14 @@ impl VectorWrite<'_> {
             }
             values.push((&column.name, column.bind(value)));
         }
-        values.push((&vectors.column.name, embed_one(&table, &vectors, text).await?));
+        let (vector, cut) = embed_one(&table, &vectors, text).await?;
+        values.push((&vectors.column.name, vector));
         let (names, values): (Vec<_>, Vec<_>) = values.into_iter().unzip();
         let insert = statement!(
             ("INSERT INTO ", source, " (", joined(names, ", ")),
             (") VALUES (", joined(values, ", "), ")", returning(&table)),
         );
-        Ok(self.write(insert, None).await?.0)
+        Ok(self.write(insert, None, cut).await?.0)
     }
 
     /// Stores the vector of `text` on the one row that is chosen.
@@ -85,8 +85,7 @@ impl VectorWrite<'_> {
         id_column: &str,
     ) -> Result<Output> {
         let table = open(Context::of(self.call, self.memory)?, self.target).await?;
-        let (source, vectors) =
-            (table.source(), VectorColumn::find(&table, self.vector_column).await?);
+        let (source, vectors) = (table.source(), VectorColumn::find(&table, self.vector_column)?);
         let scope = chosen.scope(&table, id_column)?;
         let count = (
             "SELECT count(*) FROM (SELECT FROM ",
@@ -95,7 +94,10 @@ impl VectorWrite<'_> {
             " LIMIT 2) chosen",
         );
         match table.fetch(statement!(count)).await?.one()?.get::<u32>(0)? {
-            0 => return Err(Error::invalid("`text` needs exactly one row, and none matches")),
+            0 => {
+                let error = Error::invalid("`text` needs exactly one row, and none matches");
+                return Err(source.row_security_notice().into_iter().fold(error, Error::with_hint));
+            }
             1 => {}
             _ => {
                 return Err(Error::new(
@@ -105,7 +107,7 @@ impl VectorWrite<'_> {
                 .with_hint("Narrow `where`, or pass `text_column` to embed each row's own text."));
             }
         }
-        let vector = embed_one(&table, &vectors, text).await?;
+        let (vector, cut) = embed_one(&table, &vectors, text).await?;
         // Rows may have come or gone while the text was embedded, so they are counted again. A
         // count would keep the update from a remote server, so there the cap on rows does that.
         let is_remote = source.shape.is_remote;
@@ -115,7 +117,7 @@ impl VectorWrite<'_> {
             (&scope, returning(&table)),
         );
         check_remote_update(&table, &update).await?;
-        match self.write(update, is_remote.then_some(1)).await? {
+        match self.write(update, is_remote.then_some(1), cut).await? {
             (_, 0) => Err(Error::invalid(
                 "the row has changed meanwhile or may not be updated; nothing was changed",
             )),
@@ -133,16 +135,16 @@ impl VectorWrite<'_> {
     ) -> Result<Output> {
         let table = open(Context::of(self.call, self.memory)?, self.target).await?;
         let scope = chosen.scope(&table, id_column)?;
-        let filler = Filler::new(&table, self.vector_column, text_column, id_column, scope).await?;
+        let filler = Filler::new(&table, self.vector_column, &[text_column], id_column, scope)?;
         let mut rows = filler.first_rows(limit + 1).await?;
         let has_more = rows.len() > limit;
         rows.truncate(limit);
-        let Filling { update, embedded, refused } =
+        let Filling { update, embedded, refused, cut } =
             filler.embed(&rows, Some(returning(&table))).await?;
         if let Some(first) = refused.first().filter(|_| embedded == 0) {
             return Err(Error::new(Code::EmbeddingFailed, format!("no row was embedded; {first}")));
         }
-        let (mut output, written) = self.write(update, None).await?;
+        let (mut output, written) = self.write(update, None, cut).await?;
         output.facts.insert("has_more".into(), has_more.into());
         if !refused.is_empty() {
             output.facts.insert(
@@ -153,23 +155,35 @@ impl VectorWrite<'_> {
         }
         if rows.is_empty() {
             output.notices.push("No row matches, or those that do have blank text.".to_owned());
+            output.notices.extend(table.source().row_security_notice());
         }
         if written < embedded {
             let left = embedded - written;
+            let or = if table.source().shape.has_row_security {
+                ", or row security forbids their update"
+            } else {
+                ""
+            };
             output.notices.push(format!(
-                "{left} row(s) changed while their text was embedded, and were left alone."
+                "{left} row(s) changed while their text was embedded{or}, and were left alone."
             ));
         }
         Ok(output)
     }
 
     /// The result, and the number of rows written.
-    async fn write(self, statement: Statement, max_rows: Option<u64>) -> Result<(Output, u64)> {
+    async fn write(
+        self,
+        statement: Statement,
+        max_rows: Option<u64>,
+        cut: Cut,
+    ) -> Result<(Output, u64)> {
         self.call.note_sql(statement.text());
         let statements = vec![statement.within(self.call.limits())];
         let (tables, mut output) = self.call.write(statements, max_rows, self.dry_run).await?;
         let rows = only(tables)?;
         let written = rows.rows_affected().unwrap_or(0);
+        output.notices.extend(cut.notice());
         output.details.insert("rowCount".into(), written.into());
         Ok((Output { groups: Output::from(rows).groups, ..output }, written))
     }
@@ -197,10 +211,10 @@ async fn embed_one(
     table: &SearchedTable<'_>,
     vectors: &VectorColumn<'_>,
     text: &str,
-) -> Result<Bind> {
+) -> Result<(Bind, Cut)> {
     let outcome = table.context.embedder.documents(&[text]).await?.pop();
-    let vector = outcome.ok_or_else(|| Error::internal("a text gave no vector"))??;
-    vectors.embedded(vector.as_slice()).map(Bind::text)
+    let embedded = outcome.ok_or_else(|| Error::internal("a text gave no vector"))??;
+    Ok((Bind::text(vectors.embedded(embedded.vector.as_slice())?), Cut::of(&embedded)))
 }
 
 fn returning(table: &SearchedTable<'_>) -> impl Part {

@@ -1,0 +1,74 @@
+//! How often a search waits for the database.
+
+use std::io::{self, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use super::{Endpoint, vector_indexes, with};
+use crate::support::*;
+
+/// A URL for the database, through a relay that counts the batches sent to it.
+fn counted(db: &Database) -> (String, Arc<AtomicUsize>) {
+    const SYNC: &[u8] = b"S\0\0\0\x04";
+    let (listener, port) = (TcpListener::bind("127.0.0.1:0").unwrap(), db.server.port());
+    let own_port = listener.local_addr().unwrap().port();
+    let batches = Arc::new(AtomicUsize::new(0));
+    let count = Arc::clone(&batches);
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+            let (mut from, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            thread::spawn(move || io::copy(&mut from, &mut to));
+            let (count, mut buffer) = (Arc::clone(&count), vec![0; 1 << 20]);
+            thread::spawn(move || {
+                while let Ok(length @ 1..) = client.read(&mut buffer) {
+                    count.fetch_add(buffer[..length].ends_with(SYNC).into(), Ordering::Relaxed);
+                    server.write_all(&buffer[..length]).unwrap();
+                }
+            });
+        }
+    });
+    (db.url().replace(&format!(":{port}/"), &format!(":{own_port}/")), batches)
+}
+
+#[test]
+fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows() {
+    let db = Database::new(
+        "CREATE EXTENSION vector; CREATE EXTENSION pg_trgm;
+        CREATE TABLE docs AS SELECT id, 'river w' || id % 70 AS body, ARRAY[id, 0, 1]::vector(3) AS v FROM generate_series(1, 600) id;
+        CREATE INDEX ON docs USING gin (to_tsvector('english', body))",
+    );
+    db.execute(vector_indexes(
+        "CREATE INDEX ON docs USING hnsw (v vector_l2_ops) WITH (m = 6, ef_construction = 12)",
+    ));
+    let (url, batches) = counted(&db);
+    let mut client = Endpoint::working().server(&db).env("DATABASE_URL", url).mcp();
+    client.query("SELECT v FROM docs LIMIT 1").text();
+    let (text, vector) =
+        (json!({ "text_column": "body" }), json!({ "vector_column": "v", "metric": "l2" }));
+    let both = with(&with(&text, vector.clone()), json!({ "query": "river road" }));
+    // The trips on a table that was searched lately. Any other costs one more.
+    let searches = [
+        ("fulltext_search", with(&text, json!({ "query": "river road", "where": "id > 3" })), 2),
+        ("hybrid_search", both.clone(), 2),
+        ("hybrid_search", with(&both, json!({ "where": "id > 3" })), 2),
+        ("hybrid_search", with(&both, json!({ "expand": true })), 3),
+        ("vector_search", with(&vector, json!({ "query": "river" })), 1),
+        (
+            "vector_search",
+            with(&both, json!({ "query": ["river", "road w7"], "where": "id > 3" })),
+            2,
+        ),
+        ("resolve_mentions", with(&text, json!({ "mentions": ["river", "road"] })), 1),
+    ];
+    for (place, (tool, search, trips)) in searches.into_iter().enumerate() {
+        db.execute(&format!("CREATE VIEW docs_{place} AS TABLE docs"));
+        for expected in [trips + 1, trips] {
+            batches.store(0, Ordering::Relaxed);
+            client.call(tool, with(&search, json!({ "table": format!("docs_{place}") }))).text();
+            assert_eq!(batches.load(Ordering::Relaxed), expected, "{tool} {search}");
+        }
+    }
+}
