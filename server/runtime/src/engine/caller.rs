@@ -23,6 +23,8 @@ pub struct Caller {
     pub session: Option<Arc<McpSession>>,
     /// Whether the call came over HTTP, from someone who need not be the operator.
     pub is_remote: bool,
+    /// The URL at which an HTTP caller reaches this server, if it can fetch exports beneath it.
+    pub endpoint: Option<String>,
     /// Whether writes are rolled back, as they are when a spec's examples run.
     pub rehearses: bool,
     /// Whether this is one of the operator's own commands, from which no scope hides anything.

@@ -8,6 +8,9 @@ use pgwright_language::model::Spec;
 use super::{Compiled, STANDING_TOOLSETS};
 use crate::config::Settings;
 
+/// The toolset that a folder for exports adds.
+const EXPORT_TOOLSET: &str = "export";
+
 /// What an engine remembers about the specs that it loads.
 pub(crate) struct Loading {
     /// The chosen toolsets that no compiled spec is in, and that the user's specs must therefore have.
@@ -28,6 +31,8 @@ impl Loading {
         let (mut chosen, own_toolsets): (Vec<_>, _) =
             settings.toolsets.iter().cloned().partition(is_compiled);
         chosen.extend(settings.toolsets.is_empty().then(|| "default".to_owned()));
+        let exports = settings.export.dir.is_some() && compiled_toolsets.contains(EXPORT_TOOLSET);
+        chosen.extend(exports.then(|| EXPORT_TOOLSET.to_owned()));
         (Self { own_toolsets, compiled_toolsets, last_read: AtomicU64::new(0) }, chosen)
     }
 

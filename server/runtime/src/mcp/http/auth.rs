@@ -23,7 +23,9 @@ const LACKS_SCOPE: &str = "insufficient_scope";
 pub(super) async fn caller(settings: &HttpSettings, sent: &HeaderMap) -> Result<Caller, Refusal> {
     let SignIn { token: shared, issuer } = &settings.sign_in;
     let spans = Vec::from_iter(TraceParent::read(|name| sent.get(name)?.to_str().ok()));
-    let anonymous = Caller { is_remote: true, spans, ..Caller::default() };
+    let endpoint =
+        settings.serves_exports.then(|| settings.origins.as_seen(sent, &settings.path).1);
+    let anonymous = Caller { is_remote: true, spans, endpoint, ..Caller::default() };
     if shared.is_none() && issuer.is_none() {
         return Ok(anonymous);
     }

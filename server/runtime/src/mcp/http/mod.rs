@@ -8,11 +8,13 @@
 mod auth;
 mod body;
 mod calls;
+mod downloads;
 mod events;
 mod exchange;
 mod headers;
 mod jwt;
 mod keys;
+mod links;
 mod listener;
 mod origins;
 mod paths;
@@ -25,5 +27,6 @@ mod settings;
 mod sign_in;
 mod socket;
 
+pub use links::download_link;
 pub use serve::{ANNOUNCEMENT, serve};
 pub use settings::HttpSettings;

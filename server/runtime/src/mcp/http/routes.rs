@@ -21,7 +21,7 @@ use super::origins::spellings;
 use super::paths::{DEFAULT_PATH, HEALTH, METADATA, METRICS};
 use super::refusal::Refusal;
 use super::server::Server;
-use super::{auth, exchange};
+use super::{auth, downloads, exchange};
 
 type Shared = State<Arc<Server>>;
 
@@ -33,6 +33,7 @@ pub(super) fn router(server: &Arc<Server>) -> Router {
     paths
         .iter()
         .fold(Router::new(), |router, path| router.route(path, endpoint.clone()))
+        .route(&downloads::route(&server.settings.path), get(downloads::file))
         .route(METRICS, get(metrics))
         .route(METADATA, get(metadata))
         .route(&format!("{METADATA}/{{*resource}}"), get(metadata))
