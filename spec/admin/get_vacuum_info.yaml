@@ -15,15 +15,15 @@ sql: |
   SELECT n.nspname::text AS schema, c.relname::text AS table, last_vacuum, last_autovacuum, dead_tuples, live_tuples,
     vacuum_count, autovacuum_count, last_analyze, last_autoanalyze
   FROM upkeep JOIN pg_class c ON c.oid = upkeep.root JOIN pg_namespace n ON n.oid = c.relnamespace
-  ORDER BY dead_tuples DESC, n.nspname, c.relname
+  ORDER BY dead_tuples DESC NULLS LAST, n.nspname, c.relname
   OFFSET {{ offset }}
 columns:
   schema: { type: text }
   table: { type: text }
   last_vacuum: { type: timestamptz, nullable: true }
   last_autovacuum: { type: timestamptz, nullable: true }
-  dead_tuples: { type: bigint }
-  live_tuples: { type: bigint }
+  dead_tuples: { type: bigint, nullable: true }
+  live_tuples: { type: bigint, nullable: true }
   vacuum_count: { type: bigint }
   autovacuum_count: { type: bigint }
   last_analyze: { type: timestamptz, nullable: true }

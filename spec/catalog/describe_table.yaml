@@ -105,6 +105,7 @@ sections:
       ({% include "sql/withheld_keys.sql" %})
       UNION ALL ({% include "sql/locked_table.sql" %})
       UNION ALL ({% include "sql/estimated_sizes.sql" %})
+      UNION ALL ({% include "sql/filtered_rows.sql" %})
       UNION ALL
       SELECT format('Role %I may not read this table.', current_user)
       FROM subjects c WHERE NOT {% include "sql/is_readable.sql" %}

@@ -19,8 +19,8 @@ sections:
       table_bytes: { type: bigint, nullable: true, doc: With out-of-line values. }
       index_bytes: { type: bigint, nullable: true }
       pages: { type: bigint, doc: As of the last VACUUM or ANALYZE. }
-      live_tuples: { type: bigint }
-      dead_tuples: { type: bigint }
+      live_tuples: { type: bigint, nullable: true }
+      dead_tuples: { type: bigint, nullable: true }
       last_vacuum: { type: timestamptz, nullable: true }
       last_autovacuum: { type: timestamptz, nullable: true }
       last_analyze: { type: timestamptz, nullable: true }
@@ -29,7 +29,8 @@ sections:
     show: notices
     sql: |
       WITH subjects AS (SELECT {{ table.oid }} AS oid), {% include "sql/locked.sql" %}
-      {% include "sql/estimated_sizes.sql" %}
+      ({% include "sql/estimated_sizes.sql" %})
+      UNION ALL ({% include "sql/filtered_rows.sql" %})
 render: |
   - approximate rows: {{ row.approx_rows }}
   - total bytes: {{ row.total_bytes }}

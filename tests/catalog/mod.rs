@@ -8,6 +8,7 @@ mod locks;
 mod policy;
 mod privileges;
 mod resources;
+mod row_security;
 mod statistics;
 mod toolsets;
 

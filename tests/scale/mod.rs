@@ -3,6 +3,7 @@
 mod crowd;
 mod nginx;
 pub(crate) mod pgbouncer;
+mod pgpool;
 mod shards;
 mod standby;
 

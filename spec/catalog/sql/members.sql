@@ -11,7 +11,8 @@ tree AS (
   WHERE tree.relkind IN ('p', 'I')
 ),
 members AS (
-  SELECT *, CASE WHEN reltuples > 0 THEN reltuples::bigint
+  SELECT *, CASE WHEN {% include "counts_others.sql" %} THEN NULL
+    WHEN reltuples > 0 THEN reltuples::bigint
     WHEN pg_stat_get_live_tuples(oid) > 0 THEN pg_stat_get_live_tuples(oid)
     WHEN reltuples = 0 THEN 0 END AS tuples
   FROM tree

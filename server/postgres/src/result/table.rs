@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ColumnType, FromCell, FromRow};
+use super::{ColumnType, FromCell};
 use crate::{Error, Result};
 
 /// A statement's result.
@@ -53,6 +53,12 @@ pub enum Cut {
 pub struct Row<'t> {
     table: &'t Table,
     first: usize,
+}
+
+/// A typed row, as generated from a spec's `columns`.
+pub trait FromRow: Sized {
+    /// Reads the cells by position.
+    fn from_row(row: Row<'_>) -> Result<Self>;
 }
 
 /// A value that is not null.

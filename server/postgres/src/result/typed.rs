@@ -1,15 +1,7 @@
 //! Reads PostgreSQL's text into Rust values, for hooks and typed rows.
 
-use super::Row;
 use super::array::{self, Part};
-use crate::Result;
 use crate::sql::Ident;
-
-/// A typed row, as generated from a spec's `columns`.
-pub trait FromRow: Sized {
-    /// Reads the cells by position.
-    fn from_row(row: Row<'_>) -> Result<Self>;
-}
 
 /// A value that can be read from a cell.
 pub trait FromCell: Sized {

@@ -5,6 +5,9 @@ use serde_json::Value;
 use crate::config::{Claims, RoleRule, SessionRules, SettingRule, claim};
 use crate::{Code, Error, Result};
 
+/// Tells the catalog's specs to leave out the estimates that count other callers' rows.
+const CALLERS_DIFFER: &str = "pgwright.callers_differ";
+
 /// The role and the settings of one caller.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Identity {
@@ -46,7 +49,9 @@ impl Identity {
             }
         };
         let settings = rules.settings.iter().map(|(name, rule)| Ok((name.clone(), value(rule)?)));
-        Ok(Self { role, settings: settings.collect::<Result<_>>()? })
+        let mark =
+            rules.depends_on_claims().then(|| Ok((CALLERS_DIFFER.to_owned(), "on".to_owned())));
+        Ok(Self { role, settings: settings.chain(mark).collect::<Result<_>>()? })
     }
 
     /// For the operator's own commands: the first role that a caller may have, and the fixed settings.

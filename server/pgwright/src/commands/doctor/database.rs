@@ -1,9 +1,9 @@
 //! Examines a database that answers: its version, encryption, grants and extensions.
 
-use pgwright_runtime::Result;
 use pgwright_runtime::connect::Socket;
 use pgwright_runtime::database::{Profile, ScopedDatabase, Status};
 use pgwright_runtime::sql::{Builder, Statement};
+use pgwright_runtime::{Result, abridged};
 
 use crate::commands::findings::{Finding, Level, Probe};
 
@@ -20,6 +20,17 @@ const SCHEMAS: &str = r"
     WHERE n.nspname NOT LIKE 'pg\_%' AND n.nspname <> 'information_schema'
     GROUP BY n.nspname";
 
+/// The readable tables that row security binds, and whether any policy lets the role read a row.
+const FILTERED: &str = "
+    SELECT n.nspname, c.oid::pg_catalog.regclass::text, EXISTS (
+        SELECT FROM pg_catalog.pg_policy p, pg_catalog.unnest(p.polroles) AS role
+        WHERE p.polrelid = c.oid AND p.polpermissive AND p.polcmd IN ('r', '*')
+          AND (role = 0 OR pg_catalog.pg_has_role(role, 'USAGE')))
+    FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relrowsecurity AND pg_catalog.row_security_active(c.oid)
+      AND pg_catalog.has_any_column_privilege(c.oid, 'SELECT')
+    ORDER BY 2";
+
 /// Extensions that only some tools need, and those tools.
 const OPTIONAL_EXTENSIONS: [(&str, &str); 2] =
     [("vector", "vector_search and hybrid_search"), ("pg_trgm", "resolve_mentions")];
@@ -35,9 +46,10 @@ pub async fn examine(probe: &Probe) -> Vec<Finding> {
         report.push(finding.remedy("Upgrade the server."));
     }
     report.push(encryption(database).await);
-    match grants(database).await {
-        Ok(findings) => report.extend(findings),
-        Err(error) => report.push(Finding::new(Level::Failure, name, error)),
+    for findings in [grants(database).await, row_security(database).await] {
+        report.extend(
+            findings.unwrap_or_else(|error| vec![Finding::new(Level::Failure, name, error)]),
+        );
     }
     report.push(statement_statistics(database, profile).await);
     report.extend(OPTIONAL_EXTENSIONS.map(|(extension, tools)| {
@@ -105,6 +117,28 @@ async fn grants(database: &ScopedDatabase) -> Result<Vec<Finding>> {
         }
     }
     Ok(report)
+}
+
+/// A grant says nothing of the rows that a policy hides.
+async fn row_security(database: &ScopedDatabase) -> Result<Vec<Finding>> {
+    let found = database.fetch(Statement::new(FILTERED, [])).await?;
+    let allowed = || {
+        found
+            .rows()
+            .filter(|row| row.text(0).is_some_and(|schema| database.settings.policy.allows(schema)))
+    };
+    let finding = |has_policy, level, effect: &str| {
+        let tables = allowed().filter(|row| row.text(2) == Some(has_policy));
+        let tables: Vec<_> = tables.filter_map(|row| row.text(1)).collect();
+        let (count, names) = (tables.len(), abridged(&tables.join(", "), 200));
+        let text = format!("row-level security {effect} {count} of those tables: {names}");
+        (count > 0).then(|| Finding::new(level, database.name(), text))
+    };
+    let empty = finding("f", Level::Warning, "hides every row of").map(|finding| {
+        finding
+            .remedy("No policy lets this role read them. Add one with CREATE POLICY … FOR SELECT.")
+    });
+    Ok(empty.into_iter().chain(finding("t", Level::Note, "may hide some rows of")).collect())
 }
 
 async fn statement_statistics(database: &ScopedDatabase, profile: &Profile) -> Finding {
