@@ -4,6 +4,7 @@ mod architecture;
 mod bootstrap;
 mod callers;
 mod catalog;
+mod changes;
 mod client;
 mod connections;
 mod demo;

@@ -246,6 +246,4 @@ fn a_write_may_draw_from_a_sequence_but_not_hide_in_a_plan() {
     assert_contains(execute("EXPLAIN ANALYZE DELETE FROM moves"), "dml_in_explain_analyze");
     assert_contains(execute("SELECT setval('stock_id_seq', 1)"), "disallowed_function");
     assert_contains(execute("UPDATE stock SET qty = 2 RETURNING id"), "do not repeat the write");
-    assert_contains(execute("CREATE INDEX CONCURRENTLY ON tags (id)"), "Leave out CONCURRENTLY");
-    assert_contains(execute("TRUNCATE tags"), "not counted");
 }

@@ -6,7 +6,7 @@ use super::*;
 
 const DEFAULT: &str =
     "list_connections reconnect list_schemas list_tables list_views describe_table describe_view
-    sample_rows run_query explain_query search_schema table_stats schema_map join_path health_report
+    sample_rows run_query explain_query search_schema table_stats schema_map join_path health_report plan_change
     list_searchable_columns vector_search fulltext_search hybrid_search resolve_mentions";
 const MINIMAL: &str = "run_query schema_map describe_table";
 const ADMINISTRATION: &str = "list_users list_user_permissions list_table_privileges get_table_stats list_large_tables
@@ -23,7 +23,7 @@ const WRITES: &str = "execute execute_transaction vector_execute";
 
 #[test]
 fn each_toolset_lists_its_tools_within_its_size() {
-    let all = [DEFAULT, ADMINISTRATION, DIAGNOSIS, PGVECTOR, CLOUDBERRY, WRITES];
+    let all = [DEFAULT, ADMINISTRATION, DIAGNOSIS, PGVECTOR, CLOUDBERRY, WRITES, "chart_query"];
     let cases: [(&[&str], &[&str], usize); 10] = [
         (&[], &[DEFAULT], 20_000),
         (&["--allow-writes"], &[DEFAULT, WRITES], 20_000),

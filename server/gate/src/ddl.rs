@@ -1,6 +1,7 @@
 //! Holds DDL to the allowed kinds of object, and finds the names that it gives as plain strings.
 
 use super::analysis::Analysis;
+use super::changes::is_on;
 use super::policy::Permission;
 use super::statements::not_allowed;
 use super::tree::Node;
@@ -39,11 +40,17 @@ pub(super) fn inspect(key: &str, statement: &Node<'_>, analysis: &mut Analysis) 
         .filter_map(|command| command.get("AlterTableCmd").get("subtype").text());
     if alterations.any(|name| GUARDED_ALTERATIONS.iter().any(|guarded| name.starts_with(guarded)))
         || statement.has("authrole")
+        || is_on(statement.get("params"), "tablespace")
     {
         return Err(not_allowed(
             "changing an owner, a tablespace, a trigger, a rule or row security",
             Permission::Ddl,
         ));
+    }
+
+    // It would name every table, the hidden ones too.
+    if key == "VacuumStmt" && !statement.has("rels") && is_on(statement.get("options"), "verbose") {
+        return Err(not_allowed("VERBOSE without a table", Permission::Ddl));
     }
 
     let of_schema = kind == Some("OBJECT_SCHEMA");

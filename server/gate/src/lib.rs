@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod analysis;
+pub mod changes;
 mod ddl;
 mod entry;
 mod functions;

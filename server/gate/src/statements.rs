@@ -1,5 +1,6 @@
 //! Which kinds of statement each permission lets through. Any other kind is refused.
 
+use super::changes::is_on;
 use super::policy::Permission;
 use super::tree::Node;
 use pgwright_postgres::{Code, Error, Reason, Result};
@@ -51,6 +52,10 @@ pub(super) fn classify(key: &str, node: &Node<'_>) -> Option<Command> {
         "CommentStmt" => Command::Ddl("COMMENT"),
         "TruncateStmt" => Command::Ddl("TRUNCATE"),
         "RefreshMatViewStmt" => Command::Ddl("REFRESH MATERIALIZED VIEW"),
+        "VacuumStmt" if is_on(node.get("options"), "full") => Command::Other("VACUUM FULL"),
+        "VacuumStmt" if node.has("is_vacuumcmd") => Command::Ddl("VACUUM"),
+        "VacuumStmt" => Command::Ddl("ANALYZE"),
+        "ReindexStmt" if node.has("relation") => Command::Ddl("REINDEX"),
         "TransactionStmt" => Command::Other("transaction control"),
         "VariableSetStmt" => Command::Other("SET"),
         "CopyStmt" => Command::Other("COPY"),
@@ -117,6 +122,6 @@ pub(super) fn not_allowed(what: &str, permission: Permission) -> Error {
     Error::refused(Reason::DisallowedStatement, format!("{what} is not allowed")).with_hint(match permission {
         Permission::Read => "This tool only reads: send one SELECT, EXPLAIN or SHOW.",
         Permission::Write => "Send one INSERT, UPDATE, DELETE or MERGE.",
-        Permission::Ddl => "Send one change to rows, or to a table, index, view, type, sequence, schema or comment.",
+        Permission::Ddl => "Send one change to rows, or to a table, index, view, type, sequence, schema or comment. Anything else needs a person.",
     })
 }

@@ -9,7 +9,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use pgwright_runtime::config::{Approve, ExportSettings, Overrides};
 
 use crate::commands::arguments::{NameArgument, UrlArgument};
-use crate::commands::{call, embed, grants, init, serve, spec, tools};
+use crate::commands::{call, embed, grants, init, plan, serve, spec, tools};
 
 const EXAMPLES: &str = r#"Examples:
   pgwright demo
@@ -45,6 +45,10 @@ const SPEC_EXAMPLES: &str = "Examples:
 const EMBED_EXAMPLES: &str = r#"Examples, with EMBEDDING_MODEL=local:sentence-transformers/all-MiniLM-L6-v2:
   pgwright embed --allow-writes --table articles --text-column body
   pgwright embed --allow-writes --table articles --text-column body --where "topic = 'repair'""#;
+
+const PLAN_EXAMPLES: &str = "Examples:
+  pgwright plan migrations/0042_index_orders.sql
+  pgwright plan --single-transaction --url postgresql://reader@localhost/shop 0042.sql 0043.sql";
 
 const DEMO_EXAMPLES: &str = "Examples:
   pgwright demo
@@ -126,6 +130,9 @@ pub enum Command {
     /// Make one tool call, and print its result
     #[command(after_help = CALL_EXAMPLES)]
     Call(call::Arguments),
+    /// Tell what migration files would lock and rewrite. Exits 1 if one would block a large table
+    #[command(after_help = PLAN_EXAMPLES)]
+    Plan(plan::Arguments),
     /// List the tools
     #[command(after_help = TOOLS_EXAMPLES)]
     Tools(tools::Arguments),

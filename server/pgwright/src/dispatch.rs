@@ -9,7 +9,8 @@ use pgwright_runtime::config::ConfigError;
 
 use crate::cli::{Cli, Command};
 use crate::commands::{
-    call, check, completions, demo, doctor, embed, grants, info, init, print, serve, spec, tools,
+    call, check, completions, demo, doctor, embed, grants, info, init, plan, print, serve, spec,
+    tools,
 };
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
@@ -37,6 +38,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Info(name) => info::run(name, overrides),
         Command::Grants(arguments) => grants::run(arguments, overrides),
         Command::Spec(command) => spec::run(command, &overrides),
+        Command::Plan(arguments) => plan::run(&arguments, &overrides),
         Command::Embed(arguments) => embed::run(&arguments, &overrides),
         Command::Version => print(concat!("pgwright ", env!("CARGO_PKG_VERSION"))),
     }

@@ -55,7 +55,8 @@ async fn facts(probe: &Probe) -> Vec<(&'static str, String)> {
         ("row_limit", settings.limits.rows.to_string()),
         ("byte_limit", settings.limits.bytes.to_string()),
         ("cell_limit", settings.limits.cell_chars.to_string()),
-        ("max_changed_rows", settings.max_changed_rows.to_string()),
+        ("max_changed_rows", settings.writes.most_rows().to_string()),
+        ("lock_timeout_ms", settings.writes.lock_timeout.as_millis().to_string()),
         (
             "rate_limit_per_minute",
             settings.rate_limit_per_minute.map_or_else(none, |n| n.to_string()),

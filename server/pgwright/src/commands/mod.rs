@@ -12,6 +12,7 @@ mod findings;
 pub mod grants;
 pub mod info;
 pub mod init;
+pub mod plan;
 pub mod serve;
 pub mod spec;
 mod startup;

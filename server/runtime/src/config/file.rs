@@ -90,6 +90,12 @@ pub(super) struct LimitKeys {
     /// The most that a write may ask for in `max_rows`; by default 100000.
     #[schemars(range(min = 1))]
     pub max_changed_rows: Option<u64>,
+    /// The longest that a write waits for a lock; by default 2000.
+    #[schemars(range(min = 1, max = 600_000))]
+    pub lock_timeout_ms: Option<u64>,
+    /// The longest that a concurrent index build or a VACUUM may run; by default 3600000.
+    #[schemars(range(min = 100, max = 604_800_000))]
+    pub maintenance_timeout_ms: Option<u64>,
     /// Before which writes a person is asked.
     pub approve: Option<Approve>,
 }

@@ -18,6 +18,7 @@ mod settings;
 mod source;
 mod variables;
 mod words;
+mod writes;
 
 pub use approve::Approve;
 pub use claims::{Claims, claim};
@@ -38,3 +39,4 @@ pub use variables::Family;
 
 #[cfg(test)]
 mod tests;
+pub use writes::WriteLimits;

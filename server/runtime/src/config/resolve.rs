@@ -13,6 +13,7 @@ use super::export::ExportSettings;
 use super::file::{ConfigFile, ConnectionSection, LimitKeys};
 use super::session::SessionRules;
 use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
+use super::writes::WriteLimits;
 use crate::connect::{ParameterError, Parameters, Target};
 
 /// A mistake, and the key of a connection that it belongs to.
@@ -141,7 +142,15 @@ fn apply_limits(keys: &LimitKeys, defaults: &mut Defaults) -> Result<(), Located
         export_timeout: keys
             .statement_timeout_ms
             .map_or(defaults.export_timeout, Duration::from_millis),
-        max_changed_rows: keys.max_changed_rows.unwrap_or(defaults.max_changed_rows),
+        writes: WriteLimits {
+            max_changed_rows: keys.max_changed_rows.or(defaults.writes.max_changed_rows),
+            lock_timeout: keys
+                .lock_timeout_ms
+                .map_or(defaults.writes.lock_timeout, Duration::from_millis),
+            maintenance_timeout: keys
+                .maintenance_timeout_ms
+                .map_or(defaults.writes.maintenance_timeout, Duration::from_millis),
+        },
         approve: keys.approve.or(defaults.approve),
         ..*defaults
     };

@@ -18,6 +18,7 @@ use super::export::ExportSettings;
 use super::http::HttpOptions;
 use super::session::SessionRules;
 use super::source::Source;
+use super::writes::WriteLimits;
 use crate::connect::Target;
 use crate::embeddings::EmbeddingOptions;
 
@@ -69,8 +70,8 @@ pub struct Defaults {
     pub export_timeout: Duration,
     /// How long a call waits for a free session.
     pub acquire_timeout: Duration,
-    /// The most that a caller may ask for in `max_rows`.
-    pub max_changed_rows: u64,
+    /// The bounds on a write.
+    pub writes: WriteLimits,
     /// Before which writes a person is asked, if the operator chose.
     pub approve: Option<Approve>,
     /// From `--allow-writes` and `--allow-ddl`. A connection of the config file ignores it.
@@ -84,7 +85,7 @@ impl Default for Defaults {
             statement_timeout: Duration::from_secs(30),
             export_timeout: ExportSettings::DEFAULT_TIMEOUT,
             acquire_timeout: Duration::from_secs(5),
-            max_changed_rows: 100_000,
+            writes: WriteLimits::default(),
             approve: None,
             permission: Permission::Read,
         }
@@ -136,8 +137,8 @@ pub struct ConnectionSettings {
     pub rate_limit_per_minute: Option<u32>,
     /// The same for each caller.
     pub caller_rate_limit_per_minute: Option<u32>,
-    /// The most that a caller may ask for in `max_rows`.
-    pub max_changed_rows: u64,
+    /// The bounds on a write.
+    pub writes: WriteLimits,
 }
 
 impl ConnectionSettings {
@@ -170,7 +171,8 @@ impl ConnectionSettings {
             pool_max: 5,
             rate_limit_per_minute: None,
             caller_rate_limit_per_minute: None,
-            max_changed_rows: defaults.max_changed_rows,
+
+            writes: defaults.writes,
         }
     }
 }

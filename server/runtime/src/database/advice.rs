@@ -19,7 +19,9 @@ pub(super) fn advise(mut error: Error, timing: Timing, writes: bool) -> Error {
     }
     let hint = match error.sqlstate.as_deref() {
         Some("55P03") => "Another session has locked the table. Try again later.",
-        Some("25001") => "Each call is one transaction. Leave out CONCURRENTLY, or run it in psql.",
+        Some("25001") => {
+            "Each call is one transaction. Rebuild a partitioned table's indexes with REINDEX … CONCURRENTLY."
+        }
         Some("25006") if writes => {
             error.code = Code::WritesDisabled;
             "The server is a standby, or `default_transaction_read_only` is on for the role or the database. Only its owner can change that."

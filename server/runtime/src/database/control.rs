@@ -81,14 +81,19 @@ pub(super) fn set(extent: Extent, name: &str, value: &str) -> Result<Statement> 
     Ok(sql.finish().own().for_effect().unprepared())
 }
 
-/// Makes settings for the transaction from binds, which PostgreSQL's statistics do not show.
+/// Makes settings from binds, which PostgreSQL's statistics do not show.
 pub(super) fn set_unseen<'s>(
+    extent: Extent,
     settings: impl Iterator<Item = (&'s str, Cow<'s, str>)>,
 ) -> Option<Statement> {
     let mut sql = Builder::default();
     for (index, (name, value)) in settings.enumerate() {
         sql.text(if index == 0 { "SELECT " } else { ", " }).text("pg_catalog.set_config(");
-        sql.bind(Bind::text(name)).text(", ").bind(Bind::text(value)).text(", true) IS NULL");
+        sql.bind(Bind::text(name))
+            .text(", ")
+            .bind(Bind::text(value))
+            .text(if extent == Extent::Session { ", false" } else { ", true" });
+        sql.text(") IS NULL");
     }
     (!sql.written().is_empty()).then(|| sql.finish().own().for_effect())
 }

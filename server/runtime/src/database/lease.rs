@@ -37,6 +37,11 @@ impl Lease {
         Self { session: Some(session), returns, fragile: false }
     }
 
+    /// Where work that outlives the call is added.
+    pub fn cleanups(&self) -> &TaskTracker {
+        &self.returns.cleanups
+    }
+
     /// What the pool knows of the session.
     pub fn pooled(&self) -> &Pooled {
         self.session.as_ref().expect("a lease holds its session until it is released")

@@ -33,9 +33,12 @@ impl<'o> Opening<'o> {
     /// The longest that a statement may run: the lower of pgwright's limit and the owner's.
     pub fn statement_timeout(&self) -> Duration {
         let own = self.database.timeout.unwrap_or(self.database.settings.statement_timeout);
-        self.owners_timeouts(self.role)
-            .filter_map(|set| set.of(timeouts::STATEMENT))
-            .fold(own, Duration::min)
+        self.owners_limit(timeouts::STATEMENT).map_or(own, |owners| owners.min(own))
+    }
+
+    /// The lowest value that the owner has given a timeout.
+    pub fn owners_limit(&self, name: &str) -> Option<Duration> {
+        self.owners_timeouts(self.role).filter_map(|set| set.of(name)).min()
     }
 
     /// Gives a direct session the connection's settings, for all its transactions.
@@ -58,6 +61,16 @@ impl<'o> Opening<'o> {
         whole: bool,
         time_left: Option<Duration>,
     ) -> Result<Vec<Statement>> {
+        self.pin_call(Extent::Transaction, whole, time_left)
+    }
+
+    /// The same, for as long as `extent` says.
+    pub fn pin_call(
+        &self,
+        extent: Extent,
+        whole: bool,
+        time_left: Option<Duration>,
+    ) -> Result<Vec<Statement>> {
         let mut settings = if whole { self.of_connection()? } else { Vec::new() };
         let of_role = self.role.iter().flat_map(|role| role.timeouts.settings());
         settings.extend(of_role.map(|(name, value)| (name, value.into())));
@@ -70,11 +83,11 @@ impl<'o> Opening<'o> {
         // The caller's come last, so that no spec replaces them.
         settings
             .extend(identity.and_then(|own| own.role.as_ref()).map(|role| ("role", role.into())));
-        let mut statements = self.set(Extent::Transaction, settings, self.role)?;
+        let mut statements = self.set(extent, settings, self.role)?;
         let claimed = identity.into_iter().flat_map(|own| &own.settings);
         let claimed =
             claimed.map(|(name, value)| (name.as_str(), self.clamp(name, value.into(), self.role)));
-        statements.extend(control::set_unseen(claimed));
+        statements.extend(control::set_unseen(extent, claimed));
         Ok(statements)
     }
 

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 /// The longest that a statement may run.
 pub(super) const STATEMENT: &str = "statement_timeout";
+/// The longest that it may wait for one lock.
+pub(super) const LOCK: &str = "lock_timeout";
 /// The settings that limit time. For each, 0 means no limit.
 pub(super) const NAMES: [&str; 4] =
-    [STATEMENT, "lock_timeout", "idle_in_transaction_session_timeout", "transaction_timeout"];
+    [STATEMENT, LOCK, "idle_in_transaction_session_timeout", "transaction_timeout"];
 
 /// The limits that are set, by the setting's name.
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,7 @@
 //! A transaction: its `BEGIN` rides with the first batch, and its `ROLLBACK` with the last.
 //!
-//! Invariant: no statement runs outside a transaction, without a timeout, or ahead of its guards.
+//! Invariant: no statement runs without a timeout or ahead of its guards, and none outside a
+//! transaction unless PostgreSQL demands that (see `write/alone.rs`).
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -11,12 +12,14 @@ use pgwright_postgres::result::only;
 use pgwright_postgres::wire::{BatchError, Notices, Stage};
 
 use super::advice::{self, Timing};
+use super::control::{self, Extent};
 use super::lease::Lease;
 use super::opening::Opening;
 use super::profile::Profile;
 use super::retry::{Failed, Retries};
 use super::scoped::ScopedDatabase;
-use super::{control, suggest};
+use super::suggest;
+use super::timeouts::{self, Timeouts};
 use crate::config::Permission;
 use crate::result::Table;
 use crate::sql::Statement;
@@ -28,12 +31,12 @@ const GRACE: Duration = Duration::from_secs(2);
 const GARBLED: &str = "Some text is not UTF-8, and has \u{fffd} in place of those bytes. The operator can name its encoding in the connection, as in client_encoding=LATIN1.";
 
 pub(super) struct Transaction<'d> {
-    database: &'d ScopedDatabase,
+    pub database: &'d ScopedDatabase,
     profile: Arc<Profile>,
     pub lease: Lease,
     pub writes: bool,
     /// When its `BEGIN` was sent.
-    begun: Option<Instant>,
+    pub begun: Option<Instant>,
     /// Whether a failure must cost the connection.
     pub fragile: bool,
     pub notices: Notices,
@@ -52,6 +55,15 @@ impl<'d> Transaction<'d> {
     pub fn statement_timeout(&self) -> Duration {
         let own = self.database.settings.statement_timeout;
         self.settings().map_or(own, |settings| settings.statement_timeout())
+    }
+
+    /// The longest that a write waits for a lock: the lowest of the operator's limit, the owner's
+    /// and the call's own.
+    pub fn lock_timeout(&self) -> Duration {
+        let calls = self.database.local_settings.iter().map(|(name, value)| (&**name, &**value));
+        let owners = self.settings().ok().and_then(|own| own.owners_limit(timeouts::LOCK));
+        let others = Timeouts::among(calls).of(timeouts::LOCK).into_iter().chain(owners);
+        others.fold(self.database.settings.writes.lock_timeout, Duration::min)
     }
 
     /// Runs a batch, and names the types of its columns.
@@ -212,7 +224,7 @@ impl<'d> Transaction<'d> {
     }
 
     /// Runs one statement in a transaction of its own, after this one has failed.
-    async fn ask_afresh(&mut self, statement: &Statement) -> Option<Table> {
+    pub async fn ask_afresh(&mut self, statement: &Statement) -> Option<Table> {
         self.restart().await.ok()?;
         let answer = self.attempt(std::slice::from_ref(statement), true).await;
         self.lease.roll_back().await;
@@ -220,7 +232,7 @@ impl<'d> Transaction<'d> {
     }
 
     /// Returns to the state before `BEGIN`, on another session if this one is spent.
-    async fn restart(&mut self) -> Result<()> {
+    pub async fn restart(&mut self) -> Result<()> {
         self.lease.roll_back().await;
         if !self.lease.is_idle() {
             self.lease.release();
@@ -231,7 +243,7 @@ impl<'d> Transaction<'d> {
     }
 
     /// One round trip.
-    async fn attempt(
+    pub async fn attempt(
         &mut self,
         statements: &[Statement],
         last: bool,
@@ -301,7 +313,7 @@ impl<'d> Transaction<'d> {
         Err(BatchError { index: 0, stage: Stage::Later, error })
     }
 
-    fn settings(&self) -> Result<Opening<'_>> {
+    pub fn settings(&self) -> Result<Opening<'_>> {
         let role = self.database.identity()?.and_then(|identity| identity.role.as_deref());
         let role = role.map(|role| self.profile.roles.takeable(role)).transpose()?;
         Ok(Opening { database: self.database, baseline: self.lease.baseline()?, role })
@@ -348,6 +360,10 @@ impl<'d> Transaction<'d> {
             }
         };
         opening.extend(local.into_iter().map(Cow::Owned));
+        if self.writes {
+            let limit = timeouts::milliseconds(self.lock_timeout());
+            opening.push(Cow::Owned(control::set(Extent::Transaction, timeouts::LOCK, &limit)?));
+        }
         Ok(opening)
     }
 

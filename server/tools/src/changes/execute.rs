@@ -69,7 +69,7 @@ fn gate(call: &Call, sql: &str, params: Option<Vec<Value>>) -> Result<Statement>
 /// The default gives way to a lower cap of the operator's; a number that the caller chose does not.
 fn cap(call: &Call, max_rows: Option<i64>) -> Result<MaxRows> {
     let Some(max_rows) = max_rows else { return Ok(MaxRows::Default(DEFAULT_MAX_ROWS)) };
-    let most = call.database()?.settings.max_changed_rows;
+    let most = call.database()?.settings.writes.most_rows();
     let asked = u64::try_from(max_rows).ok().filter(|asked| *asked <= most);
     asked.map(MaxRows::Set).ok_or_else(|| {
         Error::invalid(format!("`max_rows` must be from 0 to {most}"))
@@ -80,5 +80,7 @@ fn cap(call: &Call, max_rows: Option<i64>) -> Result<MaxRows> {
 /// The keys by which mcp-postgres-pgvector reports a statement.
 fn summary(table: &Table) -> Map<String, Value> {
     let count = table.rows_affected().map(|count| ("rowCount".to_owned(), count.into()));
-    [("command".to_owned(), table.command().into())].into_iter().chain(count).collect()
+    // A statement that a dry run only planned has none.
+    let command = Some(table.command()).filter(|command| !command.is_empty());
+    command.map(|command| ("command".to_owned(), command.into())).into_iter().chain(count).collect()
 }

@@ -1,0 +1,17 @@
+//! What each kind of statement locks, does and leaves in the catalog.
+
+mod alter_table;
+mod alteration;
+mod columns;
+mod constraints;
+mod create;
+mod dispatch;
+mod drop;
+mod indexes;
+mod partitions;
+mod rename;
+mod rows;
+mod types;
+mod upkeep;
+
+pub(super) use dispatch::judge;

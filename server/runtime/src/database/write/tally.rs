@@ -1,0 +1,159 @@
+//! Counts the rows that a transaction changes in each table, by its backend's own counters, which
+//! see CTEs, cascades and triggers.
+//!
+//! Only the tables that the transaction has locked are read, so the cost does not grow with the
+//! database.
+
+use std::collections::BTreeMap;
+
+use crate::config::SchemaPolicy;
+use crate::database::profile::Profile;
+use crate::gate::changes::{Shape, table_name};
+use crate::result::Table;
+use crate::sql::{Builder, Statement};
+use crate::{Code, Error, Result};
+
+const COUNTERS: &str = "c.oid, pg_catalog.pg_stat_get_xact_tuples_inserted(c.oid) AS inserted,
+    pg_catalog.pg_stat_get_xact_tuples_updated(c.oid) AS updated, pg_catalog.pg_stat_get_xact_tuples_deleted(c.oid) AS deleted";
+
+/// The counters go on from earlier transactions until they are flushed. A session that is ours
+/// alone flushes them after each write, and so starts the next from nothing.
+const FLUSH_AFTERWARDS: &str = "SELECT pg_catalog.current_setting('track_counts')::bool, pg_catalog.pg_stat_force_next_flush()";
+const FIRST_VERSION_THAT_FLUSHES: u32 = 150_000;
+
+/// What stands for the tables whose names the caller may not learn.
+const HIDDEN: &str = "(tables that this connection may not see)";
+
+/// The rows that were inserted, updated and deleted, by the table's qualified name. A partition's
+/// are its table's.
+pub(crate) type Tables = BTreeMap<String, [u64; 3]>;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    /// Each table's counters, as they were last read. `None` before the first statement.
+    counters: Option<BTreeMap<u32, [u64; 3]>>,
+    pub tables: Tables,
+}
+
+/// What one statement did.
+#[derive(Default)]
+pub(super) struct Counted {
+    pub rows: u64,
+    /// The local tables whose rows it changed.
+    pub changed: Vec<u32>,
+    /// The tables that the transaction has opened for writing, and whose rows are on other servers.
+    pub remote: Vec<Remote>,
+}
+
+pub(super) struct Remote {
+    pub oid: u32,
+    /// Whether Citus or Cloudberry spreads it. Otherwise it is a foreign table.
+    pub is_distributed: bool,
+    /// Whether this statement was the first to open it.
+    pub is_new: bool,
+}
+
+impl Tally {
+    /// What must run ahead of the first statement.
+    pub fn opening(&self, profile: &Profile, is_direct: bool) -> Option<Statement> {
+        if self.counters.is_some() {
+            return None;
+        }
+        if is_direct && profile.version >= FIRST_VERSION_THAT_FLUSHES {
+            return Some(Statement::new(FLUSH_AFTERWARDS, []));
+        }
+        let mut sql = Builder::default();
+        sql.text("SELECT pg_catalog.current_setting('track_counts')::bool, earlier.* FROM (SELECT) one LEFT JOIN (SELECT ")
+            .text(COUNTERS)
+            .text(" FROM pg_catalog.pg_class c WHERE relkind = 'r' AND oid >= 16384) earlier ON inserted + updated + deleted > 0");
+        Some(sql.finish().own())
+    }
+
+    /// Takes in the result of [`Self::opening`].
+    pub fn open(&mut self, opened: &Table) -> Result<()> {
+        if !opened.one()?.get::<bool>(0)? {
+            let message =
+                "changed rows cannot be counted while track_counts is off; nothing was changed";
+            return Err(Error::new(Code::WritesDisabled, message)
+                .with_hint("The operator can set track_counts = on."));
+        }
+        let earlier = opened.rows().filter(|row| row.text(2).is_some());
+        let earlier = earlier.map(|row| Ok((row.get(1)?, [row.get(2)?, row.get(3)?, row.get(4)?])));
+        self.counters = Some(earlier.collect::<Result<_>>()?);
+        Ok(())
+    }
+
+    /// What must run after each statement.
+    pub fn question(profile: &Profile) -> Statement {
+        let is_distributed = match profile {
+            _ if profile.extension("citus").is_some() => {
+                "c.oid IN (SELECT logicalrelid::oid FROM pg_catalog.pg_dist_partition)"
+            }
+            _ if profile.is_cloudberry() => {
+                "c.oid IN (SELECT localoid FROM pg_catalog.gp_distribution_policy)"
+            }
+            _ => "false",
+        };
+        let mut sql = Builder::default();
+        sql.text("SELECT ").text(COUNTERS).text(", c.relkind = 'f', ").text(is_distributed).text(
+            ", (pg_catalog.pg_identify_object_as_address(c.tableoid, coalesce(pg_catalog.pg_partition_root(c.oid), c.oid), 0)).object_names
+            FROM pg_catalog.pg_class c WHERE c.relkind IN ('r', 'p', 'f') AND c.oid = ANY (ARRAY(
+              SELECT relation FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() AND relation >= 16384
+                AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')))",
+        );
+        sql.finish().own()
+    }
+
+    /// Takes in the answer to [`Self::question`], after a statement that gave `result`.
+    pub fn add(
+        &mut self,
+        answer: &Table,
+        result: &Table,
+        shape: &Shape,
+        policy: &SchemaPolicy,
+    ) -> Result<Counted> {
+        let (counters, mut counted) = (self.counters.get_or_insert_default(), Counted::default());
+        for row in answer.rows() {
+            let (oid, now): (u32, [u64; 3]) =
+                (row.get(0)?, [row.get(1)?, row.get(2)?, row.get(3)?]);
+            let (is_foreign, is_distributed): (bool, bool) = (row.get(4)?, row.get(5)?);
+            if (is_foreign || is_distributed) && shape.changes_rows {
+                counted.remote.push(Remote {
+                    oid,
+                    is_distributed,
+                    is_new: !counters.contains_key(&oid),
+                });
+            }
+            // `TRUNCATE` sets a table's counters back.
+            let before = counters.insert(oid, now).unwrap_or_default();
+            let grown: [u64; 3] =
+                std::array::from_fn(|kind| now[kind].saturating_sub(before[kind]));
+            if grown == [0; 3] {
+                continue;
+            }
+            let name = match row.get::<Vec<String>>(6)?.as_slice() {
+                [schema, table] if policy.allows(schema) => table_name(Some(schema), table),
+                _ => HIDDEN.to_owned(),
+            };
+            add(self.tables.entry(name).or_default(), grown);
+            counted.rows += grown.iter().sum::<u64>();
+            counted.changed.push(oid);
+        }
+        // The rows of a remote table are in the command's own count alone.
+        let remote = result.rows_affected().unwrap_or(0).saturating_sub(counted.rows);
+        if let Some(target) = shape.target.as_ref().filter(|_| remote > 0) {
+            let kinds = ["INSERT", "UPDATE", "DELETE"];
+            let kind = if kinds.contains(&result.command()) { result.command() } else { "UPDATE" };
+            add(
+                self.tables.entry(target.table.clone()).or_default(),
+                kinds.map(|own| if own == kind { remote } else { 0 }),
+            );
+        }
+        counted.rows += remote;
+        Ok(counted)
+    }
+}
+
+fn add(total: &mut [u64; 3], more: [u64; 3]) {
+    total.iter_mut().zip(more).for_each(|(total, more)| *total += more);
+}

@@ -1,0 +1,87 @@
+//! Counts the rows that DDL destroys or overwrites.
+//!
+//! They are counted first with no lock that blocks anyone, so that a refusal or a question to a
+//! person costs the application nothing. They are counted again under the statement's own lock.
+
+use crate::Result;
+use crate::database::Writing;
+use crate::engine::approval::Effect;
+use crate::gate::changes::{Loss, Step};
+use crate::result::Table;
+use crate::sql::Statement;
+
+/// To count a larger table again would hold its lock for too long, so the first count stands.
+const MOST_ROWS_COUNTED_UNDER_LOCK: u64 = 1_000_000;
+
+/// A statement's plan, with the rows of each of its losses.
+pub(super) struct Counted<'c> {
+    pub step: &'c Step,
+    rows: Vec<u64>,
+}
+
+impl<'c> Counted<'c> {
+    /// Counts the losses of each step, in one round trip.
+    pub async fn all(writing: &mut Writing<'_>, steps: &'c [Step]) -> Result<Vec<Self>> {
+        let losses = steps.iter().flat_map(|step| &step.losses);
+        let counts: Vec<_> = losses.filter_map(|loss| loss.count.clone()).collect();
+        let answers =
+            if counts.is_empty() { Vec::new() } else { writing.ask(counts, steps).await? };
+        let mut answers = answers.iter();
+        let mut rows = |loss: &Loss| match loss.count.as_ref().and_then(|_| answers.next()) {
+            Some(answer) => answer.one()?.get(0),
+            None => Ok(loss.estimate),
+        };
+        steps
+            .iter()
+            .map(|step| {
+                Ok(Self { step, rows: step.losses.iter().map(&mut rows).collect::<Result<_>>()? })
+            })
+            .collect()
+    }
+
+    /// The statements that lock the tables and count again, to run just before the DDL.
+    pub fn recounts(&self) -> Vec<Statement> {
+        let losses = || self.step.losses.iter().filter(|loss| is_recounted(loss));
+        let locks = losses().filter_map(|loss| loss.lock.clone());
+        locks.chain(losses().filter_map(|loss| loss.count.clone())).collect()
+    }
+
+    /// Takes in the results of [`Self::recounts`].
+    pub fn update(&mut self, answers: &[Table]) -> Result<()> {
+        let recounted =
+            self.step.losses.iter().zip(&mut self.rows).filter(|(loss, _)| is_recounted(loss));
+        for ((_, rows), answer) in recounted.zip(answers.iter().filter(|answer| !answer.is_empty()))
+        {
+            *rows = answer.one()?.get(0)?;
+        }
+        Ok(())
+    }
+
+    /// Adds what the statement does to an effect. `number` is its place, where there are several.
+    pub fn add_to(&self, effect: &mut Effect, number: Option<usize>) {
+        for (loss, rows) in self.step.losses.iter().zip(&self.rows).filter(|(_, rows)| **rows > 0) {
+            effect.tables.entry(loss.table.clone()).or_default().destroyed += rows;
+            effect.rows += rows;
+            effect.loses_data = true;
+        }
+        effect.dropped.extend(self.step.dropped.iter().cloned());
+        let place = number.map(|number| format!("Statement {number}, ")).unwrap_or_default();
+        let touches = self.step.touches.iter().filter(|touch| !touch.is_partition);
+        effect.plan.extend(touches.map(|touch| format!("{place}{touch}")));
+    }
+
+    /// Says which rows are an estimate.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        let estimated = self.step.losses.iter().filter(|loss| loss.count.is_none());
+        estimated.map(|loss| {
+            format!(
+                "The role cannot read every row of {}, so its statistics stand for the count.",
+                loss.table
+            )
+        })
+    }
+}
+
+fn is_recounted(loss: &Loss) -> bool {
+    loss.count.is_some() && loss.estimate <= MOST_ROWS_COUNTED_UNDER_LOCK
+}

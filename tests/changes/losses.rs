@@ -1,0 +1,167 @@
+//! The rows that DDL destroys or overwrites count, and the objects that go are named.
+
+use super::*;
+
+const MORE: &str = "
+    CREATE SCHEMA app;
+    CREATE TYPE app.mood AS ENUM ('calm');
+    CREATE TABLE app.events (day int, feeling app.mood) PARTITION BY RANGE (day);
+    CREATE TABLE app.early PARTITION OF app.events FOR VALUES FROM (0) TO (10);
+    CREATE TABLE late PARTITION OF app.events DEFAULT;
+    INSERT INTO app.events SELECT n, 'calm' FROM generate_series(1, 30) n;
+    CREATE TABLE diary AS SELECT 'calm'::app.mood AS feeling FROM generate_series(1, 4);
+    CREATE TABLE more_diary () INHERITS (diary);
+    INSERT INTO more_diary VALUES ('calm'), (NULL);
+    CREATE VIEW recent AS SELECT day FROM app.events;
+    CREATE TYPE pair AS (a int, b int);
+    CREATE TABLE pairs AS SELECT (1, NULL)::pair AS p";
+
+#[test]
+fn destroyed_rows_count_towards_the_cap() {
+    let db = Database::new(&format!("{SHOP}; {MORE}"));
+    let mut client = db.mcp(&["--allow-ddl"]);
+    for (sql, rows) in [
+        ("TRUNCATE customers CASCADE", 12_050),
+        ("TRUNCATE app.events", 30),
+        ("TRUNCATE ONLY diary", 4),
+        ("DROP TABLE diary CASCADE", 6),
+        ("DROP TABLE late, app.early", 30),
+        ("DROP SCHEMA app CASCADE", 35),
+        ("DROP TYPE app.mood CASCADE", 35),
+        ("ALTER TYPE pair DROP ATTRIBUTE a", 1),
+        ("ALTER TABLE orders DROP note", 300),
+        ("ALTER TABLE orders DROP note, DROP total", 12_000),
+        ("ALTER TABLE customers ALTER name TYPE text USING NULL", 50),
+        ("ALTER TABLE orders ALTER total TYPE int", 7),
+        ("ALTER TABLE orders ALTER total TYPE numeric(10, 0)", 7),
+        ("ALTER TABLE customers ALTER id TYPE varchar(1) USING id::varchar(1)", 41),
+    ] {
+        let refused = client.call("execute", json!({ "sql": sql, "max_rows": rows - 1 }));
+        assert_eq!(refused.error_code(), "too_many_rows_affected", "{sql}");
+        assert_contains(refused.error(), &format!(" {rows} rows"));
+        if !sql.contains("varchar") {
+            let rehearsed =
+                client.call("execute", json!({ "sql": sql, "max_rows": rows, "dry_run": true }));
+            assert_eq!(rehearsed.json()["rows_affected"], rows, "{sql}");
+        }
+    }
+    assert_eq!(execute(&mut client, "TRUNCATE orders").error_code(), "too_many_rows_affected");
+    for sql in [
+        "ALTER TABLE orders ALTER id TYPE bigint",
+        "ALTER TABLE orders ADD x int",
+        "ALTER TABLE orders DROP x",
+        "DROP VIEW recent",
+    ] {
+        assert_eq!(
+            client.call("execute", json!({ "sql": sql, "max_rows": 0 })).json()["rows_affected"],
+            0
+        );
+    }
+    let done = client
+        .call("execute", json!({ "sql": "TRUNCATE customers CASCADE", "max_rows": 12_050 }))
+        .json();
+    assert_eq!(done["rows_by_table"], json!({ "public.orders": 12_000, "public.customers": 50 }));
+    assert_eq!(db.value("SELECT count(*) FROM orders"), "0");
+}
+
+#[test]
+fn what_goes_is_named() {
+    let db = Database::new(MORE);
+    let reply = db
+        .mcp(&["--allow-ddl"])
+        .call("execute", json!({ "sql": "DROP SCHEMA app CASCADE", "dry_run": true }));
+    for object in [
+        "table app.events",
+        "table public.late",
+        "view public.recent",
+        "type app.mood",
+        "table column public.diary.feeling",
+    ] {
+        assert_contains(reply.text(), object);
+    }
+}
+
+#[test]
+fn a_loss_is_counted_as_earlier_statements_have_left_it() {
+    let db = Database::new(SHOP);
+    let mut client = db.mcp(&["--allow-ddl"]);
+    for script in [
+        "ALTER TABLE customers RENAME TO x; TRUNCATE x CASCADE",
+        "CREATE SCHEMA s; ALTER TABLE orders SET SCHEMA s; DROP SCHEMA s CASCADE",
+        "CREATE DOMAIN d AS text; ALTER TABLE orders ALTER note TYPE d; DROP DOMAIN d CASCADE",
+        "CREATE TABLE x (); ALTER TABLE orders INHERIT x; TRUNCATE x",
+        "DELETE FROM orders WHERE id <= 200; ALTER TABLE orders DROP note",
+    ] {
+        let statements: Vec<_> = script.split(';').map(|sql| json!({ "sql": sql })).collect();
+        let reply = client
+            .call("execute_transaction", json!({ "statements": statements, "max_rows": 299 }));
+        assert_eq!(reply.error_code(), "too_many_rows_affected", "{script}");
+    }
+    assert_eq!(db.value("SELECT count(note) FROM orders"), "300");
+}
+
+#[test]
+fn rows_that_come_before_the_lock_are_counted() {
+    let db = Database::new("CREATE TABLE log (n int)");
+    let mut client = db.mcp_configured(&db.url(), "access: ddl, lock_timeout_ms: 25000");
+    let (writer, _) = holder(&db, "INSERT INTO log VALUES (1)");
+    let id = client.send_call("execute", json!({ "sql": "TRUNCATE log", "max_rows": 0 }));
+    db.wait_for_backends(1, "wait_event_type = 'Lock'");
+    writer.execute("COMMIT");
+    assert_eq!(client.reply(id).error_code(), "too_many_rows_affected");
+    assert_eq!(db.value("TABLE log"), "1");
+}
+
+#[test]
+fn rows_that_row_security_hides_still_count() {
+    let db = Database::new(SHOP);
+    let role = db.role(
+        "ALTER TABLE orders OWNER TO {role}, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
+    );
+    let mut client = db.mcp_configured(&db.url_as(&role), "access: ddl");
+    assert_contains(execute(&mut client, "TRUNCATE orders").error(), "12000 rows");
+}
+
+#[test]
+fn a_cascade_never_reaches_a_denied_schema() {
+    let db = Database::new(&format!(
+        "{SHOP}; CREATE SCHEMA hr; CREATE TABLE hr.pay (id int REFERENCES customers); CREATE VIEW hr.notes AS SELECT note FROM orders"
+    ));
+    let mut client = db.mcp_configured(&db.url(), "access: ddl, denied_schemas: [hr]");
+    for sql in [
+        "TRUNCATE customers CASCADE",
+        "DROP TABLE customers CASCADE",
+        "ALTER TABLE orders DROP note CASCADE",
+    ] {
+        let reply = client.call("execute", json!({ "sql": sql, "max_rows": 100_000 }));
+        assert_contains(reply.error(), "disallowed_schema");
+        let plan = client.call("plan_change", json!({ "sql": sql })).text();
+        assert!(plan.contains("may not see") && !plan.contains("hr."), "{plan}");
+    }
+}
+
+#[test]
+fn a_dry_run_does_no_long_work_under_a_lock() {
+    let db = Database::new(&format!("{SHOP}; CREATE SEQUENCE work"));
+    let mut client = db.mcp(&["--allow-ddl"]);
+    let mut rehearse = |script: &str| {
+        let statements: Vec<_> = script.split(';').map(|sql| json!({ "sql": sql })).collect();
+        client
+            .call("execute_transaction", json!({ "statements": statements, "dry_run": true }))
+            .text()
+    };
+    let text = rehearse(
+        "DELETE FROM orders WHERE id = 1; ALTER TABLE orders ADD x int DEFAULT nextval('work'); UPDATE orders SET x = 0 WHERE id = 2",
+    );
+    assert_contains(&text, "Statements 2 to 3 were planned and not run");
+    assert_contains(&text, "AccessExclusiveLock, rewrite");
+    assert_eq!(db.value("SELECT is_called FROM work"), "f");
+    assert_contains(
+        rehearse(
+            "ALTER TABLE orders ADD CONSTRAINT k CHECK (id < 0) NOT VALID; ALTER TABLE orders VALIDATE CONSTRAINT k",
+        ),
+        "Statement 2 was planned",
+    );
+    rehearse("ALTER TABLE customers ADD x int DEFAULT nextval('work')");
+    assert_eq!(db.value("SELECT last_value FROM work"), "50", "a small table is really tried");
+}
