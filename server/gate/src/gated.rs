@@ -1,6 +1,7 @@
 //! A statement that passed the gate, and what is known of it.
 
 use super::analysis::{Analysis, Bound};
+use super::placement::array_parameters;
 use super::statements::Command;
 use pgwright_postgres::sql::{Bind, Statement};
 use pgwright_postgres::{Error, Result};
@@ -37,7 +38,7 @@ impl Gated {
     }
 
     /// Gives the values of `$1`, `$2`…
-    pub fn bind(mut self, binds: Vec<Bind>) -> Result<Self> {
+    pub fn bind(mut self, mut binds: Vec<Bind>) -> Result<Self> {
         if binds.len() != self.parameters {
             let message = format!(
                 "the SQL takes {} parameter(s), and `params` has {}",
@@ -46,6 +47,11 @@ impl Gated {
             );
             return Err(Error::invalid(message)
                 .with_hint("Give one value for each of $1, $2… or for each ?."));
+        }
+        if binds.iter().any(Bind::may_be_json_array) {
+            for index in array_parameters(self.statement.text()) {
+                _ = binds.get_mut(index).is_some_and(Bind::rewrite_as_array);
+            }
         }
         self.statement.binds = binds;
         Ok(self)

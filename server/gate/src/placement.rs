@@ -1,4 +1,4 @@
-//! Finds the parameters that stand in the same kind of place, and so lack a type for one reason.
+//! Tells from the place of a parameter what type it needs, or why it lacks one.
 
 use std::collections::BTreeMap;
 
@@ -33,6 +33,37 @@ pub fn parameters_placed_like(sql: &str, index: usize, takes_anything: bool) -> 
         .iter()
         .filter(|(_, own)| own.len() == model.len() && own.iter().zip(model).all(is_alike));
     alike.filter_map(|(number, _)| number.checked_sub(1)).collect()
+}
+
+/// The index of each parameter that plainly stands for an array, as in `= ANY($1)`, `$1::int[]` or
+/// `unnest($1)`.
+pub(crate) fn array_parameters(sql: &str) -> Vec<usize> {
+    let found = tree::with_statements(sql, |all| {
+        let mut found = Vec::new();
+        all.iter().for_each(|node| find_arrays(node, &mut found));
+        Ok(found)
+    });
+    found.unwrap_or_default()
+}
+
+fn find_arrays(node: &Node<'_>, found: &mut Vec<usize>) {
+    let (cast, call) = (node.get("TypeCast"), node.get("FuncCall"));
+    let operation = node.get("A_Expr");
+    let operands = match call.get("funcname").strings().last() {
+        Some(&"unnest") => call.get("args").items(),
+        Some(&("cardinality" | "array_length" | "array_position" | "array_to_string")) => {
+            call.get("args").items().get(..1).unwrap_or_default()
+        }
+        _ if cast.get("typeName").has("arrayBounds") => std::slice::from_ref(cast.get("arg")),
+        _ if matches!(operation.get("kind").text(), Some("AEXPR_OP_ANY" | "AEXPR_OP_ALL")) => {
+            std::slice::from_ref(operation.get("rexpr"))
+        }
+        _ => &[],
+    };
+    let numbers = operands.iter().map(|operand| operand.get("ParamRef").get("number").size());
+    found.extend(numbers.filter_map(|number| number.checked_sub(1)));
+    let children = node.fields().iter().map(|(_, child)| child);
+    node.items().iter().chain(children).for_each(|child| find_arrays(child, found));
 }
 
 fn find(kind: &str, node: &Node<'_>, places: &mut BTreeMap<usize, Vec<Place>>) {

@@ -65,6 +65,29 @@ impl Bind {
         Self::nullable_array(items.iter().map(|item| Self::from_json(item).text))
     }
 
+    /// Whether it holds what may be a JSON array, and leaves its type to PostgreSQL.
+    pub fn may_be_json_array(&self) -> bool {
+        self.declared == INFERRED && self.text.as_ref().is_some_and(|text| text.starts_with('['))
+    }
+
+    /// Turns a JSON array into one of PostgreSQL's. False if it is none.
+    pub fn rewrite_as_array(&mut self) -> bool {
+        let text = self.text.as_deref().filter(|_| self.may_be_json_array());
+        let Some(Ok(items)) = text.map(serde_json::from_str::<Vec<Value>>) else { return false };
+        let all = |is_such: fn(&Value) -> bool| {
+            !items.is_empty() && items.iter().all(|item| item.is_null() || is_such(item))
+        };
+        let fallback = match () {
+            () if all(Value::is_i64) => Type::INT8_ARRAY,
+            () if all(Value::is_number) => Type::NUMERIC_ARRAY,
+            () if all(Value::is_boolean) => Type::BOOL_ARRAY,
+            () if all(Value::is_object) => Type::JSONB_ARRAY,
+            () => Type::TEXT_ARRAY,
+        };
+        *self = Self::text(nested_array(&items)).or(&fallback);
+        true
+    }
+
     /// Text that is read as this type.
     pub fn typed(text: impl Into<String>, ty: &Type) -> Self {
         Self::text(text).cast(ty)
@@ -99,6 +122,16 @@ impl Bind {
         let items: Vec<_> =
             items.map(|item| item.map_or_else(|| "NULL".to_owned(), quote)).collect();
         Self::text(format!("{{{}}}", items.join(","))).or(&Type::TEXT_ARRAY)
+    }
+}
+
+/// Arrays within an array are its further dimensions.
+fn nested_array(items: &[Value]) -> String {
+    let rows: Option<Vec<_>> =
+        items.iter().map(|item| item.as_array().map(|row| nested_array(row))).collect();
+    match rows {
+        Some(rows) => format!("{{{}}}", rows.join(",")),
+        None => Bind::from_json_list(items).text.unwrap_or_default(),
     }
 }
 

@@ -39,6 +39,8 @@ pub enum Stage {
     Parsing,
     /// It was prepared earlier, and no longer fits its tables. It has been dropped, and all others with it.
     Outdated,
+    /// The server could not read the value of the bind at this index.
+    Binding(usize),
     /// It had begun to run.
     Later,
 }
@@ -58,6 +60,7 @@ struct Progress<'b> {
     collector: Collector,
     encoding: Encoding,
     stage: Stage,
+    is_bound: bool,
     failure: Option<Error>,
 }
 
@@ -127,6 +130,7 @@ impl Session {
             collector,
             encoding: self.encoding,
             stage: Stage::Unanswered,
+            is_bound: false,
             failure: None,
         };
         let outcome = self.read_replies(&mut progress, expendable, notices).await;
@@ -145,7 +149,7 @@ impl Session {
             (Stage::Unanswered, ..) if error.code == Code::ConnectionUnavailable => {
                 Stage::Unanswered
             }
-            (Stage::Later, ..) => Stage::Later,
+            (stage @ (Stage::Later | Stage::Binding(_)), ..) => stage,
             _ if error.code != Code::PostgresError => Stage::Later,
             (_, Some(Sent::Prepared)) => {
                 self.drop_prepared();
@@ -221,6 +225,9 @@ impl Session {
                     let report = Report(&message[HEADER_BYTES..], self.encoding);
                     if tag == backend::ERROR_RESPONSE_TAG {
                         progress.failure.get_or_insert_with(|| report.error());
+                        if let Some(index) = report.unreadable_bind().filter(|_| !progress.is_bound) {
+                            progress.stage = Stage::Binding(index);
+                        }
                         if report.is_fatal() {
                             return Ok(());
                         }
@@ -258,7 +265,7 @@ impl Session {
                         .inspect(|(_, evicted)| self.release(evicted));
                 }
             }
-            Message::BindComplete => progress.stage = Stage::Later,
+            Message::BindComplete => (progress.stage, progress.is_bound) = (Stage::Later, true),
             Message::ParameterDescription(body) => {
                 progress.collector.set_parameters(messages::parameters(body)?)
             }
@@ -309,7 +316,7 @@ impl Progress<'_> {
         let next = self.statements.get(self.tables.len() + 1).map(|next| next.budget);
         let next = Collector::new(next.unwrap_or_default(), self.encoding);
         let finished = std::mem::replace(&mut self.collector, next).finish(tag);
-        self.stage = Stage::Parsing;
+        (self.stage, self.is_bound) = (Stage::Parsing, false);
         self.tables.push(finished.unwrap_or_else(|error| {
             self.failure.get_or_insert(error);
             Table::default()

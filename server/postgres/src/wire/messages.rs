@@ -78,6 +78,14 @@ impl Report<'_> {
         said.collect::<Vec<_>>().join(" ")
     }
 
+    /// The index of the parameter whose text its type does not accept. The context names it in any
+    /// language, as in `unnamed portal parameter $2 = '...'`.
+    pub fn unreadable_bind(&self) -> Option<usize> {
+        let context = self.field(b'W').filter(|_| self.field(b'C').as_deref() == Some("22P02"))?;
+        let number = context.split_once('$')?.1.split(|c: char| !c.is_ascii_digit()).next()?;
+        number.parse::<usize>().ok()?.checked_sub(1)
+    }
+
     pub fn error(&self) -> Error {
         let sqlstate = self.field(b'C');
         let code = match sqlstate.as_deref() {

@@ -23,6 +23,7 @@ pub(super) struct Retries {
     reconnected: bool,
     prepared_again: bool,
     types: usize,
+    arrays: usize,
     /// The error that the author's own text gave, before any parameter was given a type.
     original: Option<Error>,
 }
@@ -43,6 +44,13 @@ impl Retries {
             Stage::Parsing => {
                 let statement = failed.statement.and_then(|index| statements.get_mut(index));
                 statement.is_some_and(|statement| self.settle_types(statement, &failed.error))
+            }
+            // A list is sent as JSON, which `jsonb` and `vector` read and no array does.
+            Stage::Binding(index) => {
+                let statement = failed.statement.and_then(|index| statements.get_mut(index));
+                let bind = statement.and_then(|statement| statement.binds.get_mut(index));
+                self.arrays += 1;
+                self.arrays <= MAX_TYPE_RETRIES && bind.is_some_and(Bind::rewrite_as_array)
             }
             Stage::Later => false,
         }
