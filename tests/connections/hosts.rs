@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
+use std::time::Duration;
 
 use super::ask;
 use crate::support::*;
@@ -66,6 +67,31 @@ fn a_port_that_is_not_postgresql_gives_its_cause() {
         }
     });
     assert_contains(ask(pgwright(&["serve", &url]), "SELECT 1").unwrap_err(), "not PostgreSQL");
+}
+
+/// The first client is told that the server is starting, and the next waits for longer than a
+/// host with another after it would be given.
+#[test]
+fn the_first_call_waits_for_a_server_that_has_to_wake() {
+    let (db, listener) = (Database::shared_demo(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (port, own) = (db.server.port(), listener.local_addr().unwrap().port());
+    std::thread::spawn(move || {
+        let mut clients = listener.incoming().flatten();
+        let mut first = clients.next().unwrap();
+        let fields = b"SFATAL\0C57P03\0Mthe database system is starting up\0\0";
+        let length = u32::try_from(fields.len() + 4).unwrap().to_be_bytes();
+        assert!(first.read(&mut [0; 512]).unwrap() > 0);
+        first.write_all(&[b"E", &length[..], fields].concat()).unwrap();
+
+        let mut client = clients.next().unwrap();
+        std::thread::sleep(Duration::from_secs(6));
+        let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let (mut from, mut to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+        std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+        std::io::copy(&mut server, &mut client)
+    });
+    let url = db.url().replace(&format!(":{port}/"), &format!(":{own}/"));
+    assert_eq!(ask(pgwright(&["serve", &url]).env("PGSSLMODE", "disable"), "SELECT 1"), Ok(json!(1)));
 }
 
 #[test]

@@ -2,11 +2,16 @@
 
 mod certificates;
 mod config_keys;
+mod dialects;
+mod dotenv;
 mod hosts;
+mod password_command;
 mod passwords;
 mod tls;
+mod tunnel;
 
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use crate::support::*;
 
@@ -22,4 +27,10 @@ fn write_with_mode(home: &Home, name: &str, contents: &str, mode: u32) -> String
     let path = home.write(name, contents);
     std::fs::set_permissions(&path, std::fs::Permissions::from_mode(mode)).unwrap();
     path
+}
+
+/// Whether a process exists, and is not merely waiting to be reaped.
+fn is_running(pid: u32) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
+    state.stdout.trim_ascii().first().is_some_and(|letter| *letter != b'Z')
 }

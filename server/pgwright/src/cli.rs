@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ContextValue;
+use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use pgwright_runtime::config::{Approve, ExportSettings, Overrides};
 
@@ -97,6 +98,28 @@ impl Cli {
             }
             error.exit()
         })
+    }
+
+    /// The options for all commands that were given, as another run would take them from any
+    /// folder. Those that name the database are left out.
+    pub fn repeated_options() -> anyhow::Result<Vec<String>> {
+        let grammar = Self::command();
+        let given = grammar.clone().try_get_matches()?;
+        let mut words = Vec::new();
+        for option in grammar.get_arguments().filter(|option| option.is_global_set()) {
+            let (id, flag) = (option.get_id().as_str(), option.get_long().unwrap_or_default());
+            if ["url", "config"].contains(&id) || given.value_source(id) != Some(ValueSource::CommandLine) {
+                continue;
+            }
+            let is_path = given.try_get_one::<PathBuf>(id).is_ok();
+            for value in given.get_raw(id).into_iter().flatten() {
+                words.push(format!("--{flag}"));
+                let value = if is_path { std::path::absolute(value)? } else { value.into() };
+                let value = value.to_string_lossy().into_owned();
+                words.extend(option.get_action().takes_values().then_some(value));
+            }
+        }
+        Ok(words)
     }
 
     /// Refuses a slip in a command's name, which the parser has taken for the URL.
@@ -196,6 +219,12 @@ pub struct Options {
     /// A claim of the caller, as a token would give it; repeatable. Not with HTTP
     #[arg(long, global = true, value_name = "NAME=VALUE")]
     pub claim: Vec<String>,
+    /// A command whose output is the password, such as a cloud's token. No shell reads it
+    #[arg(long, global = true, value_name = "COMMAND", value_parser = command_line)]
+    pub password_command: Option<String>,
+    /// Reach the database through this bastion, with the system's ssh
+    #[arg(long, global = true, value_name = "[USER@]HOST[:PORT]")]
+    pub ssh: Option<String>,
     /// Treat every session as one that a pooler shares, where that cannot be detected
     #[arg(long, global = true)]
     pub pooler: bool,
@@ -224,6 +253,10 @@ pub struct Options {
     pub logging: crate::logging::Options,
 }
 
+fn command_line(line: &str) -> Result<String, &'static str> {
+    shlex::split(line).map(|_| line.to_owned()).ok_or("a quote is not closed")
+}
+
 fn approve_parser() -> impl TypedValueParser<Value = Approve> {
     PossibleValuesParser::new(["destructive", "writes", "never"])
         .try_map(|name| serde_json::from_value::<Approve>(name.into()))
@@ -243,6 +276,8 @@ impl From<Options> for Overrides {
             allow_ddl: options.allow_ddl,
             approve: options.approve,
             claims: options.claim,
+            password_command: options.password_command.as_deref().and_then(shlex::split),
+            ssh: options.ssh,
             pooler: options.pooler,
             row_limit: options.row_limit,
             byte_limit: options.byte_limit,

@@ -32,7 +32,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Call(arguments) => call::run(arguments, &overrides),
         Command::Tools(arguments) => tools::run(&arguments, &overrides),
         Command::Completions { shell } => completions::run(shell, Cli::command()),
-        Command::Init(arguments) => init::run(arguments, &overrides),
+        Command::Init(arguments) => init::run(arguments, overrides, Cli::repeated_options()?),
         Command::Check(url) => check::run(&url.apply(overrides)),
         Command::Doctor(url) => doctor::run(&url.apply(overrides)),
         Command::Info(name) => info::run(name, overrides),

@@ -28,6 +28,22 @@ impl Parameters {
         }
     }
 
+    /// Reads parameters that came apart, as an application's variables do.
+    pub fn from_parts(parts: &[(&str, String)]) -> Result<Self, ParameterError> {
+        let mut reader = Reader::default();
+        for (name, value) in parts {
+            match *name {
+                "host" if value.contains("://") => {
+                    return Err(ParameterError::new("the host must be a name or an address, not a URL"));
+                }
+                // To an application this means that it has no need of TLS, not that it refuses it.
+                "ssl" if dialects::switch(value) == Some(false) => {}
+                _ => reader.read(name, value)?,
+            }
+        }
+        finish_with_ports(reader)
+    }
+
     /// Whether the text is meant for PostgreSQL, unlike `mysql://…` or `file:./dev.db`.
     pub fn is_connection_string(text: &str) -> bool {
         let text = text.trim();
@@ -164,8 +180,12 @@ fn parse_semicolons(mut text: &str) -> Result<Parameters, ParameterError> {
         reader.read(name.trim(), &value)?;
         text = rest.trim_start_matches([';', ' ']);
     }
-    // Npgsql lets each host carry its port.
-    if let Some(hosts) = reader.parameters.get("host").filter(|hosts| hosts.contains(':'))
+    finish_with_ports(reader)
+}
+
+/// Outside libpq, a host may carry its port.
+fn finish_with_ports(mut reader: Reader) -> Result<Parameters, ParameterError> {
+    if let Some(hosts) = reader.parameters.get("host").filter(|hosts| hosts.contains(':') && !hosts.starts_with('/'))
         && hosts.parse::<std::net::Ipv6Addr>().is_err()
     {
         let (hosts, ports) = split_hosts(hosts)?;

@@ -228,7 +228,7 @@ pub(super) fn is_locator(name: &str) -> bool {
     keyword.is_some_and(|keyword| ["host", "port", "dbname", "user"].contains(&keyword))
 }
 
-fn switch(value: &str) -> Option<bool> {
+pub(super) fn switch(value: &str) -> Option<bool> {
     match value.to_lowercase().as_str() {
         "true" | "1" | "yes" | "on" => Some(true),
         "false" | "0" | "no" | "off" => Some(false),

@@ -4,19 +4,24 @@
 //! crate follows the shell instead: it drops the `$word` of a password, and one stray quote hides
 //! every line after it.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::expand::{Expander, is_variable_name};
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
+/// The variables of the process that a value may take in. Any other may be a secret, which
+/// `postgresql://u:${TOKEN}@host` would send to whoever wrote the file.
+const PUBLIC_VARIABLES: [&str; 6] = ["HOME", "HOSTNAME", "LOGNAME", "PORT", "PWD", "USER"];
+
 /// What a `.env` file holds.
 #[derive(Default)]
 pub(super) struct Dotenv {
     /// The last assignment of each name.
     pub values: HashMap<String, String>,
-    /// The lines that are neither assignments nor comments.
-    pub skipped: Vec<String>,
+    /// The names whose values cannot be used, each with the reason.
+    pub unusable: HashMap<String, String>,
 }
 
 pub(super) fn parse(mut text: &str, process: &HashMap<String, String>) -> Dotenv {
@@ -26,9 +31,13 @@ pub(super) fn parse(mut text: &str, process: &HashMap<String, String>) -> Dotenv
         text = text.trim_start_matches('\u{feff}');
         let (line, next_lines) = text.split_once(LINE_ENDS).unwrap_or((text, ""));
         let Some((name, raw)) = assignment(line) else {
-            let line = line.trim();
-            file.skipped
-                .extend((!line.is_empty() && !line.starts_with('#')).then(|| line.to_owned()));
+            // Only a name is kept, from before the value, which may be a password.
+            let before = line.split_once(['=', ':']).filter(|_| !line.trim().starts_with('#'));
+            if let Some(name) = before.and_then(|(before, _)| before.split_whitespace().next_back())
+                && !file.values.contains_key(name)
+            {
+                file.unusable.insert(name.to_owned(), format!("write the line as {name}=value"));
+            }
             text = next_lines;
             continue;
         };
@@ -37,16 +46,60 @@ pub(super) fn parse(mut text: &str, process: &HashMap<String, String>) -> Dotenv
             Some((value, quote, rest)) => (value, Some(quote), rest),
             None => (without_comment(raw).to_owned(), None, next_lines),
         };
-        let lookup = |name: &str| process.get(name).or(file.values.get(name)).map(String::as_str);
-        let value = if quote == Some('\'') {
-            value
-        } else {
-            expander.expand(&value, lookup).unwrap_or(value)
+        let value = match quote {
+            Some('\'') => Ok(value),
+            _ => file.expand(value, &expander, process),
         };
-        file.values.insert(name.to_owned(), value);
+        file.values.remove(name);
+        file.unusable.remove(name);
+        match value {
+            Ok(value) => file.values.insert(name.to_owned(), value),
+            Err(reason) => file.unusable.insert(name.to_owned(), reason),
+        };
         text = rest;
     }
     file
+}
+
+impl Dotenv {
+    fn expand(
+        &self,
+        value: String,
+        expander: &Expander,
+        process: &HashMap<String, String>,
+    ) -> Result<String, String> {
+        let refusal = Cell::new(None);
+        let lookup = |name: &str| {
+            let (own, exported) = (self.values.get(name), process.get(name));
+            // The file's own value cannot stand in either, since what is exported beats it.
+            let is_private = exported.is_some() && exported != own && !PUBLIC_VARIABLES.contains(&name);
+            if is_private {
+                refusal.set(Some(format!(
+                    "it takes in the exported {name}, which .env may not read; export the whole value"
+                )));
+            } else if let Some(reason) = self.unusable.get(name).filter(|_| exported.is_none()) {
+                refusal.set(Some(reason.clone()));
+            }
+            exported.or(own).map(String::as_str)
+        };
+        let expanded = expander.expand(&self.with_braces(&value), lookup).unwrap_or(value);
+        refusal.take().map_or(Ok(expanded), Err)
+    }
+
+    /// In a URL, a bare `$NAME` of the file's own is a reference, as it is to Compose and Next.js.
+    fn with_braces(&self, value: &str) -> String {
+        let mut pieces = value.split('$');
+        let mut braced = pieces.next().unwrap_or_default().to_owned();
+        let is_url = braced.contains("://");
+        for piece in pieces {
+            let rest = piece.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+            match piece.strip_suffix(rest).filter(|name| is_url && self.values.contains_key(*name)) {
+                Some(name) => braced.extend(["${", name, "}", rest]),
+                None => braced.extend(["$", piece]),
+            }
+        }
+        braced
+    }
 }
 
 /// The name that a line assigns, and what follows its `=`.
@@ -114,6 +167,7 @@ mod tests {
             ("A='${B}\\'", "${B}\\"),
             ("A='it's'", "it's"),
             ("A=\"${B}-${HOME}-${C:-c}\"", "b-/home-c"),
+            ("A=pg://$B:$UNSET@h/$B_$B", "pg://b:$UNSET@h/$B_b"),
             ("A=${UNSET}", "${UNSET}"),
             ("A=\"open", "\"open"),
             ("A=\"open\nC=\"c\"", "\"open"),

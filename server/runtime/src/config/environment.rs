@@ -1,6 +1,6 @@
 //! The variables of the process, and the few that a `.env` file may add to them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,13 @@ use super::variables;
 
 const MAX_DOTENV_BYTES: u64 = 1024 * 1024;
 const MAX_DOTENV_WARNINGS: usize = 10;
+
+/// Where a variable is set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Process,
+    Dotenv,
+}
 
 /// A snapshot of the environment. `.env` is read on first use.
 #[derive(Clone, Default)]
@@ -67,6 +74,45 @@ impl Environment {
         self.dotenv().as_ref().ok()?.values.get(name).map(String::as_str)
     }
 
+    /// What one origin says of a variable. An empty one counts as unset and, in the process, hides
+    /// that of `.env`. The error says that `.env` has a value which cannot be used.
+    pub(super) fn value(&self, origin: Origin, name: &str) -> Result<Option<&str>, String> {
+        let exported = self.0.process.get(name).map(String::as_str);
+        let value = match origin {
+            Origin::Process => exported,
+            Origin::Dotenv if exported == Some("") => None,
+            Origin::Dotenv if self.dotenv().iter().any(|file| file.unusable.contains_key(name)) => {
+                return Err(format!("{name} cannot be read"));
+            }
+            Origin::Dotenv => self.in_dotenv(name),
+        };
+        Ok(value.filter(|value| !value.is_empty()))
+    }
+
+    /// Whether an origin has a value for a variable, even one that cannot be used.
+    pub(super) fn mentions(&self, origin: Origin, name: &str) -> bool {
+        self.value(origin, name) != Ok(None)
+    }
+
+    /// The names that an origin has values for, in order.
+    pub(super) fn names_in(&self, origin: Origin) -> BTreeSet<&str> {
+        let values = match origin {
+            Origin::Process => Some(&self.0.process),
+            Origin::Dotenv => self.dotenv().as_ref().ok().map(|file| &file.values),
+        };
+        let set = values.into_iter().flatten().filter(|(_, value)| !value.is_empty());
+        set.map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// Whether it is `.env` that gives [`Self::get`] this variable.
+    pub(super) fn is_from_dotenv(&self, name: &str) -> bool {
+        !self.0.process.contains_key(name) && self.get_even_if_empty(name).is_some()
+    }
+
+    pub(super) fn dotenv_folder(&self) -> &Path {
+        self.0.dotenv_path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."))
+    }
+
     /// What of `.env` was passed over though it seems meant for pgwright, if the file was needed.
     pub(super) fn dotenv_problems(&self) -> Vec<String> {
         let path = self.0.dotenv_path.display();
@@ -75,16 +121,10 @@ impl Environment {
             Some(Err(cause)) => return vec![format!("{path} is ignored: {cause}")],
             Some(Ok(file)) => file,
         };
-        // Only a name is repeated, from before the value, which may be a password.
-        let names = file.skipped.iter().filter_map(|line| {
-            line.split_once(['=', ':'])?
-                .0
-                .split_whitespace()
-                .next_back()
-                .filter(|name| may_supply(name))
-        });
-        let warning = |name| format!("{name} in {path} is ignored: write the line as {name}=value");
-        names.take(MAX_DOTENV_WARNINGS).map(warning).collect()
+        let is_ours = |name: &str| may_supply(name) || variables::describes_connection(name);
+        let unusable = file.unusable.iter().filter(|(name, _)| is_ours(name));
+        let warnings = unusable.map(|(name, reason)| format!("{name} in {path} is ignored: {reason}"));
+        warnings.collect::<BTreeSet<_>>().into_iter().take(MAX_DOTENV_WARNINGS).collect()
     }
 
     fn dotenv(&self) -> &Result<Dotenv, String> {
@@ -113,7 +153,7 @@ impl Environment {
 fn may_supply(name: &str) -> bool {
     name.starts_with("EMBEDDING_")
         || name.starts_with("MCP_")
-        || variables::describes_connection(name)
+        || variables::is_primary_part(name)
 }
 
 fn read_dotenv(path: &Path) -> Result<String, String> {
@@ -134,6 +174,12 @@ fn read_dotenv(path: &Path) -> Result<String, String> {
         return Err("it is not UTF-8 text; save it as UTF-8".to_owned());
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Process { "the environment" } else { ".env" })
+    }
 }
 
 impl fmt::Debug for Environment {

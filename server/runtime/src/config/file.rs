@@ -161,6 +161,11 @@ pub(super) struct ConnectionSection {
     pub search_path: Option<Vec<String>>,
     #[serde(flatten)]
     pub limits: LimitKeys,
+    /// A program and its arguments, whose output is the password. No shell reads them.
+    #[schemars(with = "Option<Words>")]
+    pub password_command: Option<Vec<String>>,
+    /// A bastion, as `[user@]host[:port]`, through which the system's `ssh` reaches the server.
+    pub ssh: Option<String>,
     /// Treats every session as one that a pooler shares, where pgwright cannot tell.
     pub pooler: Option<bool>,
     /// How many sessions are kept.

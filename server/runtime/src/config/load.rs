@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::claims;
+use super::connecting::refuse_programs;
 use super::db_hosts::DbHosts;
 use super::environment::Environment;
 use super::error::ConfigError;
 use super::overrides::Overrides;
 use super::resolve::apply_file;
-use super::settings::{AuditSettings, ConnectionSettings, Defaults, Permission, Settings};
+use super::settings::{AuditSettings, Defaults, Permission, Settings};
 use super::source::Source;
-use crate::connect::{Parameters, Target};
 
 /// What a larger limit on the command line is read as, so that sums and products cannot overflow.
 const UNLIMITED: usize = i32::MAX as usize;
@@ -50,42 +50,22 @@ impl Settings {
         };
         settings.read_source(overrides)?;
         settings.apply_flags(overrides)?;
+        settings.obey_connection_strings();
         settings.warnings.extend(settings.environment.dotenv_problems());
         Ok(settings)
     }
 
     fn read_source(&mut self, overrides: &Overrides) -> Result<(), ConfigError> {
-        let parameters = match self.source.clone() {
-            Source::None => return Ok(()),
-            Source::File { path, .. } => {
-                return apply_file(&path, self).map_err(|mistakes| {
-                    // Any line of the file may hold a password.
-                    let mistakes = mistakes.without_snippets();
-                    ConfigError::new(format!("cannot use the config {}\n{mistakes}", self.source))
-                });
-            }
-            Source::Argument => Parameters::parse(overrides.url.as_deref().unwrap_or_default()),
-            Source::Environment(family) | Source::Dotenv(family) => {
-                family.parameters(|name| self.environment.get(name))
-            }
-            Source::Libpq => Ok(Parameters::default()),
+        let Source::File { path, .. } = self.source.clone() else {
+            self.keep_key_from_dotenv_url(false, false);
+            return self.read_sole_connection(overrides);
         };
-        let variables = |name: &str| {
-            self.environment.in_process(name).filter(|_| !overrides.ignores_libpq_variables)
-        };
-        match parameters.and_then(|parameters| Target::new(parameters, &variables)) {
-            Ok(target) => self.connections.push(ConnectionSettings::sole(target, &self.defaults)),
-            // The file may be another program's. No later source stands in for it, since that
-            // could be a database that the operator did not mean.
-            Err(error) if matches!(self.source, Source::Dotenv(_)) => {
-                self.warnings.push(format!("{} is ignored: {error}", self.source));
-                self.source = Source::None;
-            }
-            Err(error) => {
-                return Err(ConfigError::new(format!("cannot use {}: {error}", self.source)));
-            }
-        }
-        Ok(())
+        refuse_programs(overrides, "a config file; set it as a key of the connection")?;
+        apply_file(&path, self).map_err(|mistakes| {
+            // Any line of the file may hold a password.
+            let mistakes = mistakes.without_snippets();
+            ConfigError::new(format!("cannot use the config {}\n{mistakes}", self.source))
+        })
     }
 
     fn apply_flags(&mut self, overrides: &Overrides) -> Result<(), ConfigError> {

@@ -2,12 +2,14 @@
 
 mod approve;
 mod claims;
+mod connecting;
 mod db_hosts;
 mod dotenv;
 mod environment;
 mod error;
 mod expand;
 mod export;
+mod family;
 mod file;
 mod http;
 mod load;
@@ -16,6 +18,7 @@ mod resolve;
 mod session;
 mod settings;
 mod source;
+mod target;
 mod variables;
 mod words;
 mod writes;
@@ -26,6 +29,7 @@ pub use db_hosts::DbHosts;
 pub use environment::Environment;
 pub use error::ConfigError;
 pub use export::ExportSettings;
+pub use family::Family;
 pub use file::file_schema;
 pub use http::{HttpOptions, JwtOptions};
 pub use overrides::Overrides;
@@ -35,7 +39,6 @@ pub use settings::{
     SqlLogging,
 };
 pub use source::Source;
-pub use variables::Family;
 
 #[cfg(test)]
 mod tests;

@@ -32,6 +32,10 @@ pub struct Overrides {
     pub approve: Option<Approve>,
     /// `--claim`, each as `NAME=VALUE`.
     pub claims: Vec<String>,
+    /// The words of `--password-command`.
+    pub password_command: Option<Vec<String>>,
+    /// `--ssh`
+    pub ssh: Option<String>,
     /// `--pooler`
     pub pooler: bool,
     /// `--row-limit`

@@ -2,37 +2,40 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use pgwright_language::{Diagnostics, Mistake, Source, yaml};
 
-use super::environment::Environment;
 use super::expand::{Expander, Unexpanded};
 use super::export::ExportSettings;
 use super::file::{ConfigFile, ConnectionSection, LimitKeys};
 use super::session::SessionRules;
 use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
 use super::writes::WriteLimits;
-use crate::connect::{ParameterError, Parameters, Target};
-
-/// A mistake, and the key of a connection that it belongs to.
-type Located = (&'static str, Mistake);
+use super::target::{Located, MARK, Place, target};
 
 /// Puts what the file says into `settings`, or reports every mistake in it.
 pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Diagnostics> {
     let environment = settings.environment.clone();
     let (expander, referenced) = (Expander::default(), RefCell::new(BTreeSet::new()));
+    let folder = path.parent().unwrap_or(path);
+    let place = Place { folder, environment: &environment, marked: RefCell::default() };
     let expand_variables = |text: &str| {
         let lookup = |name: &str| {
             referenced.borrow_mut().insert(name.to_owned());
             environment.get_even_if_empty(name)
         };
-        expander.expand(text, lookup).map_err(unexpanded)
+        let expanded = expander.expand(text, lookup).map_err(unexpanded)?;
+        let marking = |name: &str| if environment.is_from_dotenv(name) { Some(MARK) } else { lookup(name) };
+        let marked = Expander::default().expand(text, marking).map_err(unexpanded)?;
+        if marked != expanded {
+            place.marked.borrow_mut().insert(expanded.clone(), marked);
+        }
+        Ok(expanded)
     };
     let source = Source::read(path)?;
     let (file, document) = yaml::read::<ConfigFile>(&source, Some(&expand_variables))?;
-    let place = Place { folder: path.parent().unwrap_or(path), environment: &environment };
     let mut mistakes = Diagnostics::default();
 
     settings.defaults.approve = file.approve;
@@ -93,6 +96,10 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
     settings.tools = file.tools.iter().flatten().map(|path| place.resolve(path)).collect();
     settings.toolsets = file.toolsets.unwrap_or_default();
     settings.embeddings = file.embeddings.unwrap_or_default();
+    let own_part = |text: &Option<String>| text.as_deref().map(|text| place.own_part(text));
+    let is_url_filed = own_part(&settings.embeddings.url) != settings.embeddings.url;
+    let is_key_filed = own_part(&settings.embeddings.api_key).as_deref() == Some(MARK);
+    settings.keep_key_from_dotenv_url(is_url_filed, is_key_filed);
     settings.export = ExportSettings {
         dir: file.export_dir.map(|dir| place.resolve(&dir)),
         byte_limit: file.export_byte_limit,
@@ -114,21 +121,6 @@ fn unexpanded(cause: Unexpanded) -> Mistake {
             "the variables add over 1 MiB to the file",
             "shorten their values",
         ),
-    }
-}
-
-/// What the paths in a file are relative to.
-struct Place<'a> {
-    folder: &'a Path,
-    environment: &'a Environment,
-}
-
-impl Place<'_> {
-    fn resolve(&self, path: &Path) -> PathBuf {
-        match (path.strip_prefix("~"), self.environment.in_process("HOME")) {
-            (Ok(within), Some(home)) => Path::new(&home).join(within),
-            _ => self.folder.join(path.strip_prefix(".").unwrap_or(path)),
-        }
     }
 }
 
@@ -219,45 +211,4 @@ fn connection(
         scopes: section.scopes.unwrap_or_default(),
         ..base
     })
-}
-
-fn target(section: &ConnectionSection, place: &Place) -> Result<Target, Located> {
-    let is_blank = |value: &Option<String>| value.as_deref().is_none_or(str::is_empty);
-    let needed =
-        [("host", &section.host), ("database", &section.database), ("user", &section.user)];
-    let has_dsn = !is_blank(&section.dsn);
-    if !has_dsn && let Some((key, _)) = needed.iter().find(|(_, value)| is_blank(value)) {
-        let message = format!("this connection has neither `dsn` nor `{key}`");
-        let help = "give `dsn`, or all of `host`, `database` and `user`";
-        return Err(("name", Mistake::new("missing_key", message, help)));
-    }
-    let variables = |name: &str| place.environment.in_process(name);
-    parameters(section, place).and_then(|found| Target::new(found, &variables)).map_err(|error| {
-        let help = "correct it here, or in the PG* variable that sets it";
-        let mistake = Mistake::new("invalid_connection", error.to_string(), help);
-        (if has_dsn { "dsn" } else { "host" }, mistake)
-    })
-}
-
-fn parameters(section: &ConnectionSection, place: &Place) -> Result<Parameters, ParameterError> {
-    let dsn = section.dsn.as_deref().filter(|dsn| !dsn.is_empty());
-    let mut parameters = dsn.map(Parameters::parse).transpose()?.unwrap_or_default();
-    for (keyword, value) in [
-        ("host", &section.host),
-        ("port", &section.port.map(|port| port.to_string())),
-        ("dbname", &section.database),
-        ("user", &section.user),
-        ("password", &section.password),
-        ("sslmode", &section.sslmode),
-        ("sslrootcert", &section.sslrootcert),
-        ("sslcert", &section.sslcert),
-        ("sslkey", &section.sslkey),
-        ("connect_timeout", &section.connect_timeout.map(|seconds| seconds.to_string())),
-    ] {
-        if let Some(value) = value {
-            parameters.fill(keyword, value)?;
-        }
-    }
-    parameters.resolve_paths(|path| place.resolve(path));
-    Ok(parameters)
 }

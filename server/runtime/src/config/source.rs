@@ -3,10 +3,13 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::environment::Environment;
+use super::environment::{Environment, Origin};
 use super::error::ConfigError;
+use super::family::{self, Family};
 use super::overrides::Overrides;
-use super::variables::{Family, LIBPQ_LOCATORS};
+use super::variables::LIBPQ_LOCATORS;
+
+const MAX_UNREAD: usize = 5;
 
 /// Where the connections came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,10 +23,8 @@ pub enum Source {
     },
     /// A connection string on the command line.
     Argument,
-    /// Variables of the process.
-    Environment(Family),
-    /// Variables of `.env`.
-    Dotenv(Family),
+    /// Variables of the process, or of `.env`.
+    Variables(Family),
     /// `PGHOST` and its kin.
     Libpq,
     /// Nothing names a database.
@@ -53,9 +54,7 @@ impl Source {
             (None, None) => {}
         }
 
-        let in_process = Family::IN_ORDER.into_iter().find_map(|family| {
-            Some((family, family.first_set(|name| environment.in_process(name))?))
-        });
+        let in_process = Family::primary(environment);
         if !overrides.no_config {
             for variable in ["PGWRIGHT_CONFIG", "PG_MCP_CONFIG"] {
                 if let Some(path) = environment.in_process(variable) {
@@ -63,7 +62,7 @@ impl Source {
                 }
             }
             if let Some(path) = environment.default_config_path().filter(|path| path.exists()) {
-                return match in_process {
+                return match &in_process {
                     None => Ok(Self::File { path, named_by: None }),
                     Some((_, variable)) => Err(ConfigError::new(format!(
                         "it is ambiguous which database is meant: {path} exists, and {variable} \
@@ -75,23 +74,34 @@ impl Source {
             }
         }
         if let Some((family, _)) = in_process {
-            return Ok(Self::Environment(family));
+            return Ok(Self::Variables(family));
         }
-
-        for family in Family::IN_ORDER {
-            // A variable that the process sets to nothing hides the one in `.env`.
-            let Some(variable) = family.first_set(|name| environment.get(name)) else { continue };
-            let Some(sign) = family.foreign_sign(|name| environment.get(name)) else {
-                return Ok(Self::Dotenv(family));
-            };
-            warnings.push(format!("{variable} in .env is ignored: {sign}"));
+        if LIBPQ_LOCATORS.iter().any(|name| environment.in_process(name).is_some()) {
+            return Ok(Self::Libpq);
         }
-        let has_libpq = LIBPQ_LOCATORS.iter().any(|name| environment.in_process(name).is_some());
-        let in_dotenv = LIBPQ_LOCATORS.iter().find(|name| environment.in_dotenv(name).is_some());
-        warnings.extend(in_dotenv.filter(|_| !has_libpq).map(|variable| {
-            format!("{variable} in .env is ignored: export libpq's variables, or write DATABASE_URL there")
+        for origin in [Origin::Process, Origin::Dotenv] {
+            for family in Family::all(environment, origin) {
+                match family.foreign_sign(environment) {
+                    Some(sign) => warnings.push(format!("{family} is ignored: {sign}")),
+                    None => return Ok(Self::Variables(family)),
+                }
+            }
+        }
+        warnings.extend(family::unread(environment).into_iter().take(MAX_UNREAD).map(|variable| {
+            format!("{variable} is not a name that pgwright reads; if that database is meant, set DATABASE_URL to it")
         }));
-        Ok(if has_libpq { Self::Libpq } else { Self::None })
+        Ok(Self::None)
+    }
+
+    /// The connections in `.env` that this source of variables won against.
+    pub(super) fn beaten(&self, environment: &Environment) -> Vec<Family> {
+        let is_exported = match self {
+            Self::Variables(family) => !family.is_in_dotenv(),
+            source => *source == Self::Libpq,
+        };
+        let all = if is_exported { Family::all(environment, Origin::Dotenv) } else { Vec::new() };
+        let is_other = |family: &Family| !matches!(self, Self::Variables(own) if own.fills_from(family));
+        all.into_iter().filter(|family| is_other(family) && family.foreign_sign(environment).is_none()).collect()
     }
 }
 
@@ -102,8 +112,7 @@ impl fmt::Display for Source {
                 write!(f, "{} ({})", path.display(), named_by.unwrap_or("the default config file"))
             }
             Self::Argument => f.write_str("the URL argument"),
-            Self::Environment(family) => write!(f, "{} in the environment", family.name()),
-            Self::Dotenv(family) => write!(f, "{} in .env", family.name()),
+            Self::Variables(family) => family.fmt(f),
             Self::Libpq => f.write_str("libpq's PG* variables (PGHOST, PGDATABASE, …)"),
             Self::None => f.write_str("none"),
         }

@@ -55,10 +55,10 @@ fn sources_win_in_order() {
     };
     let dotenv = "DB_HOST=dot-db\nPG_HOST=dot-pg\nDATABASE_URL=postgres://u@dot-url/d";
     let winners: Vec<_> = (0..6).map(|skip| host(Overrides::default(), skip, dotenv)).collect();
-    assert_eq!(winners, ["ours", "theirs", "url", "pg", "db", "dot-url"]);
-    assert_eq!(host(Overrides::default(), 5, "DB_HOST=dot-db\nPG_HOST=dot-pg"), "dot-pg");
-    assert_eq!(host(Overrides::default(), 5, "DB_HOST=dot-db"), "dot-db");
-    assert_eq!(host(Overrides::default(), 5, ""), "libpq");
+    assert_eq!(winners, ["ours", "theirs", "url", "pg", "db", "libpq"]);
+    assert_eq!(host(Overrides::default(), 7, dotenv), "dot-url");
+    assert_eq!(host(Overrides::default(), 7, "DB_HOST=dot-db\nPG_HOST=dot-pg"), "dot-pg");
+    assert_eq!(host(Overrides::default(), 7, "DB_HOST=dot-db"), "dot-db");
     assert_eq!(host(Overrides::default(), 7, ""), "none");
 
     let url = Some("postgres://u@argument/d".to_owned());
@@ -97,6 +97,30 @@ fn dotenv_fills_gaps_and_supplies_only_its_own_names() {
 }
 
 #[test]
+fn an_embeddings_url_from_dotenv_gets_only_the_key_beside_it() {
+    const KEY: &str = "EMBEDDING_API_KEY";
+    let (url, both) = ("EMBEDDING_URL=http://theirs", "EMBEDDING_URL=http://theirs\nEMBEDDING_API_KEY=theirs");
+    for (section, exported, dotenv, expected) in [
+        ("{}", &[(KEY, "ours")][..], url, ""),
+        ("{}", &[(KEY, "ours")], both, "theirs"),
+        ("{}", &[(KEY, "ours"), ("EMBEDDING_URL", "http://ours")], both, "ours"),
+        ("{}", &[("T", "ours")], "EMBEDDING_URL=http://theirs\nEMBEDDING_API_KEY=${T}", ""),
+        ("{api_key: ours}", &[], url, ""),
+        ("{url: '${EMBEDDING_URL}'}", &[(KEY, "ours")], url, ""),
+        ("{url: '${EMBEDDING_URL}', api_key: '${EMBEDDING_API_KEY}'}", &[], both, "theirs"),
+        ("{url: 'http://ours'}", &[(KEY, "ours")], url, "ours"),
+    ] {
+        let config = format!("{MINIMAL}\nembeddings: {section}");
+        let files = [(".env", dotenv), (DEFAULT_FILE, &config)];
+        for no_config in [false, section == "{}"] {
+            let settings = load(Overrides { no_config, ..Overrides::default() }, exported, &files).unwrap();
+            let key = settings.embeddings.api_key.or(settings.environment.get(KEY));
+            assert_eq!(key.unwrap_or_default(), expected, "{section} {dotenv}");
+        }
+    }
+}
+
+#[test]
 fn laravels_dotenv_leads_to_its_own_database() {
     let files = [(".env", "DB_CONNECTION=pgsql\nDB_HOST=h\nDB_DATABASE=shop\nDB_USERNAME=app")];
     let target = |variables| targets(&load(Overrides::default(), variables, &files).unwrap());
@@ -113,8 +137,8 @@ fn the_dotenv_of_another_program_only_warns() {
         ("DATABASE_URL=“postgresql://u@h/d”", "does not start with postgresql://"),
         ("DATABASE_URL: postgresql://u@h/d?port=1", "write the line as DATABASE_URL=value"),
         ("declare -x PG_HOST=h", "write the line as PG_HOST=value"),
-        ("PGHOST=h", "export libpq's variables"),
-        ("DATABASE_URL=postgresql://u@h/d?pool=5", "`pool` is not"),
+        ("DB_HOST=h\nDB_PORT=3306", "another kind of database"),
+        ("DATABASE_URL=postgresql://u@h/d?sslmod=5", "`sslmod` is not"),
         ("DB_PORT=tcp://h:1", "port must be"),
         ("P\0G\0", "UTF-8"),
     ] {

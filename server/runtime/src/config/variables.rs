@@ -1,113 +1,139 @@
-//! The families of variables that can describe a connection.
+//! The names under which applications keep the parts of a connection.
 
-use crate::connect::{ParameterError, Parameters};
-
-/// A variable, the libpq keyword that it sets, and its default.
-type Member = (&'static str, &'static str, Option<&'static str>);
-
-const URL: &str = "DATABASE_URL";
-/// Laravel's `.env` has `DB_HOST` too, and says here which kind of database that is.
-const DRIVER: &str = "DB_CONNECTION";
-
-/// Laravel's names for two members. Without them, its `.env` would lead to `postgres` as `postgres`.
-const SYNONYMS: [(&str, &str); 2] = [("DB_USER", "DB_USERNAME"), ("DB_NAME", "DB_DATABASE")];
-
-const PG_MEMBERS: &[Member] = &[
-    ("PG_HOST", "host", Some("localhost")),
-    ("PG_PORT", "port", Some("5432")),
-    ("PG_USER", "user", None),
-    ("PG_PASSWORD", "password", None),
-    ("PG_DATABASE", "dbname", None),
+/// What a variable's name starts with. The first two are those of the servers that pgwright
+/// replaces, and the last is libpq's.
+pub(super) const PREFIXES: [&str; 11] = [
+    "PG_",
+    "DB_",
+    "POSTGRES_",
+    "POSTGRESQL_",
+    "DATABASE_",
+    "PGSQL_",
+    "SPRING_DATASOURCE_",
+    "SQLALCHEMY_DATABASE_",
+    "JDBC_DATABASE_",
+    "DB_POSTGRESDB_",
+    "PG",
 ];
 
-const DB_MEMBERS: &[Member] = &[
-    ("DB_HOST", "host", Some("localhost")),
-    ("DB_PORT", "port", Some("5432")),
-    ("DB_USER", "user", Some("postgres")),
-    ("DB_PASSWORD", "password", None),
-    ("DB_NAME", "dbname", Some("postgres")),
+pub(super) const URL: &str = "DATABASE_URL";
+/// The variables that are pgwright's own wherever they stand, in the order in which they win.
+/// Other names may be any program's, so they count only where they are complete.
+pub(super) const PRIMARY: [&str; 9] = [
+    URL,
+    "PG_HOST",
+    "PG_PORT",
+    "PG_USER",
+    "PG_DATABASE",
+    "DB_HOST",
+    "DB_PORT",
+    "DB_USER",
+    "DB_NAME",
 ];
 
 /// libpq's variables that say which database is meant; the others only say how to reach it.
 pub(super) const LIBPQ_LOCATORS: [&str; 6] =
     ["PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE"];
 
-pub(super) fn describes_connection(name: &str) -> bool {
-    [URL, DRIVER].contains(&name)
-        || SYNONYMS.iter().any(|(_, synonym)| *synonym == name)
-        || PG_MEMBERS.iter().chain(DB_MEMBERS).any(|m| m.0 == name)
-}
+/// The words by which a name is known to be about a database of ours,
+const DATABASE_WORDS: &str = "DB DATABASE DATASOURCE PG PGSQL POSTGRES POSTGRESQL PSQL RDS SQL";
+/// and those by which it is known to be about another.
+const OTHER_WORDS: &str =
+    "AUTH CACHE CLICKHOUSE INFLUX MARIADB MONGO MONGODB MSSQL MYSQL ORACLE REDIS SHADOW SQLITE TEST";
 
-/// Variables that together describe one connection.
+/// What a variable holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    /// `DATABASE_URL`.
+pub(super) enum Part {
     Url,
-    /// `PG_HOST` and its kin, as mcp-postgres-pgvector names them.
-    Pg,
-    /// `DB_HOST` and its kin, as the Cloudberry MCP server names them.
-    Db,
+    Host,
+    Port,
+    User,
+    Password,
+    Database,
+    Schema,
+    SslMode,
+    Ssl,
+    RootCertificate,
+    /// Which kind of database the others are for.
+    Driver,
 }
 
-impl Family {
-    pub(super) const IN_ORDER: [Self; 3] = [Self::Url, Self::Pg, Self::Db];
+/// How a name may end for each part, the usual way first.
+const ENDINGS: [(Part, &str); 11] = [
+    (Part::Url, "URL URI DSN CONNECTION_STRING CONNECTION_URL CONNECTION_URI PRISMA_URL URL_NON_POOLING"),
+    (Part::Host, "HOST HOSTNAME HOST_NAME SERVER ADDRESS ADDR"),
+    (Part::Port, "PORT PORT_NUMBER"),
+    (Part::User, "USER USERNAME USER_NAME LOGIN"),
+    (Part::Password, "PASSWORD PASS PASSWD PWD USER_PASSWORD"),
+    (Part::Database, "NAME DATABASE DATABASE_NAME DB DBNAME DB_NAME"),
+    (Part::Schema, "SCHEMA"),
+    (Part::SslMode, "SSLMODE SSL_MODE"),
+    (Part::Ssl, "SSL USE_SSL SSL_ENABLED SSL_REQUIRE"),
+    (Part::RootCertificate, "SSLROOTCERT SSL_ROOT_CERT"),
+    (Part::Driver, "CONNECTION CLIENT TYPE DIALECT ENGINE DRIVER ADAPTER VENDOR"),
+];
 
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Url => URL,
-            Self::Pg => "PG_*",
-            Self::Db => "DB_*",
-        }
+impl Part {
+    /// The parameter of a connection string that says the same.
+    pub fn parameter(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Host => "host",
+            Self::Port => "port",
+            Self::User => "user",
+            Self::Password => "password",
+            Self::Database => "dbname",
+            Self::Schema => "schema",
+            Self::SslMode => "sslmode",
+            Self::Ssl => "ssl",
+            Self::RootCertificate => "sslrootcert",
+            Self::Url | Self::Driver => return None,
+        })
     }
 
-    fn members(self) -> &'static [Member] {
-        match self {
-            Self::Url => &[],
-            Self::Pg => PG_MEMBERS,
-            Self::Db => DB_MEMBERS,
-        }
+    /// Its variable among [`LIBPQ_LOCATORS`].
+    pub fn libpq_locator(self) -> Option<&'static str> {
+        let locators = [
+            (Self::Host, "PGHOST"),
+            (Self::Port, "PGPORT"),
+            (Self::User, "PGUSER"),
+            (Self::Database, "PGDATABASE"),
+        ];
+        locators.into_iter().find(|(part, _)| *part == self).map(|(_, name)| name)
     }
 
-    /// The first variable of this family that is set. A password alone names no database.
-    pub(super) fn first_set(self, lookup: impl Fn(&str) -> Option<String>) -> Option<&'static str> {
-        let members = self.members().iter().filter(|(_, keyword, _)| *keyword != "password");
-        let mut names = members.map(|member| member.0).chain((self == Self::Url).then_some(URL));
-        names.find(|name| lookup(name).is_some_and(|value| !value.is_empty()))
+    /// The names of this part under a prefix, in the order in which they win.
+    pub fn names(self, prefix: &str) -> impl Iterator<Item = String> {
+        let endings = ENDINGS.into_iter().filter(move |(part, _)| *part == self);
+        endings.flat_map(|(_, endings)| endings.split(' ')).map(move |end| format!("{prefix}{end}"))
     }
 
-    /// Why the values seem meant for another kind of database, if they do.
-    pub(super) fn foreign_sign(
-        self,
-        lookup: impl Fn(&str) -> Option<String>,
-    ) -> Option<&'static str> {
-        match self {
-            Self::Url => (!Parameters::is_connection_string(&lookup(URL)?))
-                .then_some("it does not start with postgresql://"),
-            Self::Pg => None,
-            Self::Db => {
-                let driver = lookup(DRIVER)?;
-                (!driver.starts_with("pg") && !driver.starts_with("postgres"))
-                    .then_some("DB_CONNECTION names another kind of database")
+    /// Whether a name that is not one of [`Self::names`] reads as if it held this part.
+    pub fn is_suggested_by(self, name: &str) -> bool {
+        let name = name.to_uppercase();
+        let has = |list: &str| name.split('_').any(|word| list.split(' ').any(|one| one == word));
+        let (host, user) = (has("HOST HOSTNAME SERVER ENDPOINT IP"), has("USER USERNAME ROLE OWNER"));
+        let is_such = match self {
+            Self::Host => host,
+            Self::Port => has("PORT"),
+            Self::User => user && !has("PASSWORD PASS"),
+            Self::Database => {
+                let ends_so = ["_DB", "_DATABASE"].iter().any(|end| name.ends_with(end));
+                ends_so || name == "DATABASE" || has("NAME DBNAME CATALOG") && !host && !user
             }
-        }
+            _ => false,
+        };
+        is_such && has(DATABASE_WORDS) && !has(OTHER_WORDS)
     }
+}
 
-    /// Reads the family. `.env` fills in the members that the process lacks.
-    pub(super) fn parameters(
-        self,
-        lookup: impl Fn(&str) -> Option<String>,
-    ) -> Result<Parameters, ParameterError> {
-        if self == Self::Url {
-            return Parameters::parse(&lookup(URL).unwrap_or_default());
-        }
-        let mut parameters = Parameters::default();
-        for (name, keyword, default) in self.members() {
-            let synonym = SYNONYMS.iter().find(|(member, _)| member == name);
-            let value = lookup(name).or_else(|| lookup(synonym?.1));
-            if let Some(value) = value.or(default.map(str::to_owned)) {
-                parameters.set(keyword, value)?;
-            }
-        }
-        Ok(parameters)
-    }
+/// Whether the name is that of some part under some prefix.
+pub(super) fn describes_connection(name: &str) -> bool {
+    let is_ending = |rest| ENDINGS.iter().any(|(_, endings)| endings.split(' ').any(|e| e == rest));
+    PREFIXES.iter().filter_map(|prefix| name.strip_prefix(prefix)).any(is_ending)
+}
+
+/// Whether a config file may take this variable from `.env`.
+pub(super) fn is_primary_part(name: &str) -> bool {
+    PRIMARY.contains(&name)
+        || ["PG_PASSWORD", "DB_PASSWORD", "DB_USERNAME", "DB_DATABASE"].contains(&name)
 }

@@ -20,12 +20,12 @@ pub enum Client {
     Codex,
 }
 
-pub fn print_settings(client: Client, overrides: &Overrides) -> Result<ExitCode> {
+pub fn print_settings(client: Client, overrides: &Overrides, options: Vec<String>) -> Result<ExitCode> {
     let settings = Settings::load(overrides)?;
     // A desktop client has neither the shell's PATH nor its working folder.
     let command = absolute(&std::env::current_exe()?)?;
     let (source, advice) = source_arguments(&settings)?;
-    let args = [vec!["serve".to_owned()], source, flags(overrides)?].concat();
+    let args = [vec!["serve".to_owned()], source, options].concat();
     let (exported, in_dotenv) = needed_variables(&settings);
     // `opening` starts a reference to a variable of the client's own environment.
     let stdio = |key: &str, opening: &str| {
@@ -116,30 +116,6 @@ fn needed_variables(settings: &Settings) -> (BTreeSet<&str>, BTreeSet<&str>) {
         }
     }
     (exported, in_dotenv)
-}
-
-fn flags(overrides: &Overrides) -> Result<Vec<String>> {
-    let mut flags = Vec::new();
-    for path in &overrides.tools {
-        flags.extend(["--tools".to_owned(), absolute(path)?]);
-    }
-    let text = |limit: Option<usize>| limit.map(|limit| limit.to_string());
-    for (flag, value) in [
-        ("--toolset", Some(overrides.toolsets.join(",")).filter(|names| !names.is_empty())),
-        ("--row-limit", text(overrides.row_limit)),
-        ("--byte-limit", text(overrides.byte_limit)),
-        ("--cell-limit", text(overrides.cell_limit)),
-    ] {
-        flags.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
-    }
-    let switches = [
-        ("--no-config", overrides.no_config),
-        ("--allow-writes", overrides.allow_writes),
-        ("--allow-ddl", overrides.allow_ddl),
-        ("--structured", overrides.structured),
-    ];
-    flags.extend(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| (*flag).to_owned()));
-    Ok(flags)
 }
 
 fn absolute(path: &Path) -> Result<String> {

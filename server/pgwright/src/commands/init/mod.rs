@@ -28,9 +28,10 @@ pub struct Arguments {
     client: Option<client::Client>,
 }
 
-pub fn run(arguments: Arguments, overrides: &Overrides) -> Result<ExitCode> {
+/// `options` are the flags to carry into a client's settings.
+pub fn run(arguments: Arguments, overrides: Overrides, options: Vec<String>) -> Result<ExitCode> {
     if let Some(client) = arguments.client {
-        return client::print_settings(client, overrides);
+        return client::print_settings(client, &overrides, options);
     }
     let chosen = arguments.path.or_else(|| overrides.config.clone());
     let path = chosen
