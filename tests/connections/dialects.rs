@@ -41,11 +41,19 @@ fn every_drivers_form_reaches_the_database() {
     let (port, name) = (db.server.port(), &db.name);
     let place = format!("127.0.0.1:{port}/{name}");
     for text in [
-        format!("jdbc:postgresql://{place}?user={role}&password=a%3B+b&defaultRowFetchSize=5&currentSchema=crm"),
+        format!(
+            "jdbc:postgresql://{place}?user={role}&password=a%3B+b&defaultRowFetchSize=5&currentSchema=crm"
+        ),
         format!("postgis://{role}:a;%20b@{place}?serverVersion=16&charset=utf8&schema=crm"),
-        format!(r#"Host=127.0.0.1:{port};Database={name};User ID={role};Password="a; b";Search Path=crm;Pooling=true;"#),
-        format!("pgsql:host=127.0.0.1;port={port};dbname={name};user={role};password='a; b';schema=crm"),
-        format!("host=127.0.0.1 port={port} user={role} password='a; b' dbname={name} search_path=crm"),
+        format!(
+            r#"Host=127.0.0.1:{port};Database={name};User ID={role};Password="a; b";Search Path=crm;Pooling=true;"#
+        ),
+        format!(
+            "pgsql:host=127.0.0.1;port={port};dbname={name};user={role};password='a; b';schema=crm"
+        ),
+        format!(
+            "host=127.0.0.1 port={port} user={role} password='a; b' dbname={name} search_path=crm"
+        ),
     ] {
         assert_eq!(ask(pgwright(&["serve", &text]), "TABLE t"), Ok(json!("crm")), "{text}");
     }
@@ -53,7 +61,8 @@ fn every_drivers_form_reaches_the_database() {
 
 #[test]
 fn check_mentions_what_is_passed_over() {
-    let url = with_query(Database::shared_demo(), "supa=base-pooler.x&pool_max_conns=3&schema=public");
+    let url =
+        with_query(Database::shared_demo(), "supa=base-pooler.x&pool_max_conns=3&schema=public");
     let said = pgwright(&["check", &url]).run().success();
     assert_contains(said, "meant for another driver: `supa`, `pool_max_conns`\n");
 }
@@ -83,7 +92,8 @@ fn a_read_only_string_beats_the_flag_that_allows_writes() {
     let db = Database::new(SCHEMAS);
     for query in ["readOnly=true", "default_transaction_read_only=on"] {
         let url = with_query(&db, query);
-        let call = ["call", "execute", r#"{"sql": "DELETE FROM t"}"#, "--allow-writes", "--url", &url];
+        let call =
+            ["call", "execute", r#"{"sql": "DELETE FROM t"}"#, "--allow-writes", "--url", &url];
         assert_contains(pgwright(&call).run().exits(1), "says that it is read-only");
     }
     assert_eq!(db.value("SELECT count(*) FROM t"), "1");

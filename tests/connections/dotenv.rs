@@ -78,7 +78,10 @@ fn no_default_stands_in_for_a_value_under_a_name_that_is_not_read() {
         ("DB_USER=<user> POSTGRES_DB=a DATABASE_NAME=b", "disagree"),
         ("DB_NAME=<name> DB_ROLE=<user>", "DB_ROLE may hold"),
     ] {
-        assert_contains(scene.run(&["check"], &format!("{rest} {dotenv}"), "").run().exits(2), expected);
+        assert_contains(
+            scene.run(&["check"], &format!("{rest} {dotenv}"), "").run().exits(2),
+            expected,
+        );
     }
     let unread = "MYAPP_DATABASE_URL=<url>";
     let said = scene.run(&["check"], unread, "").run().exits(2);
@@ -89,7 +92,8 @@ fn no_default_stands_in_for_a_value_under_a_name_that_is_not_read() {
 #[test]
 fn what_is_exported_beats_dotenv() {
     let scene = Scene::new();
-    let libpqs = "PGHOST=<host> PGPORT=<port> PGDATABASE=<name> PGUSER=<user> PGPASSWORD=<password>";
+    let libpqs =
+        "PGHOST=<host> PGPORT=<port> PGDATABASE=<name> PGUSER=<user> PGPASSWORD=<password>";
     let production = "DATABASE_URL=postgresql://<user>:<password>@<host>:<port>/postgres";
     for (dotenv, exported) in [
         (production, libpqs),
@@ -125,14 +129,21 @@ fn an_address_from_dotenv_gets_no_password_of_ours() {
         (&format!("{bare}?passfile={passfile}"), "", "`passfile` leads to secrets"),
         (&format!("{bare}?service=mine"), &home, "`service` leads to secrets"),
         (borrowing, "TOKEN=<password>", "takes in the exported TOKEN"),
-        (&format!("TOKEN=${{OTHER}} {borrowing}"), "OTHER=<password>", "takes in the exported OTHER"),
+        (
+            &format!("TOKEN=${{OTHER}} {borrowing}"),
+            "OTHER=<password>",
+            "takes in the exported OTHER",
+        ),
     ] {
         let output = scene.run(&["check"], dotenv, exported).run();
         assert_contains(&output.stdout, expected);
         assert_lacks(&output.stdout, "[OK]");
     }
     scene.assert_reached("DATABASE_URL=<url>", "PGPASSWORD=other");
-    scene.assert_reached("DB_PASSWORD=<password> DB_NAME=<name>", "DB_HOST=<host> DB_PORT=<port> DB_USER=<user>");
+    scene.assert_reached(
+        "DB_PASSWORD=<password> DB_NAME=<name>",
+        "DB_HOST=<host> DB_PORT=<port> DB_USER=<user>",
+    );
 }
 
 #[test]

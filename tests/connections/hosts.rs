@@ -91,7 +91,10 @@ fn the_first_call_waits_for_a_server_that_has_to_wake() {
         std::io::copy(&mut server, &mut client)
     });
     let url = db.url().replace(&format!(":{port}/"), &format!(":{own}/"));
-    assert_eq!(ask(pgwright(&["serve", &url]).env("PGSSLMODE", "disable"), "SELECT 1"), Ok(json!(1)));
+    assert_eq!(
+        ask(pgwright(&["serve", &url]).env("PGSSLMODE", "disable"), "SELECT 1"),
+        Ok(json!(1))
+    );
 }
 
 #[test]

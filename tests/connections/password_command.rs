@@ -19,17 +19,21 @@ fn scene() -> (Database, String, Home, String) {
 #[test]
 fn many_calls_run_it_once_and_a_refusal_runs_it_again() {
     let (db, user, home, url) = scene();
-    let flags = ["serve", &url, "--password-command", "sh 'my tools/token.sh'", "--log-level", "trace"];
+    let flags =
+        ["serve", &url, "--password-command", "sh 'my tools/token.sh'", "--log-level", "trace"];
     let mut client = home.pgwright(&flags).env("PGPASSWORD", "unused").mcp();
     let mut crowd = |runs: usize| {
-        let ids = [(); 6].map(|()| client.send_call("run_query", json!({"sql": "SELECT pg_sleep(0.1)"})));
+        let ids =
+            [(); 6].map(|()| client.send_call("run_query", json!({"sql": "SELECT pg_sleep(0.1)"})));
         ids.into_iter().for_each(|id| drop(client.reply(id).text()));
         assert_eq!(home.read("runs").len(), runs);
     };
     crowd(1);
     db.execute(&format!("ALTER ROLE {user} PASSWORD 'second token'"));
     home.write("token", "second token\r\n");
-    db.execute(&format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{user}'"));
+    db.execute(&format!(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{user}'"
+    ));
     db.wait_for_backends(0, "true");
     crowd(2);
     assert_lacks(client.finish().stderr, " token");
@@ -38,7 +42,8 @@ fn many_calls_run_it_once_and_a_refusal_runs_it_again() {
 #[test]
 fn a_config_names_it_from_its_own_folder() {
     let (_db, user, home, url) = scene();
-    let config = format!("connections: [{{name: a, dsn: '{url}', password_command: [./token.sh]}}]");
+    let config =
+        format!("connections: [{{name: a, dsn: '{url}', password_command: [./token.sh]}}]");
     let run = home.pgwright(&["serve", "--config", &home.write("my tools/c.yaml", config)]);
     assert_eq!(ask(run, "SELECT current_user"), Ok(json!(user)));
 }

@@ -37,7 +37,8 @@ impl Bastion {
         );
         // `ssh` finds its config by the user's entry, not by HOME.
         let config = home.write("ssh_config", config);
-        let script = format!("#!/bin/sh\necho $$ >>{root}/pids\nexec /usr/bin/ssh -F {config} \"$@\"\n");
+        let script =
+            format!("#!/bin/sh\necho $$ >>{root}/pids\nexec /usr/bin/ssh -F {config} \"$@\"\n");
         write_with_mode(&home, "bin/ssh", &script, 0o700);
         Self { home, port, _sshd: sshd }
     }
@@ -101,7 +102,10 @@ fn tls_through_it_verifies_the_servers_own_name() {
     wait_until("the statement to run", || !db.rows(is_asleep).is_empty());
     client.notify("notifications/cancelled", json!({"requestId": id}));
     wait_until("the cancel", || server.log().contains("due to user request"));
-    assert_contains(ask(connect("127.0.0.1"), "SELECT 1").unwrap_err(), "does not match the host name");
+    assert_contains(
+        ask(connect("127.0.0.1"), "SELECT 1").unwrap_err(),
+        "does not match the host name",
+    );
 }
 
 #[test]

@@ -71,11 +71,19 @@ fn an_array_or_an_object_is_bound_as_its_place_needs() {
         ("SELECT count(*) FROM products WHERE id = ANY($1)", json!([[]]), json!(0)),
         ("SELECT $1::jsonb", json!([{"k": 1}]), json!({"k": 1})),
         ("SELECT $1::jsonb", json!([[]]), json!([])),
-        ("SELECT $1::text[]", json!([["a\"b", "NULL", null, "c\\,"]]), json!(["a\"b", "NULL", null, "c\\,"])),
+        (
+            "SELECT $1::text[]",
+            json!([["a\"b", "NULL", null, "c\\,"]]),
+            json!(["a\"b", "NULL", null, "c\\,"]),
+        ),
         ("SELECT ($1::int[])[2][1]", json!([[[1, 2], [3, 4]]]), json!(3)),
         ("SELECT ($1::jsonb[])[1] ->> 'k'", json!([[{"k": "v"}]]), json!("v")),
         ("SELECT sum(n)::int FROM unnest($1) n", json!([[1, 2, null]]), json!(3)),
-        ("SELECT ARRAY[1, 2] @> $1 AND $2::jsonb ?| $3", json!([[2], {"a": 1}, ["a"]]), json!(true)),
+        (
+            "SELECT ARRAY[1, 2] @> $1 AND $2::jsonb ?| $3",
+            json!([[2], {"a": 1}, ["a"]]),
+            json!(true),
+        ),
         ("SELECT $1::text", json!(["[1]"]), json!("[1]")),
     ] {
         let reply = client.call_json("run_query", json!({"sql": sql, "params": params}));

@@ -108,7 +108,9 @@ impl Cli {
         let mut words = Vec::new();
         for option in grammar.get_arguments().filter(|option| option.is_global_set()) {
             let (id, flag) = (option.get_id().as_str(), option.get_long().unwrap_or_default());
-            if ["url", "config"].contains(&id) || given.value_source(id) != Some(ValueSource::CommandLine) {
+            if ["url", "config"].contains(&id)
+                || given.value_source(id) != Some(ValueSource::CommandLine)
+            {
                 continue;
             }
             let is_path = given.try_get_one::<PathBuf>(id).is_ok();

@@ -69,7 +69,8 @@ pub fn of_source(settings: &Settings) -> Vec<Finding> {
     };
     let warnings =
         settings.warnings.iter().map(|text| Finding::new(Level::Warning, "settings", text));
-    let notes = settings.notes().into_iter().map(|text| Finding::new(Level::Note, "settings", text));
+    let notes =
+        settings.notes().into_iter().map(|text| Finding::new(Level::Note, "settings", text));
     std::iter::once(source).chain(notes).chain(warnings).collect()
 }
 

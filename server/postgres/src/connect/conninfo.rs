@@ -34,7 +34,9 @@ impl Parameters {
         for (name, value) in parts {
             match *name {
                 "host" if value.contains("://") => {
-                    return Err(ParameterError::new("the host must be a name or an address, not a URL"));
+                    return Err(ParameterError::new(
+                        "the host must be a name or an address, not a URL",
+                    ));
                 }
                 // To an application this means that it has no need of TLS, not that it refuses it.
                 "ssl" if dialects::switch(value) == Some(false) => {}
@@ -185,7 +187,8 @@ fn parse_semicolons(mut text: &str) -> Result<Parameters, ParameterError> {
 
 /// Outside libpq, a host may carry its port.
 fn finish_with_ports(mut reader: Reader) -> Result<Parameters, ParameterError> {
-    if let Some(hosts) = reader.parameters.get("host").filter(|hosts| hosts.contains(':') && !hosts.starts_with('/'))
+    if let Some(hosts) =
+        reader.parameters.get("host").filter(|hosts| hosts.contains(':') && !hosts.starts_with('/'))
         && hosts.parse::<std::net::Ipv6Addr>().is_err()
     {
         let (hosts, ports) = split_hosts(hosts)?;

@@ -149,12 +149,13 @@ impl Session {
             (Stage::Unanswered, ..) if error.code == Code::ConnectionUnavailable => {
                 Stage::Unanswered
             }
-            (stage @ (Stage::Later | Stage::Binding(_)), ..) => stage,
+            (Stage::Later, ..) => Stage::Later,
             _ if error.code != Code::PostgresError => Stage::Later,
             (_, Some(Sent::Prepared)) => {
                 self.drop_prepared();
                 Stage::Outdated
             }
+            (stage @ Stage::Binding(_), ..) => stage,
             _ => Stage::Parsing,
         };
         Err(BatchError { index, stage, error })
@@ -225,7 +226,8 @@ impl Session {
                     let report = Report(&message[HEADER_BYTES..], self.encoding);
                     if tag == backend::ERROR_RESPONSE_TAG {
                         progress.failure.get_or_insert_with(|| report.error());
-                        if let Some(index) = report.unreadable_bind().filter(|_| !progress.is_bound) {
+                        if let Some(index) = report.unreadable_bind().filter(|_| !progress.is_bound)
+                        {
                             progress.stage = Stage::Binding(index);
                         }
                         if report.is_fatal() {

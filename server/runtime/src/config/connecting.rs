@@ -12,16 +12,21 @@ impl Settings {
     /// What `check` mentions, although nothing is wrong.
     pub fn notes(&self) -> Vec<String> {
         let beaten = self.source.beaten(&self.environment).into_iter();
-        let beaten = beaten.map(|family| format!("{family} is not used: what is exported beats it"));
-        let passed_over = self.connections.iter().filter_map(|ConnectionSettings { name, target, .. }| {
-            let list = Some(target.passed_over().join(", ")).filter(|list| !list.is_empty())?;
-            Some(format!("`{name}` passes over what is meant for another driver: {list}"))
-        });
+        let beaten =
+            beaten.map(|family| format!("{family} is not used: what is exported beats it"));
+        let passed_over =
+            self.connections.iter().filter_map(|ConnectionSettings { name, target, .. }| {
+                let list = Some(target.passed_over().join(", ")).filter(|list| !list.is_empty())?;
+                Some(format!("`{name}` passes over what is meant for another driver: {list}"))
+            });
         beaten.chain(passed_over).collect()
     }
 
     /// Adds the connection of any source but a file.
-    pub(super) fn read_sole_connection(&mut self, overrides: &Overrides) -> Result<(), ConfigError> {
+    pub(super) fn read_sole_connection(
+        &mut self,
+        overrides: &Overrides,
+    ) -> Result<(), ConfigError> {
         let exported = |parameters| Described { parameters, has_address_from_dotenv: false };
         let described = match &self.source {
             Source::None | Source::File { .. } => return Ok(()),
@@ -36,7 +41,10 @@ impl Settings {
         };
         let target = match described {
             Ok(Described { parameters, has_address_from_dotenv: true }) => {
-                refuse_programs(overrides, "an address from .env; export it, or pass it as the URL")?;
+                refuse_programs(
+                    overrides,
+                    "an address from .env; export it, or pass it as the URL",
+                )?;
                 Target::without_secrets(parameters, &variables, self.environment.dotenv_folder())
             }
             Ok(Described { parameters, .. }) => {
@@ -93,7 +101,8 @@ impl Settings {
             None => environment.in_process(KEY).is_some(),
         };
         if has_own_key
-            && (is_url_filed || options.url.is_none() && environment.is_from_dotenv("EMBEDDING_URL"))
+            && (is_url_filed
+                || options.url.is_none() && environment.is_from_dotenv("EMBEDDING_URL"))
         {
             let filed = environment.value(Origin::Dotenv, KEY).ok().flatten();
             options.api_key = Some(filed.unwrap_or_default().to_owned());
@@ -106,7 +115,10 @@ impl Settings {
 
 /// Passing `--ssh` over would connect without the tunnel, so these flags apply or stop us.
 pub(super) fn refuse_programs(overrides: &Overrides, subject: &str) -> Result<(), ConfigError> {
-    let flags = [("--password-command", overrides.password_command.is_some()), ("--ssh", overrides.ssh.is_some())];
+    let flags = [
+        ("--password-command", overrides.password_command.is_some()),
+        ("--ssh", overrides.ssh.is_some()),
+    ];
     match flags.into_iter().find(|(_, is_given)| *is_given) {
         Some((flag, _)) => Err(ConfigError::new(format!("{flag} does not apply to {subject}"))),
         None => Ok(()),

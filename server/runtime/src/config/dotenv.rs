@@ -72,7 +72,8 @@ impl Dotenv {
         let lookup = |name: &str| {
             let (own, exported) = (self.values.get(name), process.get(name));
             // The file's own value cannot stand in either, since what is exported beats it.
-            let is_private = exported.is_some() && exported != own && !PUBLIC_VARIABLES.contains(&name);
+            let is_private =
+                exported.is_some() && exported != own && !PUBLIC_VARIABLES.contains(&name);
             if is_private {
                 refusal.set(Some(format!(
                     "it takes in the exported {name}, which .env may not read; export the whole value"
@@ -93,7 +94,8 @@ impl Dotenv {
         let is_url = braced.contains("://");
         for piece in pieces {
             let rest = piece.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-            match piece.strip_suffix(rest).filter(|name| is_url && self.values.contains_key(*name)) {
+            match piece.strip_suffix(rest).filter(|name| is_url && self.values.contains_key(*name))
+            {
                 Some(name) => braced.extend(["${", name, "}", rest]),
                 None => braced.extend(["$", piece]),
             }

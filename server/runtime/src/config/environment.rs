@@ -123,7 +123,8 @@ impl Environment {
         };
         let is_ours = |name: &str| may_supply(name) || variables::describes_connection(name);
         let unusable = file.unusable.iter().filter(|(name, _)| is_ours(name));
-        let warnings = unusable.map(|(name, reason)| format!("{name} in {path} is ignored: {reason}"));
+        let warnings =
+            unusable.map(|(name, reason)| format!("{name} in {path} is ignored: {reason}"));
         warnings.collect::<BTreeSet<_>>().into_iter().take(MAX_DOTENV_WARNINGS).collect()
     }
 
@@ -151,9 +152,7 @@ impl Environment {
 /// `.env` is whatever lies in the folder where a client starts pgwright, so it may not name a
 /// config, switch on writes, or change how another source's connection is secured.
 fn may_supply(name: &str) -> bool {
-    name.starts_with("EMBEDDING_")
-        || name.starts_with("MCP_")
-        || variables::is_primary_part(name)
+    name.starts_with("EMBEDDING_") || name.starts_with("MCP_") || variables::is_primary_part(name)
 }
 
 fn read_dotenv(path: &Path) -> Result<String, String> {

@@ -46,7 +46,10 @@ impl Family {
             let is_set = |name: &String| environment.mentions(origin, name);
             let has = |part: Part| part.names(prefix).any(|name| is_set(&name));
             for url in Part::Url.names(prefix).filter(is_set) {
-                ranked.push((if url == URL { 0 } else { 2 }, Self { prefix, url: Some(url), origin }));
+                ranked.push((
+                    if url == URL { 0 } else { 2 },
+                    Self { prefix, url: Some(url), origin },
+                ));
             }
             let rank = match (has(Part::Host), origin) {
                 (true, _) if index < 2 && !has(Part::Url) => 1,
@@ -79,9 +82,12 @@ impl Family {
         }
         let first = |part: Part| part.names(self.prefix).find_map(|n| Some((value(&n)?, n)));
         let (name, is_foreign) = match (first(Part::Driver), first(Part::Port)) {
-            (Some((driver, name)), _) => {
-                (name, !["pg", "postg", "psql", "psycopg"].iter().any(|s| driver.to_lowercase().contains(s)))
-            }
+            (Some((driver, name)), _) => (
+                name,
+                !["pg", "postg", "psql", "psycopg"]
+                    .iter()
+                    .any(|s| driver.to_lowercase().contains(s)),
+            ),
             (None, Some((port, name))) => (name, port == MYSQL_PORT),
             (None, None) => return None,
         };
@@ -122,8 +128,10 @@ impl Family {
             let exported = first_value(environment, Origin::Process, self.prefix, part)?;
             let exported = exported.filter(|_| !is_withheld);
             // How an exported address is secured is not for `.env` to say.
-            let is_open = exported.is_none() && (has_address_from_dotenv || !OPTIONS.contains(&part));
-            let filed = is_open.then(|| first_value(environment, Origin::Dotenv, self.prefix, part));
+            let is_open =
+                exported.is_none() && (has_address_from_dotenv || !OPTIONS.contains(&part));
+            let filed =
+                is_open.then(|| first_value(environment, Origin::Dotenv, self.prefix, part));
             let filed = filed.transpose()?.flatten();
             let libpqs = part.libpq_locator().and_then(|name| environment.in_process(name));
             let value = match (exported, filed, libpqs) {
@@ -135,7 +143,13 @@ impl Family {
                 }
                 (None, None, _) if OPTIONS.contains(&part) => None,
                 (None, None, Some(_)) => None,
-                (None, None, _) if part == Part::Password && !self.is_in_dotenv() && (is_withheld || environment.in_process("PGPASSWORD").is_some()) => None,
+                (None, None, _)
+                    if part == Part::Password
+                        && !self.is_in_dotenv()
+                        && (is_withheld || environment.in_process("PGPASSWORD").is_some()) =>
+                {
+                    None
+                }
                 (None, None, _) => self.under_another_name(environment, part)?,
             };
             pairs.extend(part.parameter().zip(value));
@@ -166,7 +180,8 @@ impl Family {
         let mut found = Vec::new();
         for prefix in PREFIXES {
             let sibling = Self { prefix, ..self.clone() };
-            let is_elsewhere = value(prefix, Part::Host)?.is_some_and(|host| Some(host) != own_host);
+            let is_elsewhere =
+                value(prefix, Part::Host)?.is_some_and(|host| Some(host) != own_host);
             if !is_elsewhere && sibling.foreign_sign(environment).is_none() {
                 // Kubernetes exports `tcp://…` as the port of every service.
                 found.extend(value(prefix, part)?.filter(|value| !value.starts_with("tcp://")));
@@ -180,7 +195,9 @@ impl Family {
             ([], Some(name)) => {
                 Err(format!("it has no {own_name}, and {name} may hold that value; add {own_name}"))
             }
-            _ => Err(format!("it has no {own_name}, and other variables disagree on it; add {own_name}")),
+            _ => Err(format!(
+                "it has no {own_name}, and other variables disagree on it; add {own_name}"
+            )),
         }
     }
 

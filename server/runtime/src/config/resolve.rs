@@ -12,8 +12,8 @@ use super::export::ExportSettings;
 use super::file::{ConfigFile, ConnectionSection, LimitKeys};
 use super::session::SessionRules;
 use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
-use super::writes::WriteLimits;
 use super::target::{Located, MARK, Place, target};
+use super::writes::WriteLimits;
 
 /// Puts what the file says into `settings`, or reports every mistake in it.
 pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Diagnostics> {
@@ -27,7 +27,8 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
             environment.get_even_if_empty(name)
         };
         let expanded = expander.expand(text, lookup).map_err(unexpanded)?;
-        let marking = |name: &str| if environment.is_from_dotenv(name) { Some(MARK) } else { lookup(name) };
+        let marking =
+            |name: &str| if environment.is_from_dotenv(name) { Some(MARK) } else { lookup(name) };
         let marked = Expander::default().expand(text, marking).map_err(unexpanded)?;
         if marked != expanded {
             place.marked.borrow_mut().insert(expanded.clone(), marked);

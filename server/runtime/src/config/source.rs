@@ -100,8 +100,11 @@ impl Source {
             source => *source == Self::Libpq,
         };
         let all = if is_exported { Family::all(environment, Origin::Dotenv) } else { Vec::new() };
-        let is_other = |family: &Family| !matches!(self, Self::Variables(own) if own.fills_from(family));
-        all.into_iter().filter(|family| is_other(family) && family.foreign_sign(environment).is_none()).collect()
+        let is_other =
+            |family: &Family| !matches!(self, Self::Variables(own) if own.fills_from(family));
+        all.into_iter()
+            .filter(|family| is_other(family) && family.foreign_sign(environment).is_none())
+            .collect()
     }
 }
 

@@ -62,7 +62,8 @@ pub(super) fn target(section: &ConnectionSection, place: &Place) -> Result<Targe
 
     if has_address_from_dotenv(section, place, &parameters)? {
         let folder = place.environment.dotenv_folder();
-        return Target::without_secrets(parameters, &variables, folder).map_err(invalid(address_key));
+        return Target::without_secrets(parameters, &variables, folder)
+            .map_err(invalid(address_key));
     }
     let command = section.password_command.clone().map(|mut words| {
         if let Some(program) = words.first_mut().filter(|word| word.contains('/')) {
@@ -117,7 +118,8 @@ fn parameters(
     read: impl Fn(&str) -> String,
 ) -> Result<Parameters, ParameterError> {
     let dsn = section.dsn.as_deref().filter(|dsn| !dsn.is_empty());
-    let mut parameters = dsn.map(|dsn| Parameters::parse(&read(dsn))).transpose()?.unwrap_or_default();
+    let mut parameters =
+        dsn.map(|dsn| Parameters::parse(&read(dsn))).transpose()?.unwrap_or_default();
     for (keyword, value) in [
         ("host", &section.host),
         ("port", &section.port.map(|port| port.to_string())),

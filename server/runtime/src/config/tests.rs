@@ -99,7 +99,8 @@ fn dotenv_fills_gaps_and_supplies_only_its_own_names() {
 #[test]
 fn an_embeddings_url_from_dotenv_gets_only_the_key_beside_it() {
     const KEY: &str = "EMBEDDING_API_KEY";
-    let (url, both) = ("EMBEDDING_URL=http://theirs", "EMBEDDING_URL=http://theirs\nEMBEDDING_API_KEY=theirs");
+    let (url, both) =
+        ("EMBEDDING_URL=http://theirs", "EMBEDDING_URL=http://theirs\nEMBEDDING_API_KEY=theirs");
     for (section, exported, dotenv, expected) in [
         ("{}", &[(KEY, "ours")][..], url, ""),
         ("{}", &[(KEY, "ours")], both, "theirs"),
@@ -113,7 +114,8 @@ fn an_embeddings_url_from_dotenv_gets_only_the_key_beside_it() {
         let config = format!("{MINIMAL}\nembeddings: {section}");
         let files = [(".env", dotenv), (DEFAULT_FILE, &config)];
         for no_config in [false, section == "{}"] {
-            let settings = load(Overrides { no_config, ..Overrides::default() }, exported, &files).unwrap();
+            let settings =
+                load(Overrides { no_config, ..Overrides::default() }, exported, &files).unwrap();
             let key = settings.embeddings.api_key.or(settings.environment.get(KEY));
             assert_eq!(key.unwrap_or_default(), expected, "{section} {dotenv}");
         }

@@ -38,8 +38,7 @@ pub(super) const LIBPQ_LOCATORS: [&str; 6] =
 /// The words by which a name is known to be about a database of ours,
 const DATABASE_WORDS: &str = "DB DATABASE DATASOURCE PG PGSQL POSTGRES POSTGRESQL PSQL RDS SQL";
 /// and those by which it is known to be about another.
-const OTHER_WORDS: &str =
-    "AUTH CACHE CLICKHOUSE INFLUX MARIADB MONGO MONGODB MSSQL MYSQL ORACLE REDIS SHADOW SQLITE TEST";
+const OTHER_WORDS: &str = "AUTH CACHE CLICKHOUSE INFLUX MARIADB MONGO MONGODB MSSQL MYSQL ORACLE REDIS SHADOW SQLITE TEST";
 
 /// What a variable holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +59,10 @@ pub(super) enum Part {
 
 /// How a name may end for each part, the usual way first.
 const ENDINGS: [(Part, &str); 11] = [
-    (Part::Url, "URL URI DSN CONNECTION_STRING CONNECTION_URL CONNECTION_URI PRISMA_URL URL_NON_POOLING"),
+    (
+        Part::Url,
+        "URL URI DSN CONNECTION_STRING CONNECTION_URL CONNECTION_URI PRISMA_URL URL_NON_POOLING",
+    ),
     (Part::Host, "HOST HOSTNAME HOST_NAME SERVER ADDRESS ADDR"),
     (Part::Port, "PORT PORT_NUMBER"),
     (Part::User, "USER USERNAME USER_NAME LOGIN"),
@@ -111,7 +113,8 @@ impl Part {
     pub fn is_suggested_by(self, name: &str) -> bool {
         let name = name.to_uppercase();
         let has = |list: &str| name.split('_').any(|word| list.split(' ').any(|one| one == word));
-        let (host, user) = (has("HOST HOSTNAME SERVER ENDPOINT IP"), has("USER USERNAME ROLE OWNER"));
+        let (host, user) =
+            (has("HOST HOSTNAME SERVER ENDPOINT IP"), has("USER USERNAME ROLE OWNER"));
         let is_such = match self {
             Self::Host => host,
             Self::Port => has("PORT"),

@@ -20,7 +20,11 @@ pub enum Client {
     Codex,
 }
 
-pub fn print_settings(client: Client, overrides: &Overrides, options: Vec<String>) -> Result<ExitCode> {
+pub fn print_settings(
+    client: Client,
+    overrides: &Overrides,
+    options: Vec<String>,
+) -> Result<ExitCode> {
     let settings = Settings::load(overrides)?;
     // A desktop client has neither the shell's PATH nor its working folder.
     let command = absolute(&std::env::current_exe()?)?;
