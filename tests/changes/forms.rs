@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::support::*;
 
-const SCHEMA: &str = include_str!("../fixtures/changes/schema.sql");
-const FORMS: &str = include_str!("../fixtures/changes/forms.sql");
-const SCRIPTS: &str = include_str!("../fixtures/changes/scripts.sql");
+/// The folders of `fixtures/changes`. Each has a schema, and forms and scripts to run on it.
+const SETS: [&str; 2] = ["shop", "app"];
 
 const RELATIONS: &str = "SELECT c.oid, c.oid::regclass, c.relkind, c.relfilenode, pg_stat_get_xact_tuples_returned(c.oid)
     FROM pg_class c WHERE c.oid >= 16384 AND c.relnamespace <> 'pg_toast'::regnamespace";
@@ -25,20 +24,61 @@ const DEFINITIONS: &str = "
 /// The lock and the work on each table.
 type Findings = BTreeMap<String, (String, String)>;
 
-fn lines(fixture: &'static str, db: &Database) -> Vec<&'static str> {
-    let version = db.server.version();
-    let known = fixture.lines().filter(|line| !line.starts_with("--")).filter_map(|line| {
-        let (sql, since) = line.split_once(" -- ").unwrap_or((line, "0"));
-        (since.parse::<u32>().unwrap() <= version).then_some(sql)
-    });
-    known.collect()
+/// One set's database, and a client that may only read it.
+struct Scene {
+    set: &'static str,
+    db: Database,
+    client: Client,
+    faults: Vec<String>,
 }
 
-fn plan(client: &mut Client, sql: &str) -> Vec<Value> {
-    let reply = client.call("plan_change", json!({ "sql": sql, "response_format": "json" }));
-    let text = reply.text();
-    assert!(!text.contains("cannot be judged") && !text.contains("will fail"), "{sql}\n{text}");
-    reply.rows().as_array().unwrap().clone()
+fn fixture(set: &str, name: &str) -> String {
+    std::fs::read_to_string(repository(&format!("tests/fixtures/changes/{set}/{name}.sql")))
+        .unwrap()
+}
+
+impl Scene {
+    fn new(set: &'static str) -> Self {
+        let db = Database::new(&fixture(set, "schema"));
+        db.execute(&format!("ALTER DATABASE {} SET TimeZone = UTC", db.name));
+        let client = db.pgwright(&["serve"]).env("DATABASE_URL", db.url_as(&db.reader())).mcp();
+        Self { set, db, client, faults: Vec::new() }
+    }
+
+    fn reset(&self) {
+        self.db.execute(&fixture(self.set, "schema"));
+    }
+
+    /// The lines of a fixture that this server's version can run.
+    fn lines(&self, name: &str) -> Vec<String> {
+        let (text, version) = (fixture(self.set, name), self.db.server.version());
+        let known = text.lines().filter(|line| !line.starts_with("--")).filter_map(|line| {
+            let (sql, since) = line.split_once(" -- ").unwrap_or((line, "0"));
+            (since.parse::<u32>().unwrap() <= version).then(|| sql.to_owned())
+        });
+        known.collect()
+    }
+
+    fn plan(&mut self, sql: &str) -> Vec<Value> {
+        let reply = self.client.call_json("plan_change", json!({ "sql": sql }));
+        let notices = reply.json()["notices"].to_string();
+        if notices.contains("cannot be judged") || notices.contains("will fail") {
+            self.faults.push(format!("{sql}\n  {notices}"));
+        }
+        reply.rows().as_array().unwrap().clone()
+    }
+}
+
+/// Runs a check on each set, which must find no fault.
+#[track_caller]
+fn on_each_set(check: impl Fn(&mut Scene)) {
+    let faults = SETS.into_iter().flat_map(|set| {
+        let mut scene = Scene::new(set);
+        check(&mut scene);
+        scene.faults
+    });
+    let faults: Vec<_> = faults.collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 /// Runs a statement in a transaction that it leaves open, and says how the plan's rows differ.
@@ -49,10 +89,13 @@ fn difference(session: &Session, sql: &str, rows: &[Value]) -> Option<String> {
     };
     session.execute("BEGIN");
     let before = by_oid(RELATIONS);
-    session.execute(sql);
+    if let Err(error) = session.try_rows(sql) {
+        return Some(format!("{sql}\n  fails: {error:?}"));
+    }
     let (locks, after) = (by_oid(LOCKS), by_oid(RELATIONS));
 
     let text = |cell: &Value| cell.as_str().unwrap_or("null").to_owned();
+    let empty: Vec<_> = rows.iter().filter(|row| row[4] == 0).map(|row| text(&row[1])).collect();
     let rows = rows.iter().filter(|row| !row[1].is_null());
     let planned: Findings =
         rows.map(|row| (text(&row[1]), (text(&row[2]), text(&row[3])))).collect();
@@ -72,7 +115,11 @@ fn difference(session: &Session, sql: &str, rows: &[Value]) -> Option<String> {
             _ if !"rm".contains(kind) => "none",
             (Some(old), Some(new)) if old[2] != new[2] => "rewrite",
             // To validate a key, PostgreSQL may scan the table that it points at, or use its index.
-            _ if name == "owners" && claim == Some("none") => "none",
+            _ if (name == "owners" || name.starts_with("shards_")) && claim == Some("none") => {
+                "none"
+            }
+            // To scan an empty table moves no counter.
+            _ if claim == Some("scan") && empty.contains(name) => "scan",
             (Some(old), Some(new)) if old[3] != new[3] => "scan",
             _ => "none",
         };
@@ -90,22 +137,16 @@ fn difference(session: &Session, sql: &str, rows: &[Value]) -> Option<String> {
     })
 }
 
-fn scene() -> (Database, Client) {
-    let db = Database::new(SCHEMA);
-    db.execute(&format!("ALTER DATABASE {} SET TimeZone = UTC", db.name));
-    let client = db.pgwright(&["serve"]).env("DATABASE_URL", db.url_as(&db.reader())).mcp();
-    (db, client)
-}
-
 #[test]
 fn each_form_locks_and_works_as_planned() {
-    let (db, mut client) = scene();
-    let (session, mut differences) = (db.session(), Vec::new());
-    for sql in lines(FORMS, &db) {
-        differences.extend(difference(&session, sql, &plan(&mut client, sql)));
-        session.execute("ROLLBACK");
-    }
-    assert!(differences.is_empty(), "{}", differences.join("\n"));
+    on_each_set(|scene| {
+        let session = scene.db.session();
+        for sql in scene.lines("forms") {
+            let rows = scene.plan(&sql);
+            scene.faults.extend(difference(&session, &sql, &rows));
+            session.execute("ROLLBACK");
+        }
+    });
 }
 
 /// Runs a script statement by statement. Gives the differences from its plan.
@@ -135,54 +176,55 @@ fn pg_statements(script: &str) -> Vec<&str> {
 
 #[test]
 fn a_script_is_followed_through_what_it_creates() {
-    let (db, mut client) = scene();
-    let mut differences = Vec::new();
-    for script in lines(SCRIPTS, &db) {
-        differences.extend(follow(&db.session(), script, &plan(&mut client, script)));
-        db.execute(SCHEMA);
-    }
-    assert!(differences.is_empty(), "{}", differences.join("\n"));
+    on_each_set(|scene| {
+        for script in scene.lines("scripts") {
+            let rows = scene.plan(&script);
+            scene.faults.extend(follow(&scene.db.session(), &script, &rows));
+            scene.reset();
+        }
+    });
 }
 
 #[test]
 fn each_safer_script_reaches_the_same_schema_without_long_work_under_a_blocking_lock() {
-    let (db, mut client) = scene();
-    let (session, mut faults, mut count) = (db.session(), Vec::new(), 0);
-    for sql in lines(FORMS, &db) {
-        let Some(safer) = plan(&mut client, sql)[0][7].as_str().map(str::to_owned) else {
-            continue;
-        };
-        session.execute(&format!("BEGIN; {sql}"));
-        let wanted = session.rows(DEFINITIONS).concat();
-        session.execute("ROLLBACK");
+    on_each_set(|scene| {
+        let (session, mut count) = (scene.db.session(), 0);
+        for sql in scene.lines("forms") {
+            let rows = scene.client.call_json("plan_change", json!({ "sql": sql })).rows();
+            let Some(safer) = rows[0][7].as_str() else { continue };
+            session.execute(&format!("BEGIN; {sql}"));
+            let wanted = session.rows(DEFINITIONS).concat();
+            session.execute("ROLLBACK");
 
-        let rows = plan(&mut client, &safer);
-        let blocks = |row: &&Value| {
-            ["ShareLock", "ShareRowExclusiveLock", "AccessExclusiveLock"]
+            let rows = scene.plan(safer);
+            let blocks = |row: &&Value| {
+                ["ShareLock", "ShareRowExclusiveLock", "AccessExclusiveLock"]
+                    .iter()
+                    .any(|lock| row[2] == *lock)
+            };
+            // Only a parent's missing index is beyond it, as a notice says.
+            let long =
+                rows.iter().filter(blocks).filter(|row| row[3] != "none" && row[1] != "sales_east");
+            scene.faults.extend(long.map(|row| format!("{safer}\n  blocks: {row}")));
+            scene.faults.extend(follow(&session, safer, &rows));
+            let reached = session.rows(DEFINITIONS).concat();
+            let odd = reached
                 .iter()
-                .any(|lock| row[2] == *lock)
-        };
-        // Only a default partition and a parent's missing index are beyond it, as its notices say.
-        let long =
-            rows.iter().filter(blocks).filter(|row| row[3] != "none" && !sql.contains("sales"));
-        faults.extend(long.map(|row| format!("{safer}\n  blocks: {row}")));
-        faults.extend(follow(&session, &safer, &rows));
-        let reached = session.rows(DEFINITIONS).concat();
-        let odd = reached
-            .iter()
-            .chain(&wanted)
-            .filter(|own| !reached.contains(own) || !wanted.contains(own));
-        faults.extend(odd.map(|definition| format!("{safer}\n  differs in {definition:?}")));
-        session.execute(SCHEMA);
-        count += 1;
-    }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(count >= 30, "only {count} forms have a safer script");
+                .chain(&wanted)
+                .filter(|own| !reached.contains(own) || !wanted.contains(own));
+            scene
+                .faults
+                .extend(odd.map(|definition| format!("{safer}\n  differs in {definition:?}")));
+            scene.reset();
+            count += 1;
+        }
+        assert!(count >= 30, "only {count} forms have a safer script");
+    });
 }
 
 #[test]
 fn what_runs_outside_a_transaction_asks_for_the_planned_lock() {
-    let (db, mut client) = scene();
+    let mut scene = Scene::new("shop");
     for (table, sql) in [
         ("items", "CREATE INDEX CONCURRENTLY ON items (maybe)"),
         ("items", "REINDEX INDEX CONCURRENTLY items_keyed"),
@@ -193,9 +235,9 @@ fn what_runs_outside_a_transaction_asks_for_the_planned_lock() {
         ("items", "VACUUM FULL items"),
         ("events", "ALTER TABLE events DETACH PARTITION events_a CONCURRENTLY"),
     ] {
-        let (holder, runner) = (db.session(), db.session());
+        let (holder, runner) = (scene.db.session(), scene.db.session());
         holder.execute(&format!("BEGIN; LOCK {table} IN SHARE UPDATE EXCLUSIVE MODE"));
-        let planned = plan(&mut client, sql).remove(0);
+        let planned = scene.plan(sql).remove(0);
         assert_contains(
             planned[6].as_str().unwrap(),
             &holder.value("SELECT 'pid ' || pg_backend_pid()"),

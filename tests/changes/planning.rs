@@ -60,9 +60,15 @@ fn only_what_destroys_a_value_loses_data() {
 
 #[test]
 fn it_says_what_it_cannot_judge_and_what_will_fail() {
-    let db = Database::new(SHOP);
+    let db = Database::new(&format!(
+        "{SHOP}; CREATE VIEW totals AS SELECT total FROM orders;
+         CREATE FUNCTION pick(int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+         CREATE OPERATOR !! (FUNCTION = pick, RIGHTARG = int)"
+    ));
     let mut client = db.mcp(&[]);
     for sql in [
+        "ALTER TABLE orders ADD x int DEFAULT (!! 1)",
+        "CREATE SCHEMA x CREATE TABLE y ()",
         "DO $$ BEGIN END $$",
         "CALL migrate()",
         "SELECT create_hypertable('orders')",
@@ -78,12 +84,15 @@ fn it_says_what_it_cannot_judge_and_what_will_fail() {
     }
     for sql in [
         "ALTER TABLE orders ADD x int NOT NULL",
+        "ALTER TABLE orders ALTER total TYPE numeric",
         "DROP TABLE customers",
         "TRUNCATE customers",
         "BEGIN; CREATE INDEX CONCURRENTLY ON orders (id); COMMIT",
     ] {
         assert_contains(plan(&mut client, sql).text(), "It will fail");
     }
+    let freed = plan(&mut client, "DROP VIEW totals; ALTER TABLE orders ALTER total TYPE numeric");
+    assert_lacks(freed.text(), "will fail");
     assert_contains(plan(&mut client, "ALTER TABLE").error(), "sql_parse_error");
     assert_contains(plan(&mut client, "-- nothing").error(), "empty_sql");
 }

@@ -1,7 +1,11 @@
 //! A call's route to its client: progress, questions, and what happens when either side stops.
 
+mod answers;
+mod asking;
 mod commits;
 mod progress;
+mod sdks;
+mod shop;
 mod stalls;
 mod traces;
 

@@ -3,7 +3,7 @@
 mod clients;
 mod connect_db;
 mod headers;
-mod issuer;
+pub mod issuer;
 mod jwt;
 mod limits;
 mod observing;

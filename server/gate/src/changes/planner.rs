@@ -207,6 +207,21 @@ impl<'p> Planner<'p> {
         if target.recurses { self.catalog.family(target.oid) } else { vec![target.oid] }
     }
 
+    /// The members of a target that a change passes down to. One that `stops` it is locked, and
+    /// spares those under it. Under `ONLY`, every child stops it.
+    pub fn pass_down(&mut self, target: Target, stops: impl Fn(&Relation) -> bool) -> Vec<Oid> {
+        let (mut changed, mut at) = (vec![target.oid], 0);
+        while let Some(parent) = changed.get(at).and_then(|oid| self.relation(*oid)) {
+            for child in parent.children.clone() {
+                self.lock(child, target.lock);
+                let passes = target.recurses && self.relation(child).is_some_and(|own| !stops(own));
+                changed.extend(Some(child).filter(|child| passes && !changed.contains(child)));
+            }
+            at += 1;
+        }
+        changed
+    }
+
     /// Locks tables, and has each with rows of its own judged. A partitioned table shows the
     /// greatest work of its partitions, which this returns.
     pub fn reach(&mut self, tables: &[Oid], lock: Lock, judge: impl Fn(&Relation) -> Work) -> Work {

@@ -32,6 +32,8 @@ pub(super) struct Pooled {
     pub baseline: Option<Baseline>,
     /// Whether it holds the connection's settings, as only a direct session may.
     pub is_pinned: bool,
+    /// The only tables whose counters its earlier writes can have moved, if that is known.
+    pub written: Option<Vec<u32>>,
     losses_before: u64,
 }
 
@@ -81,7 +83,7 @@ impl managed::Manager for Connector {
         Box::pin(async {
             let session = self.connect().await?;
             let losses_before = self.losses.load(Ordering::Relaxed);
-            Ok(Pooled { session, baseline: None, is_pinned: false, losses_before })
+            Ok(Pooled { session, baseline: None, is_pinned: false, written: None, losses_before })
         })
     }
 

@@ -24,8 +24,8 @@ const INTEGERS: [&str; 3] = ["int2", "int4", "int8"];
 const TIMES: [&str; 4] = ["timestamp", "timestamptz", "time", "timetz"];
 /// The most digits of a second that PostgreSQL keeps.
 const FULL_PRECISION: i64 = 6;
-/// The first modifier of an `interval` that has every field.
-const ALL_FIELDS: i64 = 32_767;
+/// The bit of each field in the first modifier of an `interval`, from its seconds to its years.
+const INTERVAL_FIELDS: [u32; 6] = [12, 11, 10, 3, 1, 2];
 
 /// A type with its domains taken off.
 struct Base<'c> {
@@ -47,6 +47,12 @@ impl Base<'_> {
         }
     }
 
+    /// The place in [`INTERVAL_FIELDS`] of the smallest unit that an `interval` keeps.
+    fn finest_field(&self) -> usize {
+        let has = |bit: &u32| self.modifier(0).is_none_or(|fields| fields >> bit & 1 == 1);
+        INTERVAL_FIELDS.iter().position(has).unwrap_or(0)
+    }
+
     /// Whether every value under the other's modifiers fits this one's as it is.
     fn holds_all_of(&self, old: &Self) -> bool {
         let is_no_less =
@@ -60,8 +66,8 @@ impl Base<'_> {
                 "varchar" | "varbit" => is_no_less(0),
                 "numeric" => is_no_less(0) && self.scale() == old.scale(),
                 "interval" => {
-                    [Some(ALL_FIELDS), old.modifier(0)].contains(&self.modifier(0))
-                        && is_as_precise(1)
+                    self.finest_field() <= old.finest_field()
+                        && (old.finest_field() > 0 || is_as_precise(1))
                 }
                 name => TIMES.contains(&name) && is_as_precise(0),
             }

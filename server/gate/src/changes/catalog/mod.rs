@@ -6,7 +6,7 @@ mod relation;
 mod snapshot;
 mod volatility;
 
-pub(super) use objects::{Address, Class, Function, Going, Oid, Type, Typed};
+pub(super) use objects::{Address, Class, Function, Going, Named, Oid, Type, Typed};
 pub(super) use relation::{Column, Constraint, Index, Kind, Relation};
-pub(super) use snapshot::{Catalog, Wants};
+pub(super) use snapshot::{Catalog, Fix, Wants};
 pub(super) use volatility::body_of;

@@ -18,6 +18,8 @@ pub(crate) struct Typed {
 pub(crate) struct Type {
     pub schema: String,
     pub name: String,
+    /// Of an array type, which has a name of its own such as `_text`.
+    pub element: Option<Oid>,
     /// What a domain is made from.
     pub base: Option<Typed>,
     /// The names of a domain's own constraints. `NOT NULL` has the empty name.
@@ -31,6 +33,8 @@ pub(crate) struct Function {
     pub oid: Oid,
     pub schema: String,
     pub name: String,
+    /// The type of each, or of its elements.
+    pub arguments: Vec<Oid>,
     pub fewest_arguments: usize,
     /// `None` if it is variadic.
     pub most_arguments: Option<usize>,

@@ -23,7 +23,9 @@ pub(crate) enum Kind {
     Foreign,
     #[serde(rename = "c")]
     Composite,
-    /// A view or a sequence.
+    #[serde(rename = "v")]
+    View,
+    /// A sequence.
     #[serde(other)]
     Other,
 }
@@ -74,6 +76,9 @@ pub(crate) struct Column {
     pub collation: Option<String>,
     pub is_not_null: bool,
     pub is_virtual: bool,
+    pub is_composite: bool,
+    /// Whether it stays when a parent's column of its name is dropped.
+    pub is_local: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -105,7 +110,13 @@ pub(crate) struct Index {
     pub keys: Vec<String>,
     /// Every column that it depends on.
     pub columns: Vec<String>,
+    /// The keys whose operator class is named, and so does not follow their type.
+    pub classed: Vec<String>,
     pub method: String,
+    /// `None` for the database's own.
+    pub tablespace: Option<String>,
+    /// Whether it is part of an index of the table above.
+    pub is_attached: bool,
     pub is_unique: bool,
     /// Whether it has neither an expression nor a predicate.
     pub is_plain: bool,
@@ -121,6 +132,8 @@ impl Index {
             (Some(own), Some(others)) => own == others,
             _ => self.is_plain && other.is_plain && self.keys == other.keys,
         };
+        let is_same =
+            is_same && self.classed == other.classed && self.columns.len() == other.columns.len();
         is_same && (self.is_unique, &self.method) == (other.is_unique, &other.method)
     }
 }
@@ -145,10 +158,16 @@ impl Relation {
 
     /// Whether PostgreSQL knows without a scan that every value of a column passes a test.
     pub fn proves(&self, column: &str, test: &Test) -> bool {
+        let own = self.column(column).filter(|_| *test == Test::NotNull);
+        let test = if own.is_some_and(|own| own.is_composite) { &Test::Present } else { test };
+        own.is_some_and(|own| own.is_not_null) || self.tests(column).any(|own| own.implies(test))
+    }
+
+    /// The tests that its valid checks put on a column.
+    pub fn tests(&self, column: &str) -> impl Iterator<Item = &Test> {
         let valid = self.constraints.iter().filter(|constraint| constraint.is_valid);
-        let mut facts = valid.flat_map(|constraint| &constraint.facts);
-        *test == Test::NotNull && self.column(column).is_some_and(|column| column.is_not_null)
-            || facts.any(|fact| fact.column == column && fact.test.implies(test))
+        let facts = valid.flat_map(|constraint| &constraint.facts);
+        facts.filter(move |fact| fact.column == column).map(|fact| &fact.test)
     }
 
     pub fn rename_column(&mut self, old: &str, new: &str) {
@@ -156,10 +175,9 @@ impl Relation {
             let facts = constraint.facts.iter_mut().map(|fact| &mut fact.column);
             constraint.columns.iter_mut().chain(facts)
         });
-        let indexes = self
-            .indexes
-            .iter_mut()
-            .flat_map(|index| index.keys.iter_mut().chain(&mut index.columns));
+        let indexes = self.indexes.iter_mut().flat_map(|index| {
+            index.keys.iter_mut().chain(&mut index.columns).chain(&mut index.classed)
+        });
         let own = self.columns.iter_mut().map(|column| &mut column.name);
         let names = own.chain(constraints).chain(indexes).chain(&mut self.partition_key);
         names.filter(|name| *name == old).for_each(|name| new.clone_into(name));

@@ -33,17 +33,33 @@ impl Wants {
     }
 }
 
+/// A change to PostgreSQL's behaviour that came in minor releases.
+#[derive(Clone, Copy)]
+pub(crate) enum Fix {
+    /// A default is judged volatile only after its SQL functions are inlined.
+    InlinedDefaults,
+    /// `DROP STATISTICS` locks the table.
+    StatisticsLock,
+    /// A new column's rows get a volatile default of its domain.
+    DomainDefaults,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Catalog {
     /// The server's major version.
     pub version: u32,
+    minor_version: u32,
     pub role: String,
     /// Without the schemas that are searched unasked.
     pub search_path: Vec<String>,
     pub time_zone: String,
+    /// The search path and the time zone before the script.
+    #[serde(skip)]
+    pub first_settings: (Vec<String>, String),
     pub relations: BTreeMap<Oid, Relation>,
     pub types: BTreeMap<Oid, Type>,
     pub functions: Vec<Function>,
+    pub volatile_operators: Vec<String>,
     /// The casts that leave a value's bytes as they are.
     pub binary_casts: Vec<(Oid, Oid)>,
     pub named: Vec<Named>,
@@ -57,6 +73,7 @@ impl Catalog {
     pub fn read(answer: &Table) -> Result<Self> {
         let json = answer.one()?.text(0).unwrap_or_default();
         let mut catalog: Self = serde_json::from_str(json).map_err(Error::internal)?;
+        catalog.first_settings = (catalog.search_path.clone(), catalog.time_zone.clone());
         for relation in catalog.relations.values_mut() {
             relation.stored =
                 Some(Name { schema: Some(relation.schema.clone()), name: relation.name.clone() });
@@ -68,10 +85,25 @@ impl Catalog {
         Ok(catalog)
     }
 
+    pub fn has(&self, fix: Fix) -> bool {
+        let first_releases: &[(u32, u32)] = match fix {
+            Fix::InlinedDefaults | Fix::StatisticsLock => &[(14, 11), (15, 6), (16, 2)],
+            Fix::DomainDefaults => &[(14, 18), (15, 13), (16, 9), (17, 5)],
+        };
+        !first_releases
+            .iter()
+            .any(|(major, minor)| self.version == *major && self.minor_version < *minor)
+    }
+
     /// An OID for an object that the script creates.
     pub fn new_oid(&mut self) -> Oid {
         self.created += 1;
         Oid::MAX - self.created
+    }
+
+    /// Whether the script has created the object.
+    pub fn is_new(&self, oid: Oid) -> bool {
+        oid >= Oid::MAX - self.created
     }
 
     /// The schemas in which a name is looked for, in order.
@@ -109,9 +141,11 @@ impl Catalog {
         let modifiers = written.get("typmods").items().iter().filter_map(|modifier| {
             syntax::constant(modifier).or_else(|| syntax::column(modifier).map(str::to_owned))
         });
+        let oid = self.find_type(&Name::of_parts(&written.get("names").strings()))?;
+        let element = self.types.get(&oid)?.element;
         Some(Typed {
-            oid: self.find_type(&Name::of_parts(&written.get("names").strings()))?,
-            is_array: written.has("arrayBounds"),
+            oid: element.unwrap_or(oid),
+            is_array: element.is_some() || written.has("arrayBounds"),
             modifiers: modifiers.collect(),
         })
     }
@@ -133,13 +167,25 @@ impl Catalog {
 
     /// A table, and after it all that inherit from it.
     pub fn family(&self, oid: Oid) -> Vec<Oid> {
-        let (mut family, mut seen, mut next) = (vec![oid], BTreeSet::from([oid]), 0);
-        while let Some(member) = family.get(next).and_then(|oid| self.relations.get(oid)) {
-            let children = member.children.iter().copied();
-            family.extend(children.filter(|c| self.relations.contains_key(c) && seen.insert(*c)));
-            next += 1;
+        self.closure(oid, |own| &own.children)
+    }
+
+    /// A relation, and after it all that `next` leads to.
+    pub fn closure(&self, oid: Oid, next: impl Fn(&Relation) -> &[Oid]) -> Vec<Oid> {
+        let (mut found, mut seen, mut at) = (vec![oid], BTreeSet::from([oid]), 0);
+        while let Some(member) = found.get(at).and_then(|oid| self.relations.get(oid)) {
+            let others = next(member).iter().copied();
+            found
+                .extend(others.filter(|own| self.relations.contains_key(own) && seen.insert(*own)));
+            at += 1;
         }
-        family
+        found
+    }
+
+    /// A relation, and after it all that a query of it opens: what inherits from it, and what lies
+    /// under a view.
+    pub fn underlying(&self, oid: Oid) -> Vec<Oid> {
+        self.closure(oid, |own| if own.kind == Kind::View { &own.reads } else { &own.children })
     }
 
     /// A table with its partitions. Tables that merely inherit share no index or key with it.

@@ -78,20 +78,26 @@ near AS MATERIALIZED (
   UNION SELECT inhparent FROM pg_catalog.pg_inherits
   WHERE inhrelid IN (TABLE core UNION ALL SELECT relation FROM going)
 ),
+-- Each view that is named, or lies under one, with what it reads.
+view_reads(view, source) AS (
+  SELECT 0::oid, oid FROM named
+  UNION
+  SELECT r.ev_class, d.refobjid FROM view_reads JOIN pg_catalog.pg_rewrite r ON r.ev_class = view_reads.source AND r.ev_type = '1'
+  JOIN pg_catalog.pg_depend d ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid
+    AND d.refclassid = 'pg_catalog.pg_class'::regclass AND d.refobjid <> r.ev_class
+),
 shown(oid) AS (
   TABLE near
   UNION SELECT confrelid FROM keys WHERE conrelid IN (TABLE near)
   UNION SELECT conrelid FROM keys WHERE confrelid IN (TABLE near)
   UNION SELECT relation FROM going WHERE relation IS NOT NULL
   UNION SELECT relation FROM users
-  UNION SELECT d.refobjid FROM pg_catalog.pg_rewrite r JOIN pg_catalog.pg_depend d
-    ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_catalog.pg_class'::regclass
-  WHERE r.ev_class IN (TABLE named)
+  UNION SELECT source FROM view_reads
   UNION
   SELECT i.inhrelid FROM shown JOIN pg_catalog.pg_inherits i ON i.inhparent = shown.oid
 ),
 columns AS MATERIALIZED (
-  SELECT a.attrelid, a.attnum, a.attname, a.attnotnull, a.attgenerated, a.atttypid, a.atttypmod,
+  SELECT a.attrelid, a.attnum, a.attname, a.attnotnull, a.attgenerated, a.atttypid, a.atttypmod, a.attislocal OR a.attinhcount > 1 AS is_local,
     nullif(a.attcollation, (SELECT typcollation FROM pg_catalog.pg_type WHERE oid = a.atttypid)) AS attcollation
   FROM shown, LATERAL (
     SELECT * FROM pg_catalog.pg_attribute WHERE attrelid = shown.oid AND attnum > 0 AND NOT attisdropped OFFSET 0
@@ -125,6 +131,7 @@ column_lists AS MATERIALIZED (
     'is_not_null', a.attnotnull AND NOT EXISTS (
       SELECT FROM pg_catalog.pg_constraint k
       WHERE k.conrelid = a.attrelid AND k.contype = 'n' AND k.conkey[1] = a.attnum AND NOT k.convalidated),
+    'is_local', a.is_local, 'is_composite', (SELECT typtype = 'c' FROM pg_catalog.pg_type WHERE oid = a.atttypid),
     'is_virtual', a.attgenerated = 'v') ORDER BY a.attnum) AS columns
   FROM columns a JOIN typed t ON t.oid = a.atttypid AND t.typmod = a.atttypmod GROUP BY 1
 ),
@@ -152,9 +159,7 @@ relations AS (
     'access_method', (SELECT amname FROM pg_catalog.pg_am WHERE oid = c.relam),
     'is_countable', has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
       AND has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE') AND NOT row_security_active(c.oid),
-    'reads', ARRAY(SELECT DISTINCT d.refobjid::int8 FROM pg_catalog.pg_rewrite r JOIN pg_catalog.pg_depend d
-      ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_catalog.pg_class'::regclass
-      WHERE c.relkind IN ('v', 'm') AND r.ev_class = c.oid AND d.refobjid <> c.oid),
+    'reads', ARRAY(SELECT source::int8 FROM view_reads WHERE c.relkind IN ('v', 'm') AND view = c.oid),
     'has_row_triggers', c.relkind = 'p' AND EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND tgtype & 1 = 1),
     'holders', l.holders, 'columns', column_lists.columns,
     'constraints', (
@@ -168,6 +173,10 @@ relations AS (
     'indexes', (
       SELECT json_agg(json_build_object(
         'oid', x.oid::int8, 'name', x.relname, 'is_unique', i.indisunique, 'is_plain', i.indexprs IS NULL AND i.indpred IS NULL,
+        'is_attached', x.relispartition, 'tablespace', (SELECT spcname FROM pg_catalog.pg_tablespace WHERE oid = x.reltablespace),
+        'classed', ARRAY(SELECT attname FROM generate_series(0, i.indnkeyatts - 1) n
+          JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum = i.indkey[n]
+          JOIN pg_catalog.pg_opclass o ON o.oid = i.indclass[n] AND NOT o.opcdefault),
         'method', (SELECT amname FROM pg_catalog.pg_am WHERE oid = x.relam),
         'keys', ARRAY(SELECT (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum = i.indkey[n])
           FROM generate_series(0, i.indnkeyatts - 1) n WHERE i.indkey[n] <> 0),
@@ -188,12 +197,14 @@ relations AS (
   WHERE c.oid = ANY (ARRAY(TABLE shown)) AND c.relkind NOT IN ('t', 'i', 'I')
 )
 SELECT json_strip_nulls(json_build_object(
-  'version', current_setting('server_version_num')::int / 10000, 'role', current_user,
+  'version', current_setting('server_version_num')::int / 10000, 'minor_version', current_setting('server_version_num')::int % 10000,
+  'role', current_user,
   'search_path', current_schemas(false), 'time_zone', current_setting('TimeZone'),
   'relations', (SELECT coalesce(json_object_agg(oid, facts), '{}') FROM relations),
   'types', (
     SELECT coalesce(json_object_agg(t.oid, json_build_object(
       'schema', (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = t.typnamespace), 'name', t.typname,
+      'element', CASE WHEN t.typcategory = 'A' AND t.typtype = 'b' THEN nullif(t.typelem, 0)::int8 END,
       'base', (SELECT typed FROM typed WHERE oid = t.typbasetype AND typmod = t.typtypmod),
       'constraints', ARRAY(SELECT conname::text FROM pg_catalog.pg_constraint WHERE contypid = t.oid AND contype = 'c' UNION ALL SELECT '' WHERE t.typnotnull),
       'has_default', t.typdefaultbin IS NOT NULL,
@@ -205,13 +216,19 @@ SELECT json_strip_nulls(json_build_object(
     SELECT json_build_object(
       'oid', p.oid::int8, 'schema', (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = p.pronamespace), 'name', p.proname,
       'fewest_arguments', p.pronargs - p.pronargdefaults, 'most_arguments', CASE WHEN p.provariadic = 0 THEN p.pronargs END,
-      'is_volatile', p.provolatile = 'v', 'is_aggregate', p.prokind <> 'f' OR p.proretset,
+      'arguments', ARRAY(SELECT (SELECT CASE WHEN typcategory = 'A' AND typtype = 'b' THEN typelem ELSE oid END::int8 FROM pg_catalog.pg_type WHERE oid = own)
+        FROM unnest(p.proargtypes) own),
+      -- Up to PostgreSQL 14, AT TIME ZONE is volatile for a time of day alone.
+      'is_volatile', p.provolatile = 'v' AND (p.proname <> 'timezone' OR $1::text[] && '{timetz,SVFOP_CURRENT_TIME}'),
+      'is_aggregate', p.prokind <> 'f' OR p.proretset,
       'body', CASE WHEN p.provolatile = 'v' AND NOT p.prosecdef AND NOT p.proretset AND p.proconfig IS NULL
         AND p.prolang = (SELECT oid FROM pg_catalog.pg_language WHERE lanname = 'sql') THEN
         CASE WHEN p.prosqlbody IS NULL THEN p.prosrc
           -- To print a body that reads a table would lock the table, and such a body is never inlined.
           WHEN p.prosqlbody::text NOT LIKE '%:relid %' THEN regexp_replace(pg_get_function_sqlbody(p.oid), '^RETURN', 'SELECT') END END)
     FROM pg_catalog.pg_proc p WHERE p.proname = ANY ($1::text[]::name[]) AND p.pronamespace IN (TABLE schemas)),
+  'volatile_operators', ARRAY(SELECT oprname FROM pg_catalog.pg_operator
+    WHERE oprname = ANY ($1::text[]::name[]) AND oid >= 16384 AND (SELECT provolatile = 'v' FROM pg_catalog.pg_proc WHERE oid = oprcode)),
   'binary_casts', ARRAY(SELECT json_build_array(castsource::int8, casttarget::int8) FROM pg_catalog.pg_cast
     WHERE castmethod = 'b' AND castsource IN (TABLE types) AND casttarget IN (TABLE types)),
   'named', ARRAY(

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::objects::Function;
-use super::snapshot::Catalog;
+use super::objects::{Function, Oid};
+use super::snapshot::{Catalog, Fix};
 use crate::changes::syntax::{self, Name};
 use crate::tree::{self, Node};
 
@@ -57,9 +57,27 @@ impl Catalog {
         self.functions.iter().filter(fits).collect()
     }
 
+    /// The functions that an `ObjectWithArgs` may mean.
+    pub fn functions_meant(&self, named: &Node<'_>) -> Vec<Oid> {
+        let (name, given) = (Name::of_parts(&named.get("objname").strings()), named.get("objargs"));
+        let types: Vec<_> = syntax::of_kind(given, "TypeName").map(|own| self.typed(own)).collect();
+        let fits = |function: &&Function| {
+            let mut pairs = types.iter().zip(&function.arguments);
+            named.has("args_unspecified")
+                || types.len() == function.arguments.len()
+                    && pairs
+                        .all(|(given, own)| given.as_ref().is_none_or(|given| given.oid == *own))
+        };
+        self.overloads(&name, None).into_iter().filter(fits).map(|own| own.oid).collect()
+    }
+
     /// Whether an expression is volatile. The error is the function that leaves it in doubt.
     pub fn is_volatile(&self, expression: &Node<'_>) -> Result<bool, Name> {
-        self.any_volatile(&calls(expression), MAX_INLINED)
+        let is_volatile = self.any_volatile(&calls(expression), MAX_INLINED)?;
+        let operations = syntax::all(expression, "A_Expr").into_iter();
+        let mut operators = operations.map(|own| Name::of_parts(&own.get("name").strings()));
+        let doubt = operators.find(|own| self.volatile_operators.contains(&own.name));
+        doubt.filter(|_| !is_volatile).map_or(Ok(is_volatile), Err)
     }
 
     fn any_volatile(&self, calls: &[(Name, usize)], depth: usize) -> Result<bool, Name> {
@@ -82,6 +100,7 @@ impl Catalog {
             self.overloads(name, Some(*count)).iter().any(|function| function.is_aggregate)
         };
         let body = function.body.as_deref().filter(|_| function.is_volatile).and_then(body_of);
+        let body = body.filter(|_| self.has(Fix::InlinedDefaults));
         match body.filter(|body| !body.calls.iter().any(is_aggregate)) {
             Some(body) => self.any_volatile(&body.calls, depth.checked_sub(1)?).ok(),
             None => Some(function.is_volatile),

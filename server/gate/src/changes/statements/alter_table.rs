@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::alteration::{Alteration, Safer};
-use super::{columns, constraints, indexes, partitions};
+use super::{columns, constraints, indexes, partitions, retype};
 use crate::changes::catalog::{Kind, Relation};
 use crate::changes::locks::Lock;
 use crate::changes::plan::Work;
@@ -45,7 +45,7 @@ pub(super) fn judge(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<(
         let verdict = match word(alteration.command, "subtype").trim_start_matches("AT_") {
             "AddColumn" => columns::add(planner, alteration),
             "DropColumn" => columns::drop(planner, alteration, &mut lost),
-            "AlterColumnType" => columns::retype(planner, alteration, &mut lost),
+            "AlterColumnType" => retype::judge(planner, alteration, &mut lost),
             "SetNotNull" => columns::set_not_null(planner, alteration),
             "AddConstraint" => constraints::add(planner, alteration),
             "ValidateConstraint" => constraints::validate(planner, alteration),
@@ -160,7 +160,11 @@ fn plain(planner: &mut Planner<'_>, alteration: Alteration<'_>, subtype: &str) -
             return Some(Safer::unless(work != Work::None));
         }
         "DropNotNull" => {
-            planner.lock_all(&members, target.lock);
+            let has_it =
+                planner.relation(target.oid)?.column(name).is_some_and(|own| own.is_not_null);
+            if has_it || planner.catalog.version < 18 {
+                planner.lock_all(&members, target.lock);
+            }
             planner.change(&members, |own| {
                 own.column_mut(name).into_iter().for_each(|column| column.is_not_null = false);
             });

@@ -51,8 +51,10 @@ impl Alteration<'_> {
     /// Makes a column `NOT NULL` by way of a check that proves it.
     pub fn not_null(&self, table: &Relation, column: &str) -> Vec<String> {
         let check = table.choose_name(&[column.to_owned()], "not_null_check");
+        let is_composite = table.column(column).is_some_and(|own| own.is_composite);
+        let test = if is_composite { "IS DISTINCT FROM NULL" } else { "IS NOT NULL" };
         let column = quoted(column);
-        let mut statements = self.validated(&check, format_args!("CHECK ({column} IS NOT NULL)"));
+        let mut statements = self.validated(&check, format_args!("CHECK ({column} {test})"));
         statements.push(self.alter(format_args!("ALTER COLUMN {column} SET NOT NULL")));
         statements.push(self.alter(format_args!("DROP CONSTRAINT {}", quoted(&check))));
         statements

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use super::alteration::{Alteration, Safer};
 use super::constraints::{self, Declared};
 use super::{drop, types};
-use crate::changes::catalog::{Address, Class, Column, Index, Kind, Oid, Relation, Typed};
-use crate::changes::locks::Lock;
+use crate::changes::catalog::{Address, Class, Column, Fix, Kind, Oid, Relation, Typed};
 use crate::changes::plan::Work;
-use crate::changes::planner::{Lost, Planner, has_value};
+use crate::changes::planner::{Lost, Planner};
 use crate::changes::syntax::{self, Name, of_kind, word};
 use crate::changes::text::{Text, quoted};
 use crate::tree::Node;
@@ -63,10 +62,28 @@ impl<'d> Definition<'d> {
             typed: typed.unwrap_or_default(),
             collation: self.collation(),
             is_not_null: self.serial().is_some() || is_not_null.any(|found| found.is_some()),
+            is_composite: false,
+            is_local: false,
             is_virtual: self
                 .constraint("GENERATED")
                 .is_some_and(|own| word(own, "generated_kind") == "v"),
         }
+    }
+
+    /// Adds the sequence of a serial or identity column, which later statements may name.
+    pub fn create_sequence(self, planner: &mut Planner<'_>, table: Oid) -> Option<()> {
+        let has_one = self.serial().is_some() || self.constraint("IDENTITY").is_some();
+        let table = planner.relation(table).filter(|_| has_one)?;
+        let name = table.choose_name(&[word(self.0, "colname").to_owned()], "seq");
+        let sequence = Relation {
+            schema: table.schema.clone(),
+            name,
+            kind: Kind::Other,
+            ..Relation::default()
+        };
+        let oid = planner.catalog.new_oid();
+        planner.catalog.relations.insert(oid, sequence);
+        Some(())
     }
 
     /// The text before the constraints, and each constraint with its own text.
@@ -103,7 +120,8 @@ pub(super) fn add(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Opti
     }
     let default = definition.constraint("DEFAULT").map(|default| default.get("raw_expr"));
     let domain_default = planner.catalog.domains(&column.typed).find(|(_, own)| own.has_default);
-    let domain_default = domain_default.map(|(_, domain)| domain.has_volatile_default);
+    let domain_default = domain_default
+        .map(|(_, domain)| domain.has_volatile_default && planner.catalog.has(Fix::DomainDefaults));
     let is_volatile = match default {
         Some(default) => planner.catalog.is_volatile(default),
         None => Ok(domain_default == Some(true)),
@@ -132,7 +150,9 @@ pub(super) fn add(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Opti
         }
         Ok(false) => Work::scan_if(column.is_not_null && (is_null || column.is_virtual)),
     };
-    let members = planner.members(target);
+    // A child that has the column already keeps its own.
+    let members = planner.pass_down(target, |child| child.column(&column.name).is_some());
+    let is_merged = members.len() < planner.members(target).len();
     let needs_values = column.is_not_null || definition.constraint("PRIMARY").is_some();
     if needs_values && is_null && members.iter().any(|oid| planner.catalog.rows(*oid) > Some(0)) {
         planner.note(format!(
@@ -141,6 +161,7 @@ pub(super) fn add(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Opti
     }
     planner.reach(&members, target.lock, |_| work);
     planner.change(&members, |own| own.columns.push(column.clone()));
+    definition.create_sequence(planner, target.oid);
 
     // The safer way adds the column bare, and then each thing that would take long.
     let is_filled_later = is_volatile == Ok(true) && default.is_some();
@@ -176,7 +197,7 @@ pub(super) fn add(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Opti
             (.., text) => kept.extend(text),
         }
     }
-    let is_spared = work == Work::None || is_filled_later && !must_rewrite;
+    let is_spared = work == Work::None || is_filled_later && !must_rewrite && !is_merged;
     let (Some(checks), true) = (checks, is_spared) else { return Some(Safer::Impossible) };
     if later.is_empty() && checks.is_empty() {
         return Some(Safer::unless(work != Work::None));
@@ -187,7 +208,7 @@ pub(super) fn add(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Opti
 }
 
 /// The column that an alteration names. That there is none goes into the plan.
-fn existing(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Option<Column> {
+pub(super) fn existing(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Option<Column> {
     let (name, target) = (word(alteration.command, "name"), alteration.target);
     let found = planner.relation(target.oid)?.column(name).cloned();
     if found.is_none() && !alteration.command.has("missing_ok") {
@@ -215,7 +236,8 @@ pub(super) fn drop(
     lost: &mut BTreeMap<Oid, Lost>,
 ) -> Option<Safer> {
     let Some(column) = existing(planner, alteration) else { return Some(Safer::AsItIs) };
-    let members = planner.members(alteration.target);
+    let has_its_own = |child: &Relation| child.column(&column.name).is_some_and(|own| own.is_local);
+    let members = planner.pass_down(alteration.target, has_its_own);
     if planner.relation(alteration.target.oid)?.kind == Kind::Composite {
         types::lose_values_of(planner, alteration.target.oid, lost);
     }
@@ -228,84 +250,4 @@ pub(super) fn drop(
     }
     drop::dependents(planner, &seeds, syntax::cascades(alteration.command), lost);
     Some(Safer::AsItIs)
-}
-
-/// The types through which `USING` casts a column, from the first. `None` if it does anything else.
-fn casts<'n>(using: &'n Node<'n>, column: &str) -> Option<Vec<&'n Node<'n>>> {
-    match syntax::unwrapped(using) {
-        ("", _) => Some(Vec::new()),
-        ("CollateClause", inner) => casts(inner.get("arg"), column),
-        ("TypeCast", cast) => {
-            Some([casts(cast.get("arg"), column)?, vec![cast.get("typeName")]].concat())
-        }
-        _ => (syntax::column(using) == Some(column)).then(Vec::new),
-    }
-}
-
-pub(super) fn retype(
-    planner: &mut Planner<'_>,
-    alteration: Alteration<'_>,
-    lost: &mut BTreeMap<Oid, Lost>,
-) -> Option<Safer> {
-    let (target, old) = (alteration.target, existing(planner, alteration)?);
-    let definition = Definition(alteration.command.get("def").get("ColumnDef"));
-    let (new, members) = (definition.column(planner), planner.members(target));
-    let written = casts(definition.0.get("raw_default"), &old.name);
-    let through =
-        written.iter().flatten().map(|cast| planner.catalog.typed(cast).unwrap_or_default());
-    let chain: Vec<_> =
-        [old.typed.clone()].into_iter().chain(through).chain([new.typed.clone()]).collect();
-    let catalog = &*planner.catalog;
-    let conversions = || chain.iter().zip(chain.iter().skip(1));
-    let rewrites = written.is_none() || conversions().any(|(from, to)| catalog.rewrites(from, to));
-    let last = chain.len() - 2;
-    let can_lose =
-        conversions().enumerate().any(|(at, (from, to))| catalog.can_lose(from, to, at < last));
-    // A value is lost if it does not come back as it was.
-    let there_and_back: Option<Vec<_>> =
-        chain.iter().skip(1).chain([&old.typed]).map(|typed| catalog.shipped_sql(typed)).collect();
-    let keeps_indexes =
-        old.collation == new.collation && catalog.sorts_alike(&old.typed, &new.typed);
-    let keeps_indexes = keeps_indexes && !catalog.is_partitioned(target.oid);
-
-    let is_known = chain.iter().all(|typed| typed.oid != 0);
-    if !is_known && written.is_some() {
-        types::unknown(planner, definition.0.get("typeName"));
-    }
-    let work = planner.reach(&members, target.lock, |own| {
-        let is_rebuilt =
-            |index: &Index| index.columns.contains(&old.name) && !(index.is_plain && keeps_indexes);
-        let mut checks = own.constraints.iter().filter(|own| own.kind == 'c' && own.is_valid);
-        match written {
-            Some(_) if !is_known => Work::Unknown,
-            _ if rewrites && !old.is_virtual => Work::Rewrite,
-            _ => Work::scan_if(
-                own.indexes.iter().any(is_rebuilt)
-                    || checks.any(|own| own.columns.contains(&old.name)),
-            ),
-        }
-    });
-    for oid in &members {
-        constraints::recreate_keys(planner, *oid, &old.name, rewrites);
-        let stored = planner.relation(*oid)?.column(&old.name).and_then(|own| own.stored.as_ref());
-        let condition = stored.map(|(_, name, _)| match &there_and_back {
-            _ if written.is_none() => "true".to_owned(),
-            Some(types) => format!("{0}::{1} IS DISTINCT FROM {0}", quoted(name), types.join("::")),
-            None => has_value(name),
-        });
-        if let Some(condition) = condition.filter(|_| written.is_none() || can_lose) {
-            drop::lose_values(lost, *oid, condition);
-        }
-    }
-    let change = |own: &mut Relation| {
-        if let Some(column) = own.column_mut(&old.name) {
-            (column.typed, column.collation) = (new.typed.clone(), new.collation.clone());
-        }
-    };
-    planner.change(&members, change);
-    if work == Work::Rewrite && planner.is_live(target.oid) && target.lock == Lock::AccessExclusive
-    {
-        planner.note("No SQL changes this type without a rewrite. To avoid one, add a column of the new type, fill it in batches, and move the application to it.");
-    }
-    Some(Safer::unless(work != Work::None))
 }

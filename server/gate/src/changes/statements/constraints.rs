@@ -249,7 +249,9 @@ fn indexed(
         return Some(if is_long { Safer::By(statements) } else { Safer::AsItIs });
     }
     planner.reach(&members, Lock::Share, |_| Work::Scan);
-    planner.change(&members, |own| own.indexes.push(index.clone()));
+    let attached = Index { is_attached: true, ..index.clone() };
+    planner.change(&[target.oid], |own| own.indexes.push(index.clone()));
+    planner.change(members.get(1..)?, |own| own.indexes.push(attached.clone()));
     let is_special = ["options", "indexspace", "without_overlaps"].iter().any(|key| node.has(key));
     if kind == 'x' || is_special || table.kind != Kind::Table {
         return Some(Safer::Impossible);
@@ -320,7 +322,10 @@ pub(super) fn validate(planner: &mut Planner<'_>, alteration: Alteration<'_>) ->
     planner.reach(&members, lock, |own| {
         Work::scan_if(own.constraint(&found.name).is_none_or(|own| !own.is_valid))
     });
-    found.references.into_iter().for_each(|referenced| planner.lock(referenced, Lock::RowShare));
+    if let Some(referenced) = found.references {
+        planner.lock(referenced, Lock::RowShare);
+        planner.lock_all(&planner.catalog.with_partitions(referenced), Lock::AccessShare);
+    }
     planner.change(&members, |own| {
         own.constraints
             .iter_mut()
@@ -366,6 +371,9 @@ pub(super) fn drop(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Opt
         return Some(Safer::AsItIs);
     };
     planner.lock_all(&members, alteration.target.lock);
+    if matches!(found.kind, 'c' | 'n') && found.is_inheritable {
+        planner.pass_down(alteration.target, |_| false);
+    }
     let seeds =
         Vec::from_iter((found.oid != 0).then(|| Address::whole(Class::Constraint, found.oid)));
     drop::dependents(planner, &seeds, syntax::cascades(alteration.command), &mut BTreeMap::new());
@@ -381,27 +389,4 @@ pub(super) fn drop(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Opt
         required.for_each(|column| column.is_not_null = false);
     });
     Some(Safer::AsItIs)
-}
-
-/// Takes in the foreign keys from and to a column, which are made anew when its type changes.
-pub(super) fn recreate_keys(
-    planner: &mut Planner<'_>,
-    table: Oid,
-    column: &str,
-    is_rewritten: bool,
-) {
-    let mut others = Vec::new();
-    for (oid, relation) in &planner.catalog.relations {
-        for key in &relation.constraints {
-            let has = |columns: &[String]| columns.iter().any(|own| own == column);
-            if key.references == Some(table) && has(&key.referenced_columns) {
-                others.push((*oid, Work::scan_if(is_rewritten && key.is_valid)));
-            } else if *oid == table && has(&key.columns) {
-                others.extend(key.references.map(|referenced| (referenced, Work::None)));
-            }
-        }
-    }
-    for (oid, work) in others {
-        planner.touch(oid, Lock::AccessExclusive, work);
-    }
 }

@@ -43,7 +43,11 @@ fn new(planner: &mut Planner<'_>, range: &Node<'_>, kind: Kind, is_optional: boo
 fn copy_columns(planner: &mut Planner<'_>, from: Oid, to: Oid, with_checks: bool) -> Option<()> {
     let source = planner.relation(from)?.clone();
     planner.change(&[to], |own| {
-        own.columns.extend(source.columns.iter().map(|own| Column { stored: None, ..own.clone() }));
+        own.columns.extend(source.columns.iter().map(|own| Column {
+            stored: None,
+            is_local: false,
+            ..own.clone()
+        }));
         let checks = source.constraints.iter().filter(|own| with_checks && own.kind == 'c');
         own.constraints.extend(checks.map(|own| Constraint { oid: 0, ..own.clone() }));
     });
@@ -63,8 +67,13 @@ pub(super) fn table(planner: &mut Planner<'_>, statement: &Node<'_>, kind: Kind)
         let parent = planner.open(parent, lock, false)?.oid;
         copy_columns(planner, parent, oid, true)?;
         if is_partition {
-            partitions::lock_neighbours(planner, parent, Work::Scan)?;
-            partitions::adopt(planner, parent, oid, statement.get("partbound"))?;
+            let bound = statement.get("partbound");
+            if partitions::lock_neighbours(planner, parent, Some(bound))? != Work::None {
+                let itself = vec![format!("{};", planner.text)];
+                let spared = partitions::sparing_default(planner, parent, bound, itself);
+                planner.step.safer = spared.map(|statements| statements.join(" "));
+            }
+            partitions::adopt(planner, parent, oid, bound)?;
         } else {
             planner.catalog.link(parent, oid);
         }
@@ -80,6 +89,7 @@ pub(super) fn table(planner: &mut Planner<'_>, statement: &Node<'_>, kind: Kind)
     for definition in of_kind(elements, "ColumnDef").map(Definition) {
         let column = definition.column(planner);
         planner.change(&[oid], |own| own.columns.push(column.clone()));
+        definition.create_sequence(planner, oid);
         declared
             .extend(definition.constraints().map(|own| (own, definition.0.get("colname").text())));
     }
@@ -118,18 +128,48 @@ pub(super) fn from_query(
     } else {
         reads.iter().filter_map(|oid| planner.catalog.rows(*oid)).max()
     };
-    planner.change(&[oid], |own| (own.rows, own.reads) = (rows, reads.clone()));
+    let columns = columns_of(planner, query, &reads);
+    planner.change(&[oid], |own| {
+        (own.rows, own.columns) = (rows, columns.clone());
+        own.reads = if kind == Kind::Materialized { reads.clone() } else { Vec::new() };
+    });
     Some(())
+}
+
+/// The columns of a query of these tables. One that is computed has an unknown type.
+fn columns_of(planner: &Planner<'_>, query: &Node<'_>, tables: &[Oid]) -> Vec<Column> {
+    let known =
+        || tables.iter().filter_map(|oid| planner.relation(*oid)).flat_map(|own| &own.columns);
+    let copy = |own: &Column| Column {
+        stored: None,
+        is_not_null: false,
+        is_virtual: false,
+        ..own.clone()
+    };
+    let mut columns = Vec::new();
+    for item in of_kind(query.get("SelectStmt").get("targetList"), "ResTarget") {
+        let (value, source) = (item.get("val"), syntax::column(item.get("val")));
+        if value.has("ColumnRef") && source.is_none() {
+            columns.extend(known().map(copy));
+        } else if let Some(name) = item.get("name").text().or(source) {
+            let original = known().find(|own| Some(own.name.as_str()) == source);
+            columns
+                .push(Column { name: name.to_owned(), ..original.map(copy).unwrap_or_default() });
+        }
+    }
+    columns
 }
 
 pub(super) fn view(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<()> {
     let name = Name::of_relation(statement.get("view"));
     let replaced = planner.find(&Name { schema: Some(planner.catalog.home_of(&name)), ..name });
-    match replaced.filter(|_| statement.has("replace")) {
-        Some(oid) => planner.lock(oid, Lock::AccessExclusive),
-        None => drop(new(planner, statement.get("view"), Kind::Other, false)?),
-    }
-    rows::read(planner, statement.get("query"), false);
+    let oid = match replaced.filter(|_| statement.has("replace")) {
+        Some(oid) => oid,
+        None => new(planner, statement.get("view"), Kind::View, false)?,
+    };
+    planner.lock(oid, Lock::AccessExclusive);
+    let reads = rows::read(planner, statement.get("query"), false);
+    planner.change(&[oid], |own| own.reads.clone_from(&reads));
     Some(())
 }
 
@@ -141,10 +181,7 @@ pub(super) fn sequence(
 ) -> Option<()> {
     let range = statement.get("sequence");
     if exists {
-        // One that a `serial` column of the script has made is in no catalog yet.
-        if planner.is_first || planner.find(&Name::of_relation(range)).is_some() {
-            planner.open(range, Lock::ShareRowExclusive, statement.has("missing_ok"))?;
-        }
+        planner.open(range, Lock::ShareRowExclusive, statement.has("missing_ok"))?;
     } else {
         new(planner, range, Kind::Other, statement.has("if_not_exists"))?;
     }

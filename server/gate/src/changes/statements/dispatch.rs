@@ -1,7 +1,7 @@
 //! Hands each statement to what knows its kind, and judges the kinds that only take a lock.
 
-use super::{alter_table, create, drop, indexes, rename, rows, types, upkeep};
-use crate::changes::catalog::{Kind, Type};
+use super::{alter_table, create, drop, indexes, rename, rows, settings, types, upkeep};
+use crate::changes::catalog::{Address, Class, Kind, Named, Oid, Type};
 use crate::changes::locks::Lock;
 use crate::changes::plan::Work;
 use crate::changes::planner::Planner;
@@ -68,10 +68,14 @@ pub(crate) fn judge(planner: &mut Planner<'_>, root: &Node<'_>) -> Option<()> {
         }
         "CreateDomainStmt" => types::create_domain(planner, statement),
         "AlterDomainStmt" => types::alter_domain(planner, statement)?,
-        "CreateFunctionStmt" => types::create_function(planner, statement),
+        "CreateFunctionStmt" => {
+            types::create_function(planner, statement);
+            rows::read(planner, statement.get("sql_body"), false);
+        }
         "AlterFunctionStmt" => types::alter_function(planner, statement)?,
         "SelectStmt" | "InsertStmt" | "UpdateStmt" | "DeleteStmt" | "MergeStmt" => {
-            rows::statement(planner, root)
+            rows::statement(planner, root);
+            settings::set_config(planner, root);
         }
         "CopyStmt" if statement.has("relation") => {
             let (lock, work) = if statement.has("is_from") {
@@ -82,15 +86,20 @@ pub(crate) fn judge(planner: &mut Planner<'_>, root: &Node<'_>) -> Option<()> {
             let target = planner.open(statement.get("relation"), lock, false)?;
             planner.touch(target.oid, lock, work);
         }
-        "CreateTrigStmt" => {
-            let target = planner.open(statement.get("relation"), Lock::ShareRowExclusive, false)?;
-            if statement.has("row") {
-                planner.lock_all(&planner.catalog.with_partitions(target.oid), target.lock);
+        "CreateTrigStmt" => create_trigger(planner, statement)?,
+        "RuleStmt" => {
+            let target = planner.open(statement.get("relation"), Lock::AccessExclusive, false)?;
+            remember(planner, Class::Rule, word(statement, "rulename"), target.oid);
+            for written in syntax::all(statement.get("actions"), "relation") {
+                planner.open(written, Lock::RowExclusive, false);
             }
+            rows::read(planner, statement, false);
         }
-        "RuleStmt" | "CreatePolicyStmt" | "AlterPolicyStmt" => {
-            let range = statement.get(if kind == "RuleStmt" { "relation" } else { "table" });
-            planner.open(range, Lock::AccessExclusive, false)?;
+        "CreatePolicyStmt" | "AlterPolicyStmt" => {
+            let target = planner.open(statement.get("table"), Lock::AccessExclusive, false)?;
+            if kind == "CreatePolicyStmt" {
+                remember(planner, Class::Policy, word(statement, "policy_name"), target.oid);
+            }
             rows::read(planner, statement, false);
         }
         "CreateStatsStmt" => {
@@ -102,14 +111,20 @@ pub(crate) fn judge(planner: &mut Planner<'_>, root: &Node<'_>) -> Option<()> {
         }
         "CreatePublicationStmt" | "AlterPublicationStmt" => {
             for table in syntax::all(statement, "pubtable") {
-                planner.open(table.get("relation"), Lock::ShareUpdateExclusive, false);
+                let target =
+                    planner.open(table.get("relation"), Lock::ShareUpdateExclusive, false)?;
+                if !planner.catalog.is_partitioned(target.oid) {
+                    planner.lock_all(&planner.members(target), target.lock);
+                }
             }
         }
         "LockStmt" => {
             let lock = *Lock::ALL.get(statement.get("mode").size().checked_sub(1)?)?;
             for range in statement.get("relations").items() {
                 let Some(target) = planner.open(range, lock, false) else { continue };
-                planner.lock_all(&planner.members(target), lock);
+                if target.recurses {
+                    planner.lock_all(&planner.catalog.underlying(target.oid), lock);
+                }
             }
         }
         "GrantStmt" => {
@@ -120,7 +135,7 @@ pub(crate) fn judge(planner: &mut Planner<'_>, root: &Node<'_>) -> Option<()> {
             }
         }
         "CommentStmt" => comment(planner, statement)?,
-        "VariableSetStmt" => set(planner, statement),
+        "VariableSetStmt" => settings::set(planner, statement),
         "CreateSchemaStmt" if !statement.has("schemaElts") => {}
         "DoStmt" | "CallStmt" => planner.cannot_judge("its code may lock or change any table"),
         _ if HARMLESS.contains(&kind) => {}
@@ -150,24 +165,21 @@ fn comment(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<()> {
     Some(())
 }
 
-/// Follows the two settings that change what later statements do.
-fn set(planner: &mut Planner<'_>, statement: &Node<'_>) {
-    let values: Vec<_> =
-        statement.get("args").items().iter().filter_map(syntax::constant).collect();
-    let catalog = &mut *planner.catalog;
-    match (word(statement, "name"), values.first()) {
-        ("timezone", Some(zone)) => catalog.time_zone.clone_from(zone),
-        ("search_path", Some(_)) => {
-            let is_real = |schema: &&String| {
-                !["$user", "pg_catalog", "pg_temp", ""].contains(&schema.as_str())
-            };
-            let has_own = catalog.search_path.contains(&catalog.role);
-            let own = catalog.role.clone();
-            let schemas = values
-                .iter()
-                .map(|schema| if schema == "$user" && has_own { &own } else { schema });
-            catalog.search_path = schemas.filter(is_real).cloned().collect();
-        }
-        _ => {}
+/// Records a trigger, a rule or a policy, which a later statement may drop.
+fn remember(planner: &mut Planner<'_>, class: Class, name: &str, table: Oid) {
+    let address = Address::whole(class, planner.catalog.new_oid());
+    planner.catalog.named.push(Named { address, name: name.to_owned(), table: Some(table) });
+}
+
+fn create_trigger(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<()> {
+    let target = planner.open(statement.get("relation"), Lock::ShareRowExclusive, false)?;
+    remember(planner, Class::Trigger, word(statement, "trigname"), target.oid);
+    if statement.has("row") && planner.catalog.is_partitioned(target.oid) {
+        planner.lock_all(&planner.catalog.family(target.oid), target.lock);
+        planner.change(&[target.oid], |own| own.has_row_triggers = true);
     }
+    if statement.has("constrrel") {
+        planner.open(statement.get("constrrel"), Lock::AccessShare, false)?;
+    }
+    Some(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::changes::catalog::{Address, Class, Constraint, Going, Kind, Oid};
+use crate::changes::catalog::{Address, Class, Constraint, Fix, Going, Kind, Oid};
 use crate::changes::locks::Lock;
 use crate::changes::plan::Work;
 use crate::changes::planner::{Lost, Planner, has_value};
@@ -37,11 +37,8 @@ pub(super) fn objects(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option
                 planner.catalog.find_type(&name).map(|oid| Address::whole(Class::Type, oid))
             }
             "FUNCTION" | "PROCEDURE" | "ROUTINE" | "AGGREGATE" => {
-                let function = object.get("ObjectWithArgs");
-                let count = (!function.has("args_unspecified"))
-                    .then(|| function.get("objargs").items().len());
-                let overloads = planner.catalog.overloads(&name, count);
-                seeds.extend(overloads.iter().map(|own| Address::whole(Class::Function, own.oid)));
+                let meant = planner.catalog.functions_meant(object.get("ObjectWithArgs"));
+                seeds.extend(meant.into_iter().map(|oid| Address::whole(Class::Function, oid)));
                 continue;
             }
             "SCHEMA" => named(Class::Schema, None).filter(|_| planner.policy.allows(&name.name)),
@@ -56,10 +53,18 @@ pub(super) fn objects(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option
                 let table = Name::of_parts(parts.split_last()?.1);
                 let found = named(class, planner.find(&table));
                 let table = planner.require(&table, is_optional)?;
-                // One that the catalog lacks may be the script's own.
-                if found.is_some() || !planner.is_first {
+                if found.is_some() || !is_optional {
                     planner.lock(table, Lock::AccessExclusive);
                 }
+                // The copies of a trigger that the script has made are in no list of dependencies.
+                let is_copied = planner.relation(table)?.has_row_triggers;
+                if is_copied
+                    && class == Class::Trigger
+                    && found.is_some_and(|own| planner.catalog.is_new(own.oid))
+                {
+                    planner.lock_all(&planner.catalog.family(table), Lock::AccessExclusive);
+                }
+                planner.catalog.named.retain(|own| Some(own.address) != found);
                 seeds.extend(found);
                 continue;
             }
@@ -93,6 +98,13 @@ pub(super) fn objects(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option
         columns.extend(typed.map(|column| (*oid, column.name.clone())));
     }
     going.extend(follow(planner, &seeds, cascades, &mut lost));
+    while let Some(view) = view_over(planner, &going).filter(|_| cascades) {
+        planner
+            .step
+            .dropped
+            .extend((!planner.is_hidden(view)).then(|| format!("view {}", planner.name_of(view))));
+        going.insert(view);
+    }
     for (table, name) in columns {
         column(planner, table, &name, &mut lost);
     }
@@ -100,6 +112,12 @@ pub(super) fn objects(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option
     planner.catalog.types.retain(|oid, _| !is_seed(Class::Type, *oid));
     planner.catalog.functions.retain(|own| !is_seed(Class::Function, own.oid));
     Some(())
+}
+
+/// A further view that reads one of these relations. Only the script's own are left to find.
+fn view_over(planner: &Planner<'_>, going: &BTreeSet<Oid>) -> Option<Oid> {
+    let mut others = planner.catalog.relations.iter().filter(|(oid, _)| !going.contains(oid));
+    others.find(|(_, own)| own.reads.iter().any(|oid| going.contains(oid))).map(|(oid, _)| *oid)
 }
 
 /// Takes in what goes with parts of a table, such as its columns.
@@ -132,21 +150,11 @@ fn follow(
         reached.iter().filter(|own| !own.needs_cascade).map(|own| own.address).collect();
     let mut gone = BTreeSet::new();
     reached.retain(|own| gone.insert(own.address));
-    let is_hidden = |planner: &Planner<'_>, own: &Going| {
-        own.table.is_some_and(|table| planner.is_hidden(table))
-            || own.schema.as_deref().is_some_and(|schema| !planner.policy.allows(schema))
-    };
     if !cascades {
-        let obstacles =
-            reached.iter().filter(|own| !freely.contains(&own.address) && !is_hidden(planner, own));
-        let obstacles: Vec<_> =
-            obstacles.filter_map(|own| own.description.as_deref()).take(NAMED_OBSTACLES).collect();
+        let obstacles = reached.iter().filter(|own| !freely.contains(&own.address));
         // An earlier statement may have removed a dependency in a way that the planner does not follow.
-        if planner.is_first && !obstacles.is_empty() {
-            planner.note(format!(
-                "It will fail without CASCADE, because of {}.",
-                obstacles.join(", ")
-            ));
+        if let Some(obstacles) = names_in_the_way(planner, obstacles).filter(|_| planner.is_first) {
+            planner.note(format!("It will fail without CASCADE, because of {obstacles}."));
         }
         reached.retain(|own| freely.contains(&own.address));
         gone = freely;
@@ -170,14 +178,11 @@ fn follow(
         else {
             continue;
         };
-        planner.lock(
-            table,
-            if class == Class::Statistics {
-                Lock::ShareUpdateExclusive
-            } else {
-                Lock::AccessExclusive
-            },
-        );
+        if class != Class::Statistics {
+            planner.lock(table, Lock::AccessExclusive);
+        } else if planner.catalog.has(Fix::StatisticsLock) {
+            planner.lock(table, Lock::ShareUpdateExclusive);
+        }
         let mut columns = planner.relation(table).into_iter().flat_map(|own| &own.columns);
         match (
             class,
@@ -192,6 +197,21 @@ fn follow(
         }
     }
     whole
+}
+
+fn is_hidden(planner: &Planner<'_>, going: &Going) -> bool {
+    going.table.is_some_and(|table| planner.is_hidden(table))
+        || going.schema.as_deref().is_some_and(|schema| !planner.policy.allows(schema))
+}
+
+/// Names the first of these objects that the connection may see. `None` if there is none.
+pub(super) fn names_in_the_way<'g>(
+    planner: &Planner<'_>,
+    objects: impl Iterator<Item = &'g Going>,
+) -> Option<String> {
+    let seen = objects.filter(|own| !is_hidden(planner, own) && is_still_there(planner, own));
+    let names = seen.filter_map(|own| own.description.clone()).take(NAMED_OBSTACLES);
+    names.reduce(|all, next| format!("{all}, {next}"))
 }
 
 /// Whether no earlier statement has dropped the object, moved it away, or changed the column's type.

@@ -27,6 +27,12 @@ pub(super) fn create(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
             planner.note("It will fail: a partitioned table cannot be indexed concurrently. Plan it without CONCURRENTLY for a way that works.");
         }
     }
+    let members = if target.recurses {
+        planner.catalog.with_partitions(target.oid)
+    } else {
+        vec![target.oid]
+    };
+    planner.lock_all(&members, target.lock);
     let table = planner.relation(target.oid)?;
     let given = statement.get("idxname").text();
     let in_schema = |name: &str| Name { schema: Some(table.schema.clone()), name: name.to_owned() };
@@ -53,6 +59,10 @@ pub(super) fn create(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
             syntax::columns_in(statement),
         ]
         .concat(),
+        classed: elements("indexParams")
+            .filter(|own| own.has("opclass"))
+            .filter_map(|own| own.get("name").text().map(str::to_owned))
+            .collect(),
         method: word(statement, "accessMethod").to_owned(),
         is_unique: statement.has("unique"),
         is_plain: !statement.has("whereClause") && keys.len() == elements("indexParams").count(),
@@ -60,13 +70,8 @@ pub(super) fn create(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
         keys,
         ..Index::default()
     };
-    let members = if target.recurses {
-        planner.catalog.with_partitions(target.oid)
-    } else {
-        vec![target.oid]
-    };
-    let needs_it =
-        |own: &Relation| !is_partitioned || !own.indexes.iter().any(|own| own.serves_for(&index));
+    let is_spare = |own: &Index| is_partitioned && !own.is_attached && own.serves_for(&index);
+    let needs_it = |own: &Relation| !own.has_storage() || !own.indexes.iter().any(is_spare);
     let work = planner.reach(&members, target.lock, |own| Work::scan_if(needs_it(own)));
 
     let unique = if index.is_unique { "UNIQUE " } else { "" };
@@ -74,6 +79,10 @@ pub(super) fn create(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
     for oid in members {
         let own = planner.relation(oid)?;
         if !needs_it(own) {
+            planner.change(&[oid], |own| {
+                let taken = own.indexes.iter_mut().find(|own| is_spare(own));
+                taken.into_iter().for_each(|own| own.is_attached = true);
+            });
             continue;
         }
         let name = given
@@ -85,7 +94,8 @@ pub(super) fn create(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
                 planner.name_of(oid)
             ));
         }
-        let made = Index { oid: planner.catalog.new_oid(), name, ..index.clone() };
+        let is_attached = oid != target.oid;
+        let made = Index { oid: planner.catalog.new_oid(), name, is_attached, ..index.clone() };
         planner.change(&[oid], |own| own.indexes.push(made.clone()));
     }
     if !is_concurrent && work != Work::None && planner.is_live(target.oid) {
@@ -108,7 +118,9 @@ pub(super) fn alter(
 ) -> Option<()> {
     let index = planner.require_index(name, statement.has("missing_ok"))?;
     let commands = || of_kind(statement.get("cmds"), "AlterTableCmd");
-    let is_moved = commands().any(|command| word(command, "subtype") == "AT_SetTableSpace");
+    let present = planner.catalog.find_index(name)?.1.tablespace.as_deref().unwrap_or("pg_default");
+    let is_moved = commands()
+        .any(|own| word(own, "subtype") == "AT_SetTableSpace" && word(own, "name") != present);
     planner.touch_index(index, lock, if is_moved { Work::Rewrite } else { Work::None });
     for attached in commands().map(|command| command.get("def").get("PartitionCmd").get("name")) {
         if attached.has("relname") {

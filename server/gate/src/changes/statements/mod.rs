@@ -10,7 +10,9 @@ mod drop;
 mod indexes;
 mod partitions;
 mod rename;
+mod retype;
 mod rows;
+mod settings;
 mod types;
 mod upkeep;
 

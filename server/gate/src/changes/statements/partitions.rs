@@ -11,21 +11,72 @@ use crate::changes::text::quoted;
 use crate::tree::Node;
 
 /// Takes the tables that a change to a parent's partitions concerns: its default partition, whose
-/// bounds change, and both ends of its foreign keys.
+/// bounds change, and both ends of its foreign keys. The default partition is scanned for rows
+/// within a `new_bound`, unless a check rules them out. Gives that work.
 pub(super) fn lock_neighbours(
     planner: &mut Planner<'_>,
     parent: Oid,
-    default_work: Work,
+    new_bound: Option<&Node<'_>>,
 ) -> Option<Work> {
     let default = planner.catalog.default_partition(parent);
     let defaults = default.map(|oid| planner.catalog.family(oid)).unwrap_or_default();
-    let work = planner.reach(&defaults, Lock::AccessExclusive, |_| default_work);
+    let tests = planner.relation(parent)?.partition_key.clone().zip(new_bound.and_then(tests));
+    let is_clear = |own: &Relation| {
+        tests.as_ref().is_some_and(|(key, bound)| own.tests(key).any(|own| own.rules_out(bound)))
+    };
+    let work = planner.reach(&defaults, Lock::AccessExclusive, |own| {
+        Work::scan_if(new_bound.is_some() && !is_clear(own))
+    });
     let referenced = planner.relation(parent)?.constraints.iter().filter_map(|own| own.references);
     let mut ends: Vec<_> = referenced.collect();
-    let referencing = planner.catalog.referencing(parent).into_iter();
-    ends.extend(referencing.filter(|oid| planner.catalog.partition_parent(*oid).is_none()));
+    ends.extend(referencing(planner, parent));
     planner.lock_all(&ends, Lock::ShareRowExclusive);
     Some(work)
+}
+
+/// The tables with a foreign key to this one, without their partitions.
+fn referencing(planner: &Planner<'_>, table: Oid) -> Vec<Oid> {
+    let all = planner.catalog.referencing(table).into_iter();
+    all.filter(|oid| planner.catalog.partition_parent(*oid).is_none()).collect()
+}
+
+/// Puts a check on a table for as long as these statements run, which spares them its scan.
+fn under_check(
+    planner: &Planner<'_>,
+    table: Oid,
+    key: &str,
+    check: &str,
+    statements: Vec<String>,
+) -> Option<Vec<String>> {
+    let name = quoted(&planner.relation(table)?.choose_name(&[key.to_owned()], "bound_check"));
+    let table = planner.name_of(table);
+    let before = vec![
+        format!("ALTER TABLE {table} ADD CONSTRAINT {name} CHECK ({check}) NOT VALID;"),
+        format!("ALTER TABLE {table} VALIDATE CONSTRAINT {name};"),
+    ];
+    Some(
+        [before, statements, vec![format!("ALTER TABLE {table} DROP CONSTRAINT {name};")]].concat(),
+    )
+}
+
+/// The statements that give a parent a partition, under a check that keeps the new bound out of
+/// its default partition.
+pub(super) fn sparing_default(
+    planner: &Planner<'_>,
+    parent: Oid,
+    bound: &Node<'_>,
+    statements: Vec<String>,
+) -> Option<Vec<String>> {
+    let default = planner.catalog.default_partition(parent).filter(|oid| planner.is_live(*oid))?;
+    let key = planner.relation(parent)?.partition_key.as_deref()?;
+    let outside = tests(bound)?.into_iter().filter_map(|test| match test {
+        Test::AtLeast(low) => condition(key, &Test::Below(low)),
+        Test::Below(high) => condition(key, &Test::AtLeast(high)),
+        Test::Among(values) => condition(key, &Test::NoneOf(values)),
+        _ => None,
+    });
+    let check = outside.reduce(|all, next| format!("{all} OR {next}"))?;
+    under_check(planner, default, key, &check, statements)
 }
 
 /// Makes a table a partition, with its parent's indexes and keys.
@@ -68,18 +119,18 @@ fn tests(bound: &Node<'_>) -> Option<Vec<Test>> {
     Some(tests)
 }
 
-fn condition(key: &str, test: &Test) -> String {
+fn condition(key: &str, test: &Test) -> Option<String> {
     let literal = |value: &String| format!("'{}'", value.replace('\'', "''"));
+    let list = |values: &[String]| values.iter().map(literal).collect::<Vec<_>>().join(", ");
     let key = quoted(key);
-    match test {
+    Some(match test {
         Test::NotNull => format!("{key} IS NOT NULL"),
         Test::AtLeast(value) => format!("{key} >= {}", literal(value)),
         Test::Below(value) => format!("{key} < {}", literal(value)),
-        Test::AtMost(value) => format!("{key} <= {}", literal(value)),
-        Test::Among(values) => {
-            format!("{key} IN ({})", values.iter().map(literal).collect::<Vec<_>>().join(", "))
-        }
-    }
+        Test::Among(values) => format!("{key} IN ({})", list(values)),
+        Test::NoneOf(values) => format!("{key} NOT IN ({})", list(values)),
+        _ => return None,
+    })
 }
 
 pub(super) fn attach(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Option<Safer> {
@@ -112,11 +163,10 @@ pub(super) fn attach(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> O
         Work::scan_if(!is_proven(own) || !is_ready(own))
     });
     let below = planner.relation(child)?.clone();
-    if lock_neighbours(planner, parent, Work::Scan)? != Work::None {
-        planner.note(
-            "The default partition is scanned too, unless a check on it rules out the new bounds.",
-        );
-    }
+    let scans_default = lock_neighbours(planner, parent, Some(bound))? != Work::None;
+    let ancestors =
+        std::iter::successors(Some(parent), |oid| planner.catalog.partition_parent(*oid));
+    planner.lock_all(&ancestors.collect::<Vec<_>>(), Lock::AccessShare);
     // The triggers of a key that the partition has already give way to the parent's.
     let merged: Vec<_> =
         keys().filter(|key| has_key(&below, key)).filter_map(|key| key.references).collect();
@@ -127,19 +177,20 @@ pub(super) fn attach(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> O
     if !is_ready(&below) && planner.is_live(child) {
         planner.note(format!("{table} lacks an index or a foreign key of its parent, which is made under the lock. Give it the same ones first."));
     }
-    let Some((key, tests)) =
+    let (mut statements, mut is_improved) = (vec![alteration.alter(alteration.text)], false);
+    if let Some((key, tests)) =
         tests.as_ref().filter(|_| !is_proven(&below) && planner.is_live(child))
-    else {
-        return Some(Safer::unless(work != Work::None));
-    };
-    let name = quoted(&below.choose_name(&[(*key).to_owned()], "bound_check"));
-    let check = tests.iter().map(|test| condition(key, test)).collect::<Vec<_>>().join(" AND ");
-    Some(Safer::By(vec![
-        format!("ALTER TABLE {table} ADD CONSTRAINT {name} CHECK ({check}) NOT VALID;"),
-        format!("ALTER TABLE {table} VALIDATE CONSTRAINT {name};"),
-        alteration.alter(alteration.text),
-        format!("ALTER TABLE {table} DROP CONSTRAINT {name};"),
-    ]))
+    {
+        let check = tests.iter().filter_map(|test| condition(key, test)).collect::<Vec<_>>();
+        statements = under_check(planner, child, key, &check.join(" AND "), statements)?;
+        is_improved = true;
+    }
+    if scans_default
+        && let Some(spared) = sparing_default(planner, parent, bound, statements.clone())
+    {
+        return Some(Safer::By(spared));
+    }
+    Some(if is_improved { Safer::By(statements) } else { Safer::unless(work != Work::None) })
 }
 
 pub(super) fn detach(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> Option<Safer> {
@@ -147,9 +198,9 @@ pub(super) fn detach(planner: &mut Planner<'_>, alteration: Alteration<'_>) -> O
         (alteration.target.oid, alteration.command.get("def").get("PartitionCmd"));
     let child = planner.open(command.get("name"), Lock::AccessExclusive, false)?.oid;
     planner.lock_all(&planner.catalog.family(child), Lock::AccessExclusive);
-    lock_neighbours(planner, parent, Work::None)?;
-    // Their keys lose the parts that pointed at the partition.
-    planner.lock_all(&planner.catalog.referencing(parent), Lock::AccessExclusive);
+    lock_neighbours(planner, parent, None)?;
+    // Their keys lose the parts that pointed at the partition, and none of their rows may do so.
+    planner.reach(&planner.catalog.referencing(parent), Lock::AccessExclusive, |_| Work::Scan);
     let has_default = planner.catalog.default_partition(parent).is_some();
     planner.catalog.unlink(parent, child);
     if command.has("concurrent") {

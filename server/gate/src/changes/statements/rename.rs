@@ -45,6 +45,7 @@ pub(super) fn rename(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
     let table = planner.relation(target.oid)?;
     let members = match kind {
         "COLUMN" => planner.members(target),
+        "ATTRIBUTE" => planner.catalog.family(target.oid),
         "TABCONSTRAINT"
             if table.constraint(old).is_some_and(|own| own.kind == 'c' && own.is_inheritable) =>
         {
@@ -66,6 +67,15 @@ pub(super) fn rename(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
         "TRIGGER" | "RULE" | "POLICY" => {}
         _ => new.clone_into(&mut own.name),
     });
+    if kind == "COLUMN" {
+        let keys = planner.catalog.relations.values_mut().flat_map(|own| &mut own.constraints);
+        let keys = keys.filter(|key| key.references.is_some_and(|oid| members.contains(&oid)));
+        let names = keys.flat_map(|key| &mut key.referenced_columns);
+        names.filter(|own| *own == old).for_each(|own| new.clone_into(own));
+    } else if matches!(kind, "TRIGGER" | "RULE" | "POLICY") {
+        let all = planner.catalog.named.iter_mut().filter(|own| own.table == Some(target.oid));
+        all.filter(|own| own.name == old).for_each(|own| new.clone_into(&mut own.name));
+    }
     if matches!(kind, "TABLE" | "VIEW" | "COLUMN") && planner.is_live(target.oid) {
         planner.note("Running code that uses the old name fails from then on.");
     }

@@ -59,8 +59,28 @@ pub(super) fn read(planner: &mut Planner<'_>, query: &Node<'_>, runs: bool) -> V
             tables.extend(planner.require(&name, false));
         }
     }
-    tables.iter().for_each(|table| touch(planner, query, *table, Lock::AccessShare, runs));
+    for table in &tables {
+        touch(planner, query, *table, Lock::AccessShare, runs);
+        if runs && !is_only(query, planner.relation(*table)) {
+            read_under(planner, *table, !syntax::all(query, "whereClause").is_empty());
+        }
+    }
     tables
+}
+
+/// Whether a query names a table with `ONLY`.
+fn is_only(query: &Node<'_>, table: Option<&Relation>) -> bool {
+    let mut ranges = syntax::all(query, "RangeVar").into_iter();
+    !ranges
+        .any(|own| own.has("inh") && table.is_some_and(|table| table.name == word(own, "relname")))
+}
+
+/// Takes what lies under a view or a parent that is read. With a filter, its plan decides the work.
+pub(super) fn read_under(planner: &mut Planner<'_>, source: Oid, is_filtered: bool) {
+    let work = if is_filtered { Work::Unknown } else { Work::Scan };
+    for oid in planner.catalog.underlying(source).into_iter().skip(1) {
+        planner.touch(oid, Lock::AccessShare, work);
+    }
 }
 
 /// A query or a change to rows, with the changes in its CTEs.

@@ -135,6 +135,10 @@ pub(super) fn create_function(planner: &mut Planner<'_>, statement: &Node<'_>) {
         oid: planner.catalog.new_oid(),
         schema: planner.catalog.home_of(&name),
         name: name.name,
+        arguments: inputs
+            .clone()
+            .map(|own| planner.catalog.typed(own.get("argType")).unwrap_or_default().oid)
+            .collect(),
         fewest_arguments: inputs.clone().filter(|own| !own.has("defexpr")).count(),
         most_arguments: inputs
             .clone()
@@ -149,8 +153,8 @@ pub(super) fn create_function(planner: &mut Planner<'_>, statement: &Node<'_>) {
         .words
         .extend(function.body.as_deref().and_then(body_of).iter().flat_map(|own| own.words()));
     let is_replaced = |own: &Function| {
-        (&own.schema, &own.name, own.most_arguments)
-            == (&function.schema, &function.name, function.most_arguments)
+        (&own.schema, &own.name, &own.arguments)
+            == (&function.schema, &function.name, &function.arguments)
     };
     planner.catalog.functions.retain(|own| !is_replaced(own));
     planner.catalog.functions.push(function);
@@ -158,9 +162,7 @@ pub(super) fn create_function(planner: &mut Planner<'_>, statement: &Node<'_>) {
 
 pub(super) fn alter_function(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<()> {
     let volatility = syntax::option(statement.get("actions"), "volatility")?.string()?;
-    let name = Name::of_parts(&statement.get("func").get("objname").strings());
-    let altered: Vec<_> =
-        planner.catalog.overloads(&name, None).iter().map(|own| own.oid).collect();
+    let altered = planner.catalog.functions_meant(statement.get("func"));
     let functions = planner.catalog.functions.iter_mut().filter(|own| altered.contains(&own.oid));
     functions.for_each(|own| own.is_volatile = volatility == "volatile");
     Some(())

@@ -2,6 +2,7 @@
 
 use pg_query::protobuf::Token;
 
+use super::rows;
 use crate::changes::locks::Lock;
 use crate::changes::plan::Work;
 use crate::changes::planner::Planner;
@@ -23,7 +24,14 @@ pub(super) fn vacuum(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<
     }
     for named in of_kind(statement.get("rels"), "VacuumRelation") {
         let Some(target) = planner.open(named.get("relation"), lock, false) else { continue };
-        planner.reach(&planner.catalog.with_partitions(target.oid), lock, |_| work);
+        // Before PostgreSQL 18, tables that merely inherit are only sampled, by `ANALYZE`.
+        let members = planner.members(target);
+        if planner.catalog.version >= 18 || planner.catalog.is_partitioned(target.oid) {
+            planner.reach(&members, lock, |_| work);
+        } else {
+            planner.touch(target.oid, lock, work);
+            planner.lock_all(if work == Work::None { &members } else { &[] }, Lock::AccessShare);
+        }
     }
     Some(())
 }
@@ -50,6 +58,7 @@ pub(super) fn refresh(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option
     let view = planner.relation(target.oid)?.clone();
     for source in view.reads.iter().filter(|_| fills) {
         planner.touch(*source, Lock::AccessShare, Work::Scan);
+        rows::read_under(planner, *source, false);
     }
     if !fills {
         planner.step.worked_rows = 0;

@@ -10,7 +10,7 @@ use crate::config::SchemaPolicy;
 use crate::database::profile::Profile;
 use crate::gate::changes::{Shape, table_name};
 use crate::result::Table;
-use crate::sql::{Builder, Statement};
+use crate::sql::{Bind, Builder, Statement};
 use crate::{Code, Error, Result};
 
 const COUNTERS: &str = "c.oid, pg_catalog.pg_stat_get_xact_tuples_inserted(c.oid) AS inserted,
@@ -54,19 +54,37 @@ pub(super) struct Remote {
 }
 
 impl Tally {
-    /// What must run ahead of the first statement.
-    pub fn opening(&self, profile: &Profile, is_direct: bool) -> Option<Statement> {
+    /// What must run ahead of the first statement. `backend` is that of a session that is ours
+    /// alone, and `written` what [`Self::written`] said of it last.
+    pub fn opening(
+        &self,
+        profile: &Profile,
+        backend: Option<i32>,
+        written: Option<Vec<u32>>,
+    ) -> Option<Statement> {
         if self.counters.is_some() {
             return None;
         }
-        if is_direct && profile.version >= FIRST_VERSION_THAT_FLUSHES {
+        if backend.is_some() && profile.version >= FIRST_VERSION_THAT_FLUSHES {
             return Some(Statement::new(FLUSH_AFTERWARDS, []));
         }
+        // A first batch may be sent again on another session, of which nothing is known.
+        let backend = backend.filter(|_| written.is_some());
         let mut sql = Builder::default();
         sql.text("SELECT pg_catalog.current_setting('track_counts')::bool, earlier.* FROM (SELECT) one LEFT JOIN (SELECT ")
             .text(COUNTERS)
-            .text(" FROM pg_catalog.pg_class c WHERE relkind = 'r' AND oid >= 16384) earlier ON inserted + updated + deleted > 0");
+            .text(" FROM (SELECT oid FROM pg_catalog.pg_class WHERE relkind = 'r' AND oid >= 16384 AND pg_catalog.pg_backend_pid() IS DISTINCT FROM ")
+            .bind(backend.map_or_else(Bind::null, |pid| Bind::integer(pid.into())))
+            .text("::int UNION ALL SELECT pg_catalog.unnest(")
+            .bind(Bind::array(written.iter().flatten().map(u32::to_string)))
+            .text("::oid[])) c) earlier ON inserted + updated + deleted > 0");
         Some(sql.finish().own())
+    }
+
+    /// The tables whose counters have moved, in this transaction or since they were last flushed.
+    pub fn written(&self) -> Vec<u32> {
+        let moved = self.counters.iter().flatten().filter(|(_, counts)| **counts != [0; 3]);
+        moved.map(|(oid, _)| *oid).collect()
     }
 
     /// Takes in the result of [`Self::opening`].

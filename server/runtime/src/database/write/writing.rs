@@ -13,14 +13,17 @@ use super::tally::{Tables, Tally};
 use super::upkeep::Listener;
 use crate::database::profile::Profile;
 use crate::database::scoped::ScopedDatabase;
+use crate::database::timeouts;
 use crate::database::transaction::Transaction;
 use crate::gate::changes::{Alone, Lock, Planning, Shape, Step, table_name};
 use crate::result::Table;
 use crate::sql::Statement;
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 /// Fires the deferred triggers ahead of the commit, so that their rows count.
 const FIRE_DEFERRED: &str = "SET CONSTRAINTS ALL IMMEDIATE";
+/// The share of a write's time that the count of one very large table may take.
+const SHARE_OF_A_LONG_COUNT: u32 = 4;
 
 /// A write transaction. Unless it is committed, it is rolled back, as it is after any error.
 pub struct Writing<'d> {
@@ -99,7 +102,11 @@ impl Writing<'_> {
         let changed = self.rows - self.rows_of_ddl;
         self.transaction.count_ahead(&statement, shape, self.caps, changed).await?;
 
-        let opening = self.tally.opening(&self.profile, self.transaction.lease.direct);
+        // What a statement that fails has written stays unknown.
+        let lease = &mut self.transaction.lease;
+        let written = lease.pooled_mut().written.take();
+        let backend = lease.direct.then_some(lease.announced_pid);
+        let opening = self.tally.opening(&self.profile, backend, written);
         let is_first = opening.is_some();
         let mut batch: Vec<_> = opening.into_iter().chain(ahead).collect();
         batch.push(statement.unprepared());
@@ -117,6 +124,7 @@ impl Writing<'_> {
         };
         let counted =
             self.tally.add(&answer, result, shape, &self.transaction.database.settings.policy)?;
+        self.transaction.lease.pooled_mut().written = Some(self.tally.written());
         remote::check(&mut self.transaction, shape, result, &counted).await?;
         self.rows += counted.rows;
         self.rows_of_ddl += if shape.is_ddl { counted.rows } else { 0 };
@@ -136,6 +144,16 @@ impl Writing<'_> {
         let touches = steps.iter().flat_map(|step| &step.touches);
         let needs = touches.map(|touch| (touch.table.clone(), Lock::AccessShare)).collect();
         self.transaction.run_watched(questions, &needs).await
+    }
+
+    /// Runs a count that could outlast the write. `None` if it is given up.
+    pub(crate) async fn count_briefly(&mut self, count: Statement) -> Result<Option<u64>> {
+        let limit = self.transaction.statement_timeout() / SHARE_OF_A_LONG_COUNT;
+        match self.transaction.aside(&[(timeouts::STATEMENT, limit)], count).await? {
+            Ok(answer) => answer.one()?.get(0).map(Some),
+            Err(error) if error.code == Code::QueryTimeout || error.is_lock_timeout() => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// What these statements would do next.

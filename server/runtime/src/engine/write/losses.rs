@@ -16,27 +16,32 @@ const MOST_ROWS_COUNTED_UNDER_LOCK: u64 = 1_000_000;
 /// A statement's plan, with the rows of each of its losses.
 pub(super) struct Counted<'c> {
     pub step: &'c Step,
-    rows: Vec<u64>,
+    /// `None` where the table's statistics stand for the count.
+    rows: Vec<Option<u64>>,
 }
 
 impl<'c> Counted<'c> {
-    /// Counts the losses of each step, in one round trip.
+    /// Counts the losses of each step. All but those of very large tables share a round trip.
     pub async fn all(writing: &mut Writing<'_>, steps: &'c [Step]) -> Result<Vec<Self>> {
-        let losses = steps.iter().flat_map(|step| &step.losses);
+        let losses = steps.iter().flat_map(|step| &step.losses).filter(|loss| is_recounted(loss));
         let counts: Vec<_> = losses.filter_map(|loss| loss.count.clone()).collect();
         let answers =
             if counts.is_empty() { Vec::new() } else { writing.ask(counts, steps).await? };
-        let mut answers = answers.iter();
-        let mut rows = |loss: &Loss| match loss.count.as_ref().and_then(|_| answers.next()) {
-            Some(answer) => answer.one()?.get(0),
-            None => Ok(loss.estimate),
-        };
-        steps
-            .iter()
-            .map(|step| {
-                Ok(Self { step, rows: step.losses.iter().map(&mut rows).collect::<Result<_>>()? })
-            })
-            .collect()
+        let (mut answers, mut all) = (answers.iter(), Vec::new());
+        for step in steps {
+            let mut rows = Vec::new();
+            for loss in &step.losses {
+                rows.push(match &loss.count {
+                    Some(count) if !is_recounted(loss) => {
+                        writing.count_briefly(count.clone()).await?
+                    }
+                    Some(_) => answers.next().map(|answer| answer.one()?.get(0)).transpose()?,
+                    None => None,
+                });
+            }
+            all.push(Self { step, rows });
+        }
+        Ok(all)
     }
 
     /// The statements that lock the tables and count again, to run just before the DDL.
@@ -52,14 +57,16 @@ impl<'c> Counted<'c> {
             self.step.losses.iter().zip(&mut self.rows).filter(|(loss, _)| is_recounted(loss));
         for ((_, rows), answer) in recounted.zip(answers.iter().filter(|answer| !answer.is_empty()))
         {
-            *rows = answer.one()?.get(0)?;
+            *rows = Some(answer.one()?.get(0)?);
         }
         Ok(())
     }
 
     /// Adds what the statement does to an effect. `number` is its place, where there are several.
     pub fn add_to(&self, effect: &mut Effect, number: Option<usize>) {
-        for (loss, rows) in self.step.losses.iter().zip(&self.rows).filter(|(_, rows)| **rows > 0) {
+        let losses = self.step.losses.iter().zip(&self.rows);
+        let losses = losses.map(|(loss, rows)| (loss, rows.unwrap_or(loss.estimate)));
+        for (loss, rows) in losses.filter(|(_, rows)| *rows > 0) {
             effect.tables.entry(loss.table.clone()).or_default().destroyed += rows;
             effect.rows += rows;
             effect.loses_data = true;
@@ -68,16 +75,18 @@ impl<'c> Counted<'c> {
         let place = number.map(|number| format!("Statement {number}, ")).unwrap_or_default();
         let touches = self.step.touches.iter().filter(|touch| !touch.is_partition);
         effect.plan.extend(touches.map(|touch| format!("{place}{touch}")));
+        effect.plan.extend(self.doubts());
     }
 
     /// Says which rows are an estimate.
     pub fn doubts(&self) -> impl Iterator<Item = String> {
-        let estimated = self.step.losses.iter().filter(|loss| loss.count.is_none());
-        estimated.map(|loss| {
-            format!(
-                "The role cannot read every row of {}, so its statistics stand for the count.",
-                loss.table
-            )
+        let estimated = self.step.losses.iter().zip(&self.rows).filter(|(_, rows)| rows.is_none());
+        estimated.map(|(Loss { table, count, .. }, _)| {
+            let cause = match count {
+                Some(_) => format!("To count {table} took too long"),
+                None => format!("The role cannot read every row of {table}"),
+            };
+            format!("{cause}, so its statistics stand for the count.")
         })
     }
 }

@@ -152,12 +152,14 @@ impl<'r> Run<'r> {
         for (own, number) in counted.iter().zip(index + 1..) {
             own.add_to(&mut ahead, (shapes.len() > 1).then_some(number));
         }
-        if foresees {
-            self.has_foreseen = true;
-            self.decide(&ahead, (is_long && changes_rows).then_some(index + 1))?;
-        } else {
-            self.check_cap(&ahead, self.writing.caps.firm)?;
-        }
+        self.has_foreseen |= foresees;
+        let verdict = match foresees {
+            true => self.decide(&ahead, (is_long && changes_rows).then_some(index + 1)),
+            false => self.check_cap(&ahead, self.writing.caps.firm),
+        };
+        verdict.map_err(|error| {
+            counted.iter().flat_map(Counted::doubts).fold(error, Error::with_hint)
+        })?;
         if stops {
             self.report.notices.push(skipped(step, shape, index, shapes.len()));
             return Ok(Some(End::Foreseen(ahead)));
