@@ -2,23 +2,15 @@ name: advise_indexes
 description: Suggest indexes for a SELECT, or for the costliest statements in pg_stat_statements. With HypoPG each is costed before and after; without it, marked unverified. Runs and creates nothing.
 toolsets: [admin]
 hook: true
-# Without workers, a plan's costs and rows are those of the whole statement.
-settings: { jit: "off", max_parallel_workers_per_gather: "0", lock_timeout: "1s" }
+settings: { jit: "off", lock_timeout: "1s" }
 params:
   sql: { type: string, optional: true, doc: "May hold $1, $2… Default: the recorded workload." }
 sections:
   - title: Workload
     sql: |
       {% if has_extension("pg_stat_statements") %}
-      SELECT query, sum(total_exec_time) AS total_ms
-      FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements(true)
-      WHERE {% include "../admin/sql/is_workload.sql" %}
-        AND query ~* '\m(from|update)\M'
-        -- Catalog queries and utility statements would crowd out the rest.
-        AND query !~* '\m(pg_catalog\.pg_|information_schema\.|(from|join)\s+pg_)|^\s*(explain|create|alter|grant|do|copy|prepare)\M'
-      GROUP BY query
-      ORDER BY 2 DESC
-      LIMIT 50
+      WITH {% include "sql/workload.sql" %}
+      SELECT query, total_ms FROM workload ORDER BY total_ms DESC LIMIT 50
       {% endif %}
     columns: { query: text, total_ms: double precision }
   - title: Notices

@@ -1,6 +1,6 @@
-# The hook runs each section in a transaction of its own, so that one that fails spoils no other.
+# The hook runs the sections apart, so that one that fails spoils no other, and plans the slow statements.
 name: health_report
-description: "Find what is wrong, worst first, each with evidence and the SQL to fix it: indexes, vacuum, statistics, sequences, constraints, locks, connections, cache, replication."
+description: "What is wrong, worst first, with the SQL to fix it: slow statements, indexes, locks, vacuum, sequences, connections, replication."
 toolsets: [default, admin]
 hook: true
 settings: { jit: "off", lock_timeout: "250ms" }
@@ -36,6 +36,24 @@ sections:
   - { title: replication_slot, sql: '{% include "health/replication_slot.sql" %}', columns: *finding }
   - { title: replication_lag, sql: '{% include "health/replication_lag.sql" %}', columns: *finding }
   - { title: long_transaction, sql: '{% include "health/long_transaction.sql" %}', columns: *finding }
+  - title: slow_statement
+    sql: |
+      {% if has_extension("pg_stat_statements") %}
+      WITH {% include "sql/workload.sql" %},
+      {% include "../admin/sql/hidden_names.sql" %}
+      SELECT s.query, {% include "../admin/sql/shown_query.sql" %} AS shown, s.total_ms, s.calls
+      FROM (SELECT * FROM workload WHERE total_ms >= 20 AND total_ms >= calls / 2 ORDER BY total_ms DESC LIMIT 20) s
+      UNION ALL
+      SELECT NULL, format('Role %I sees only its own statements. GRANT pg_read_all_stats shows it all.', current_user), 0, 0
+      WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE')
+      ORDER BY 3 DESC
+      {% endif %}
+    columns:
+      query: { type: text, nullable: true, doc: Null in a row that says what the check could not see. }
+      shown: text
+      total_ms: double precision
+      calls: bigint
+  - { title: sequential_scans, sql: '{% include "health/sequential_scans.sql" %}', columns: *finding }
   - { title: invalid_index, sql: '{% include "health/invalid_index.sql" %}', columns: *finding }
   - { title: invalid_constraint, sql: '{% include "health/invalid_constraint.sql" %}', columns: *finding }
   - { title: vacuum, sql: '{% include "health/vacuum.sql" %}', columns: *finding }

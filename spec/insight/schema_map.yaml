@@ -1,17 +1,20 @@
+# The sections are the survey that join_path and find_value also work from.
 name: schema_map
-description: "Start here. The database on one page: a line a table, with columns, types, keys, references, enum labels and row estimates."
+description: "Start here. The tables that a question needs, best first, with their columns, keys and joins. With no argument, the whole database."
 toolsets: [default, minimal]
 hook: true
 settings: { jit: "off" }
 params:
+  question: { type: string, max_length: 4000, optional: true }
+  focus: { type: list, items: { type: string, max_length: 200 }, max_items: 50, optional: true, doc: Tables or keywords. }
+  limit: { type: integer, min: 1, max: 100, optional: true, doc: Default 10. }
   schema: { type: schema, optional: true }
-  focus: { type: list, items: { type: string, max_length: 200 }, max_items: 50, optional: true, doc: "Tables or keywords: map only these and their neighbours." }
-  diagram: { type: boolean, optional: true, doc: As a Mermaid ER diagram. }
+  diagram: { type: boolean, optional: true, doc: As Mermaid. }
 sections:
   - title: Tables
     sql: |
       WITH RECURSIVE {% include "sql/mapped.sql" %},
-      subjects AS (SELECT * FROM mapped c WHERE {% include "../catalog/sql/is_readable.sql" %}),
+      subjects AS (SELECT * FROM mapped),
       {% include "../catalog/sql/members.sql" %},
       sizes AS (
         SELECT root, {% include "../catalog/sql/row_estimate.sql" %} AS approx_rows,
@@ -26,30 +29,31 @@ sections:
           AND (t.typtype <> 'b' OR (SELECT e.typtype <> 'b' FROM pg_type e WHERE e.oid = t.typelem))
       )
       SELECT c.oid, c.oid::regclass::text AS name, c.relnamespace::regnamespace::text AS schema,
-        c.relname::text AS bare_name, {% include "../catalog/sql/kind.sql" %} AS kind, s.approx_rows, s.partitions,
-        d.description AS comment,
+        c.relname::text AS bare_name, {% include "../catalog/sql/kind.sql" %} AS kind,
+        CASE WHEN NOT c.row_security THEN s.approx_rows END AS approx_rows, s.partitions, c.relispartition AS is_partition,
+        c.readable, c.every_column, c.row_security, d.description AS comment,
         c.oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e') AS of_extension,
-        coalesce(a.names, '{}') AS columns, coalesce(a.types, '{}') AS types,
-        coalesce(a.type_oids, '{}') AS type_oids, coalesce(a.nullable, '{}') AS nullable,
-        {% if focus %}
-        (SELECT string_agg(description, ' ') FROM pg_description
-         WHERE (objoid, classoid) = (c.oid, 'pg_class'::regclass) AND objsubid > 0)
-        {% else %}NULL::text{% endif %} AS column_comments
+        coalesce(a.numbers, '{}') AS numbers, coalesce(a.names, '{}') AS columns, coalesce(a.types, '{}') AS types,
+        coalesce(a.type_oids, '{}') AS type_oids, coalesce(a.nullable, '{}') AS nullable
       FROM sizes s
-      CROSS JOIN LATERAL (SELECT * FROM pg_class WHERE oid = s.root OFFSET 0) c
+      CROSS JOIN LATERAL (
+        SELECT c.*, {% include "../catalog/sql/is_readable.sql" %} AS readable,
+          has_table_privilege(c.oid, 'SELECT') AS every_column, c.relrowsecurity AND row_security_active(c.oid) AS row_security
+        FROM pg_class c WHERE oid = s.root OFFSET 0
+      ) c
       LEFT JOIN LATERAL (
         SELECT description FROM pg_description
         WHERE (objoid, classoid, objsubid) = (c.oid, 'pg_class'::regclass, 0) OFFSET 0
       ) d ON true
       CROSS JOIN LATERAL (
-        SELECT array_agg(quote_ident(attname)) AS names, array_agg(atttypid) AS type_oids,
+        SELECT array_agg(attnum) AS numbers, array_agg(quote_ident(attname)) AS names, array_agg(atttypid) AS type_oids,
           array_agg(CASE WHEN atttypid IN (SELECT oid FROM hidden_types) THEN 'hidden'
             ELSE format_type(atttypid, atttypmod) END) AS types,
           array_agg(NOT attnotnull) AS nullable
         FROM (
-          SELECT attname, atttypid, atttypmod, attnotnull FROM pg_attribute
-          WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-            AND ((SELECT has_table_privilege(c.oid, 'SELECT')) OR has_column_privilege(c.oid, attnum, 'SELECT'))
+          SELECT attnum, attname, atttypid, atttypmod, attnotnull FROM pg_attribute
+          WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND c.readable
+            AND (c.every_column OR has_column_privilege(c.oid, attnum, 'SELECT'))
           ORDER BY attnum
         ) _
       ) a
@@ -60,46 +64,66 @@ sections:
       schema: text
       bare_name: text
       kind: text
-      approx_rows: { type: bigint, nullable: true, doc: An estimate from statistics; null when there are none yet. }
+      approx_rows: { type: bigint, nullable: true, doc: "An estimate from statistics; null when there are none yet, or under row security." }
       partitions: bigint
+      is_partition: boolean
+      readable: boolean
+      every_column: { type: boolean, doc: Whether the role's grant covers every column. }
+      row_security: { type: boolean, doc: Whether row security applies to the role. }
       comment: { type: text, nullable: true }
       of_extension: boolean
+      numbers: smallint[]
       columns: text[]
       types: text[]
       type_oids: oid[]
       nullable: boolean[]
-      column_comments: { type: text, nullable: true, doc: Read only for `focus` to search. }
-  - title: Keys
+  - title: Protected
     sql: |
-      WITH {% include "sql/mapped.sql" %}
-      SELECT i.indrelid AS relation, bool_or(i.indisprimary) AS is_primary,
-        ARRAY(SELECT (SELECT quote_ident(attname) FROM pg_attribute WHERE (attrelid, attnum) = (i.indrelid, number))
-              FROM unnest((i.indkey::int2[])[:i.indnkeyatts - 1]) number) AS columns
-      FROM pg_index i
-      WHERE i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
-        AND (i.indrelid IN (SELECT oid FROM mapped)) IS TRUE
-      GROUP BY 1, 3
-      ORDER BY 1, 2 DESC, 3
-    columns: { relation: oid, is_primary: boolean, columns: "text[]" }
+      WITH {% include "sql/protected.sql" %}
+      SELECT relid AS relation, attnum AS number FROM protected
+    columns: { relation: oid, number: smallint }
+  - title: Comments
+    sql: |
+      SELECT objoid AS relation, objsubid::int2 AS number, left(description, 500) AS comment FROM pg_description
+      WHERE classoid = 'pg_class'::regclass AND objsubid > 0
+    columns: { relation: oid, number: smallint, comment: text }
+  - title: Indexes
+    sql: |
+      SELECT indrelid AS relation, indisprimary AS is_primary, indisunique AS is_unique,
+        (indkey::int2[])[:indnkeyatts - 1] AS numbers
+      FROM pg_index WHERE indisvalid AND indpred IS NULL AND indexprs IS NULL
+      ORDER BY 1, 2 DESC, 4
+    columns: { relation: oid, is_primary: boolean, is_unique: boolean, numbers: "smallint[]" }
   - title: References
     sql: |
-      WITH {% include "sql/visible.sql" %},
+      WITH {% include "sql/mapped.sql" %},
       keys AS (
         SELECT k.*, coalesce(pg_partition_root(k.conrelid)::oid, k.conrelid) AS child FROM pg_constraint k
-        WHERE k.contype = 'f' AND k.conparentid = 0
-          AND (k.confrelid IN (SELECT oid FROM visible WHERE relkind IN ('r', 'p'))) IS TRUE
-      ),
-      {% include "sql/links.sql" %}
-      SELECT child, parent, parent::regclass::text AS parent_name, columns, parent_columns, one_to_one, optional
-      FROM links ORDER BY child, columns, parent
+        WHERE k.contype = 'f' AND k.conparentid = 0 AND (k.confrelid IN (SELECT oid FROM mapped)) IS TRUE
+      )
+      -- A key that every partition declares for itself becomes one row.
+      SELECT k.child, k.confrelid AS parent,
+        ARRAY(SELECT (SELECT quote_ident(attname) FROM pg_attribute WHERE (attrelid, attnum) = (k.conrelid, number))
+              FROM unnest(k.conkey) number) AS columns,
+        ARRAY(SELECT (SELECT quote_ident(attname) FROM pg_attribute WHERE (attrelid, attnum) = (k.confrelid, number))
+              FROM unnest(k.confkey) number) AS parent_columns,
+        bool_and(k.child = k.conrelid AND k.convalidated) AS enforced,
+        {% if server.version >= 180000 %}bool_or(k.conperiod){% else %}false{% endif %} AS temporal
+      FROM keys k
+      GROUP BY 1, 2, 3, 4
+      ORDER BY 1, 3, 2
     columns:
       child: oid
       parent: oid
-      parent_name: text
       columns: text[]
       parent_columns: text[]
-      one_to_one: boolean
-      optional: boolean
+      enforced: { type: boolean, doc: Whether it holds for every row. }
+      temporal: { type: boolean, doc: "Whether the last column is a PERIOD, matched by overlap." }
+  - title: Families
+    sql: |
+      SELECT * FROM (SELECT t.oid AS type_oid, {% include "sql/family.sql" %} AS family FROM pg_type t WHERE t.typrelid = 0) _
+      WHERE family <> 'other'
+    columns: { type_oid: oid, family: text }
   - title: Enums
     sql: |
       WITH RECURSIVE enums AS (
@@ -116,26 +140,33 @@ sections:
     columns:
       type_oid: { type: oid, doc: "An enum, or an array or a domain over one." }
       labels: text[]
-  - title: Notices
+  - title: Statistics
     sql: |
-      WITH {% include "sql/mapped.sql" %}
-      SELECT format('Left out: %s table(s) that role %I may not read.', count(*), current_user) AS notice
-      FROM mapped c WHERE NOT {% include "../catalog/sql/is_readable.sql" %}
-      HAVING count(*) > 0
-      UNION ALL
-      SELECT format('Of %s table(s), only the columns that role %I may read are shown.', count(*), current_user)
-      FROM mapped c WHERE {% include "../catalog/sql/is_readable.sql" %} AND NOT has_table_privilege(c.oid, 'SELECT')
-      HAVING count(*) > 0
-      {% if schema %}
-      UNION ALL
-      SELECT format('Left out: %s partition(s) of tables in other schemas.', count(*))
-      FROM pg_class c
-      WHERE c.relnamespace = {{ schema.oid }} AND c.relispartition AND c.relkind IN ('r', 'p', 'f')
-        AND pg_partition_root(c.oid) NOT IN (SELECT oid FROM mapped)
-      HAVING count(*) > 0
-      {% endif %}
-    columns: { notice: text }
+      SELECT relation, number, null_share, distinct_values, coalesce((common::text::text[])[:100], '{}') AS common_values
+      FROM (
+        -- The view holds nothing of a column that is masked or that the role may not read, or of a table under row security.
+        SELECT c.oid AS relation, a.attnum AS number, s.null_frac AS null_share,
+          (CASE WHEN s.n_distinct < 0 THEN -s.n_distinct * c.reltuples ELSE s.n_distinct END)::bigint AS distinct_values,
+          CASE WHEN t.typcategory = 'S' AND s.avg_width <= 50 THEN s.most_common_vals END AS common
+        FROM (SELECT * FROM pg_stats WHERE schemaname <> 'pg_catalog' AND (null_frac >= 0.9::real OR most_common_freqs IS NOT NULL) OFFSET 0) s,
+          LATERAL (
+            SELECT * FROM pg_class
+            WHERE relname = s.tablename AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = s.schemaname) OFFSET 0) c,
+          LATERAL (SELECT * FROM pg_attribute WHERE (attrelid, attname) = (c.oid, s.attname) OFFSET 0) a
+          JOIN pg_type t ON t.oid = a.atttypid
+        WHERE NOT c.relispartition AND (t.typcategory = 'S' OR s.null_frac >= 0.9::real)
+        ORDER BY c.reltuples DESC, c.oid, a.attnum, s.inherited
+        LIMIT 10000
+      ) _
+    columns:
+      relation: oid
+      number: smallint
+      null_share: real
+      distinct_values: bigint
+      common_values: text[]
 examples:
+  - args: { question: Which products has each customer bought?, limit: 4 }
+    contains: ["customers ~", "products ~", "order_items ~596:"]
   - args: {}
     contains: ["order_items ~596:", "customer_id int -> customers", "reporting.monthly_sales"]
   - args: { focus: [categories], diagram: true }

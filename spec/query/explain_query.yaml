@@ -1,5 +1,5 @@
 name: explain_query
-description: Show a SELECT's plan, to see why it is slow. With `analyze` it is run, read-only, and timed.
+description: Show a statement's plan. A write is never run; with `analyze` a SELECT is, and timed.
 toolsets: [default, admin, cloudberry]
 hook: true
 params:
@@ -10,5 +10,7 @@ params:
 examples:
   - args: { sql: "SELECT * FROM orders WHERE id = $1", params: [7] }
     contains: ["analyzed: false", "on public.orders"]
+  - args: { sql: DELETE FROM orders WHERE id = 7 }
+    contains: [Delete on public.orders]
   - args: { sql: DELETE FROM orders, analyze: true }
     error: sql_rejected_by_policy

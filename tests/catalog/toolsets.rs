@@ -7,6 +7,7 @@ use super::*;
 const DEFAULT: &str =
     "list_connections reconnect list_schemas list_tables list_views describe_table describe_view
     sample_rows run_query explain_query search_schema table_stats schema_map join_path health_report plan_change
+    profile_table find_value
     list_searchable_columns vector_search fulltext_search hybrid_search resolve_mentions";
 const MINIMAL: &str = "run_query schema_map describe_table";
 const ADMINISTRATION: &str = "list_users list_user_permissions list_table_privileges get_table_stats list_large_tables

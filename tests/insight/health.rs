@@ -71,7 +71,7 @@ fn a_healthy_database_has_no_finding() {
     wait_until("the scan to be counted", || findings(&mut client, "unused_index").is_empty());
     let text = client.call("health_report", json!({})).text();
     assert!(text.ends_with("No findings."), "{text}");
-    for part in ["checks_passed: 16", "cache_hit_percent: ", "notices: []"] {
+    for part in ["checks_passed: 17", "cache_hit_percent: ", "notices: []"] {
         assert_contains(&text, part);
     }
 }
@@ -110,9 +110,12 @@ fn finds_duplicate_indexes_and_spares_one_of_each_kind() {
 }
 
 #[test]
-fn finds_an_unused_index() {
+fn a_new_unused_index_is_not_offered_for_dropping() {
     let db = planted(10_000, r#"CREATE INDEX idle ON {t} ("a b")"#);
-    assert_eq!(objects(&cured(&db, "unused_index")), [r#""Odd One".idle"#]);
+    let found = seen(&mut db.mcp(&[]), "unused_index");
+    assert_eq!(objects(&found), [r#""Odd One".idle"#]);
+    assert_contains(&found[0].evidence, "It may be new");
+    assert_eq!(db.value(&found[0].fix), "0");
 }
 
 #[test]

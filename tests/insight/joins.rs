@@ -68,7 +68,7 @@ fn says_what_a_join_does_to_the_rows() {
     assert_contains(notes(&["flight", "meal"]), "meal multiplies rows");
     assert_lacks(notes(&["flight", "manifest"]), "multiplies");
     assert_contains(notes(&["crew", "flight"]), "crew rows with no flight are dropped");
-    assert_contains(notes(&["flight", "crew", "meal"]), "crew and meal repeat each other's rows");
+    assert_contains(notes(&["flight", "crew", "meal"]), "meal and crew repeat each other's rows");
     assert_lacks(notes(&["airport", "meal"]), "repeat");
 }
 
@@ -97,7 +97,7 @@ fn follows_keys_that_only_the_partitions_declare() {
 fn says_when_there_is_no_path() {
     let mut client = travel().mcp(&[]);
     let text = client.call("join_path", json!({ "tables": ["crew", "meal", "island"] })).text();
-    assert_contains(text, "No path of foreign keys leads from crew to island");
+    assert_contains(text, "No path of declared or inferred keys leads from crew to island");
     assert_eq!(
         client.call("join_path", json!({ "tables": ["crew"] })).error_code(),
         "invalid_parameter"

@@ -44,7 +44,7 @@ fn gives_a_line_for_each_table() {
 fn gives_real_rows_as_json() {
     let reply =
         Database::shared_demo().mcp(&[]).call_json("schema_map", json!({ "focus": "orders" }));
-    assert_eq!(reply.column("table"), json!(["orders", "customers", "order_items"]));
+    assert_eq!(texts(&reply, "table")[..3], ["orders", "order_items", "customers"]);
     assert_eq!(reply.column("columns")[0]["customer_id"], "int");
     assert_eq!(reply.column("primary_key")[0], json!(["id"]));
     assert_eq!(
@@ -66,7 +66,7 @@ fn short_type_names_mean_the_same_types() {
 fn centres_on_tables_or_keywords() {
     let [mut client, _] = both_roles();
     let mut tables = |args| texts(&client.call_json("schema_map", args), "table");
-    assert_eq!(tables(json!({ "focus": "seat" })), ["seat", r#""Sales Dept"."Order""#]);
+    assert_eq!(tables(json!({ "focus": "seat" }))[..2], ["seat", r#""Sales Dept"."Order""#]);
     assert_eq!(tables(json!({ "focus": "BREED" })), ["dog"]);
     assert_eq!(tables(json!({ "focus": "public.dog, 顧客" })), ["dog", r#""顧客""#]);
     assert_eq!(tables(json!({ "focus": ["a.b, c"] })), [r#""a.b, c""#]);
@@ -93,11 +93,11 @@ fn drops_detail_by_steps_and_says_so() {
     };
     assert_contains(map(40_000, json!({})), "-- said");
     for (limit, notice, kept, dropped) in [
-        (16_000, "limit, comments were dropped", "varchar(80)", "said"),
-        (10_000, "types and comments were dropped", "last_name", "varchar"),
-        (5_000, "all columns but keys", "hub_id -> hub", "last_name"),
-        (2_500, "all but table names", "name_69", "hub_id"),
-        (1_500, "least connected tables were cut", "hub, ", "name_69"),
+        (16_000, "lost comments", "varchar(80)", "lost types"),
+        (10_000, "lost types", "last_name", "lost most columns"),
+        (5_000, "lost most columns", "hub_id -> hub", "were cut"),
+        (3_500, "all but their names", "name_69", "were cut"),
+        (1_500, "that matter least were cut", "hub: id PK", "name_69"),
     ] {
         let text = map(limit, json!({}));
         for part in [notice, kept, "truncated_bytes: true", "`focus`"] {
@@ -107,7 +107,7 @@ fn drops_detail_by_steps_and_says_so() {
     }
     let focused = map(2_500, json!({ "focus": "hub" }));
     assert_contains(&focused, "hub: id int PK, label text?");
-    assert_contains(&focused, "from the neighbours");
+    assert_contains(&focused, "tables_in_all: 61");
     for args in [json!({ "response_format": "json" }), json!({ "diagram": true })] {
         assert_contains(map(6_000, args), "To fit the limit");
     }
@@ -128,7 +128,7 @@ fn shows_nothing_of_a_hidden_schema() {
             assert_lacks(&map, name);
         }
     }
-    assert_lacks(client.call("schema_map", json!({ "focus": "secret_key" })).error(), "vault");
+    assert_lacks(client.call("schema_map", json!({ "focus": "secret_key" })).text(), "vault");
     assert!(client.call("schema_map", json!({ "schema": "vault" })).is_error());
 }
 

@@ -41,6 +41,12 @@ pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 
 /// Slips of the finger come first, then names that hold the other, then looser likenesses.
 fn rank(name: &str, candidate: &str) -> Option<(u8, usize)> {
+    // Nearly every key ends so, and `user_id` is no more like `site_id` or `id` than `user` is.
+    match (name.strip_suffix("_id"), candidate.strip_suffix("_id")) {
+        (Some(name), Some(candidate)) if name != candidate => return rank(name, candidate),
+        (Some(_), None) if candidate == "id" => return None,
+        _ => {}
+    }
     let distance = strsim::osa_distance(name, candidate);
     let (a, b) = (name.chars().count(), candidate.chars().count());
     let (shorter, longer) = (a.min(b), a.max(b));
@@ -70,6 +76,7 @@ mod tests {
         assert_eq!(nearest("lineitem", tables), ["LineItem"]);
         assert_eq!(nearest("trakc", tables), ["track"]);
         assert_eq!(nearest("id", ["track_id", "video"]), ["track_id"]);
+        assert!(nearest("user_id", ["id", "site_id"]).is_empty());
         assert!(nearest("zebra", tables).is_empty());
     }
 }

@@ -19,6 +19,7 @@ use pgwright_runtime::compiled::Compiled;
 /// Implements the `Hook` of each spec that has one. A missing one does not compile.
 #[derive(Default)]
 struct Hooks {
+    schemas: schema::Memory,
     searches: search::memory::Memory,
 }
 

@@ -22,7 +22,9 @@ findings (severity, weight, object, evidence, fix) AS (
     coalesce((SELECT {% include "session.sql" %} FROM pg_stat_activity a WHERE a.pid = head),
       CASE head WHEN 0 THEN 'a prepared transaction' ELSE 'pid ' || head END),
     format('Its lock%s blocks %s session(s) (pid %s), for up to %s s.', ' on ' || string_agg(DISTINCT wanted, ', '), count(DISTINCT pid),
-      array_to_string((array_agg(DISTINCT pid))[:10], ', '), round(extract(epoch FROM max(waited)), 1)),
+      array_to_string((array_agg(DISTINCT pid))[:10], ', '), round(extract(epoch FROM max(waited)), 1))
+      || coalesce((SELECT concat(' Its transaction has been open for ' || date_trunc('second', now() - a.xact_start) || '.',
+          {% include "loss.sql" %}) FROM pg_stat_activity a WHERE a.pid = head), ''),
     CASE head WHEN 0 THEN '/* then COMMIT PREPARED or ROLLBACK PREPARED */ SELECT gid, prepared, owner FROM pg_prepared_xacts;'
       ELSE format('SELECT pg_terminate_backend(%s);', head) END
   FROM queues GROUP BY head

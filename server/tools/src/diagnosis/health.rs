@@ -1,16 +1,17 @@
-//! `health_report`: runs each check of the spec on its own, and ranks what they find.
+//! `health_report`: runs the checks of the spec apart in one round trip, and ranks what they find.
 
-use pgwright_generated::health_report::{self, BlockingLockRow as Finding};
+use pgwright_generated::health_report::{self, BlockingLockRow as Finding, SlowStatementRow};
 use pgwright_language::model::Show;
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::{ColumnType, Output, Table};
 use pgwright_runtime::{Code, Result, render};
 
+use super::slow::{self, UNCHECKED};
 use crate::Hooks;
 
 const SEVERITIES: [&str; 3] = ["critical", "warning", "info"];
-/// The severity of a row that says what its check could not see.
-const UNCHECKED: &str = "unchecked";
+/// The check whose rows are statements, of which findings are still to be made.
+const SLOW: &str = "slow_statement";
 
 #[derive(Default)]
 struct Report<'s> {
@@ -21,21 +22,29 @@ struct Report<'s> {
 }
 
 impl health_report::Hook for Hooks {
-    async fn call(&self, call: &Call, _: health_report::Args) -> Result<Output> {
+    async fn call(&self, call: &Call, args: health_report::Args) -> Result<Output> {
         let statements = call.statements(call.spec(), call.arguments()).await?;
+        let sections = call.spec().sections.iter().zip(statements);
+        let (sections, batch): (Vec<_>, Vec<_>) = sections
+            .filter_map(|(section, gated)| Some((section, gated?.into_statement())))
+            .unzip();
+        call.progress(0, Some(2), format_args!("Running {} checks", batch.len()));
+        let outcomes = call.database()?.read_each(batch).await?;
+        call.progress(1, Some(2), "Weighing the findings");
         let mut report = Report::default();
-        let total = Some(statements.len() as u64);
-        for ((section, gated), done) in call.spec().sections.iter().zip(statements).zip(0..) {
-            let (Some(check), Some(gated)) = (section.title.as_deref(), gated) else { continue };
-            call.progress(done, total, format_args!("Checking {check}"));
-            match call.fetch(gated.into_statement()).await {
+        for (section, outcome) in sections.into_iter().zip(outcomes) {
+            let check = section.title.as_deref().unwrap_or_default();
+            match outcome {
+                Ok(table) if check == SLOW => {
+                    let statements = table.typed::<SlowStatementRow>()?;
+                    report.add(check, slow::findings(call, statements, args.limit).await?);
+                }
                 Ok(table) if section.show == Show::Facts => report.add_vitals(&table),
                 Ok(table) => report.add(check, table.typed()?),
                 Err(error) if matches!(error.code, Code::PostgresError | Code::QueryTimeout) => {
                     report.failed += 1;
                     report.output.notices.push(format!("{check} did not run: {}.", error.message));
                 }
-                // Without a connection, no later check would fare better.
                 Err(error) => return Err(error),
             }
         }

@@ -5,3 +5,4 @@ mod explain;
 pub(crate) mod generic_plan;
 mod health;
 mod plan_notes;
+mod slow;

@@ -1,5 +1,15 @@
-//! What a database holds: its tables, and how they join.
+//! What a database holds: its tables, how they join, and what is in their columns.
 
 mod catalog;
 mod joins;
+mod keys;
+mod known;
 mod map;
+mod notes;
+mod rank;
+mod rows;
+mod survey;
+mod values;
+mod words;
+
+pub(crate) use known::Memory;

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use pgwright_runtime::engine::Call;
+use pgwright_runtime::result::Table;
 use pgwright_runtime::sql::{Bind, Statement};
 use pgwright_runtime::{Error, Result, gate};
 use serde::Deserialize;
@@ -56,16 +57,27 @@ pub(super) struct Scanned {
 /// By schema and name, as the plan gives them.
 pub(super) type Tables<'p> = HashMap<(&'p str, &'p str), Scanned>;
 
+/// The schema and name of each table that a plan reads.
+fn names(plan: &Node) -> Vec<(&str, &str)> {
+    let names =
+        plan.scans().filter_map(|scan| Some((scan.schema.as_str(), scan.relation.as_deref()?)));
+    names.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The query whose rows [`tables`] reads.
+pub(super) fn query(plan: &Node) -> Statement {
+    let names = names(plan);
+    let schemas = Bind::array(names.iter().map(|(schema, _)| schema));
+    Statement::new(
+        include_str!("tables.sql"),
+        [schemas, Bind::array(names.iter().map(|(_, name)| name))],
+    )
+}
+
 /// The plan's tables, but for the catalogs and those that the schema policy hides: a view can
 /// lead a plan to either.
-pub(super) async fn tables<'p>(call: &Call, plan: &'p Node) -> Result<Tables<'p>> {
-    let name = |scan: &'p Node| Some((scan.schema.as_str(), scan.relation.as_deref()?));
-    let names: Vec<_> =
-        plan.scans().filter_map(name).collect::<BTreeSet<_>>().into_iter().collect();
-    let schemas = Bind::array(names.iter().map(|(schema, _)| schema));
-    let binds = [schemas, Bind::array(names.iter().map(|(_, name)| name))];
-    let found = call.fetch(Statement::new(include_str!("tables.sql"), binds)).await?;
-
+pub(super) fn tables<'p>(call: &Call, plan: &'p Node, found: &Table) -> Result<Tables<'p>> {
+    let names = names(plan);
     let policy = &call.database()?.settings.policy;
     let mut tables = Tables::new();
     for json in found.rows().filter_map(|row| row.text(0)) {

@@ -7,29 +7,26 @@ mod catalog;
 mod conditions;
 mod plan;
 mod planner;
+mod study;
 mod workload;
-
-use std::time::Instant;
 
 use pgwright_generated::advise_indexes;
 use pgwright_runtime::abridged;
 use pgwright_runtime::config::Permission;
 use pgwright_runtime::engine::Call;
-use pgwright_runtime::gate::{self, Gated};
+use pgwright_runtime::gate;
 use pgwright_runtime::result::{ColumnType, Output, Table};
 use pgwright_runtime::sql::Ident;
 use pgwright_runtime::{Code, Result};
 
 use self::candidates::Candidate;
-use self::planner::Planner;
+pub(super) use self::study::indexes_for;
+use self::study::{Study, likely, study};
 use crate::Hooks;
 use crate::diagnosis::explain::check_plannable;
 
-/// Reading a table of fewer rows whole is about as quick as using an index.
-const MIN_ROWS: f64 = 1_000.0;
 /// How many recorded statements are advised on.
 const MAX_STATEMENTS: usize = 10;
-const MAX_CANDIDATES: usize = 24;
 
 /// An index, and the costs of its statement before and after, if HypoPG gave them.
 struct Advice {
@@ -39,106 +36,110 @@ struct Advice {
     statement: Option<String>,
 }
 
-struct Advisor<'c> {
-    call: &'c Call,
+#[derive(Default)]
+struct Advisor {
     hypopg: Option<Ident>,
-    trigram: Option<Ident>,
     advice: Vec<Advice>,
     notices: Vec<String>,
+    /// How many statements read a table that could have an index.
+    examined: usize,
 }
 
 impl advise_indexes::Hook for Hooks {
     async fn call(&self, call: &Call, args: advise_indexes::Args) -> Result<Output> {
-        let sql = args.sql.as_deref().filter(|sql| !sql.trim().is_empty());
-        let gated =
-            sql.map(|sql| call.gate_unbound(gate::without_explain(sql), true, Permission::Read));
-        let gated = gated.transpose()?;
-        let database = call.database()?;
-        let hypopg = match database.require_extension("hypopg").await {
-            Ok(extension) => Some(extension.schema),
-            Err(error) if error.code == Code::ExtensionMissing => None,
-            Err(error) => return Err(error),
-        };
-        let trigram =
-            database.profile().await?.extension("pg_trgm").map(|found| found.schema.clone());
-        let mut advisor =
-            Advisor { call, hypopg, trigram, advice: Vec::new(), notices: Vec::new() };
-        let examined = match gated {
-            Some(gated) => {
-                check_plannable(&gated)?;
-                advisor.examine(gated, None).await.map(usize::from)?
-            }
-            None => advisor.examine_workload(&args).await?,
-        };
-        Ok(advisor.finish().with_fact("statements_examined", examined))
+        let mut advisor = Advisor::default();
+        match args.sql.as_deref().filter(|sql| !sql.trim().is_empty()) {
+            Some(sql) => advisor.examine_one(call, sql).await?,
+            None => advisor.examine_workload(call, &args).await?,
+        }
+        Ok(advisor.finish())
     }
 }
 
-impl Advisor<'_> {
-    async fn examine_workload(&mut self, args: &advise_indexes::Args) -> Result<usize> {
-        let database = self.call.database()?;
+impl Advisor {
+    async fn examine_one(&mut self, call: &Call, sql: &str) -> Result<()> {
+        let gated = call.gate_unbound(gate::without_explain(sql), true, Permission::Read)?;
+        check_plannable(&gated)?;
+        let studies;
+        (studies, self.hypopg) = study(call, vec![Ok(gated.clone())]).await?;
+        for outcome in studies {
+            if outcome.is_err() {
+                // Alone, the statement's mistake comes with its position and a hint.
+                call.fetch(gated.clone().into_statement().describe_only()).await?;
+            }
+            let study = outcome?;
+            let small = study.too_small.iter();
+            self.notices
+                .extend(small.map(|table| format!("{table} is too small for an index to help.")));
+            self.examine(&study, None).await?;
+        }
+        Ok(())
+    }
+
+    async fn examine_workload(&mut self, call: &Call, args: &advise_indexes::Args) -> Result<()> {
+        let database = call.database()?;
         (database.require_extension("pg_stat_statements").await)
             .map_err(|error| error.with_hint("Or pass `sql`."))?;
-        let rows = advise_indexes::run(self.call, args).await?;
+        let rows = advise_indexes::run(call, args).await?;
         self.notices.extend(rows.notices.into_iter().map(|row| row.notice));
-        let (profile, started) = (database.profile().await?, Instant::now());
-        let (mut examined, mut skipped) = (0, 0);
-        for row in rows.workload {
-            if examined == MAX_STATEMENTS || started.elapsed() > database.settings.statement_timeout
-            {
+        let profile = database.profile().await?;
+        let gated = rows
+            .workload
+            .iter()
+            .map(|row| workload::gated(&row.query, &profile, &database.settings.policy));
+        let (gated, texts): (Vec<_>, Vec<_>) = gated
+            .map(|outcome| {
+                outcome.map_or_else(
+                    |error| (Err(error), String::new()),
+                    |(gated, text)| (Ok(gated), text),
+                )
+            })
+            .unzip();
+        let studies;
+        (studies, self.hypopg) = study(call, gated).await?;
+
+        let mut skipped = 0;
+        for (((row, text), outcome), done) in rows.workload.iter().zip(texts).zip(studies).zip(0..)
+        {
+            if self.examined == MAX_STATEMENTS {
                 self.notices
                     .push("Cheaper statements were not examined; pass one as `sql`.".into());
                 break;
             }
-            let outcome = match workload::gated(&row.query, &profile, &database.settings.policy) {
-                Ok((gated, text)) => {
-                    let label = format!("{:.0} ms in all: {}", row.total_ms, abridged(&text, 200));
-                    self.examine(gated, Some(label)).await
-                }
-                Err(error) => Err(error),
+            call.progress(
+                done,
+                Some(rows.workload.len() as u64),
+                "Examining the recorded statements",
+            );
+            // The error is not shown, since it may name what the schema policy hides.
+            let Ok(study) = outcome else {
+                skipped += 1;
+                continue;
             };
-            match outcome {
-                Ok(reads_tables) => examined += usize::from(reads_tables),
-                Err(error) if error.code == Code::ConnectionUnavailable => return Err(error),
-                // The error is not shown, since it may name what the schema policy hides.
-                Err(_) => skipped += 1,
-            }
+            let label = format!("{:.0} ms in all: {}", row.total_ms, abridged(&text, 200));
+            self.examine(&study, Some(label)).await?;
         }
         if skipped > 0 {
             self.notices
                 .push(format!("This connection cannot plan {skipped} recorded statement(s)."));
         }
-        Ok(examined)
+        Ok(())
     }
 
-    /// Adds the advice for one statement. False if it reads no table that could have an index.
-    async fn examine(&mut self, gated: Gated, statement: Option<String>) -> Result<bool> {
-        let planner = Planner::new(self.call, gated).await?;
-        let plan = planner.plan().await?;
-        let tables = catalog::tables(self.call, &plan).await?;
-        let mut candidates = candidates::propose(&plan, &tables, self.trigram.as_ref());
-        candidates.retain(|candidate| {
-            let small = candidate.table.rows.is_some_and(|rows| rows < MIN_ROWS);
-            let notice = format!("{} is too small for an index to help.", candidate.table.name);
-            if small && statement.is_none() && !self.notices.contains(&notice) {
-                self.notices.push(notice);
-            }
-            !small
-        });
-        candidates.truncate(MAX_CANDIDATES);
-
-        let cost_before = plan.cost;
+    /// Adds the advice for one statement.
+    async fn examine(&mut self, study: &Study, statement: Option<String>) -> Result<()> {
+        self.examined += usize::from(study.reads_tables);
+        let cost_before = study.cost;
         let mut advise = |candidate: &Candidate, cost_after| {
             let (candidate, statement) = (candidate.clone(), statement.clone());
             if !self.advice.iter().any(|earlier| earlier.candidate.covers(&candidate)) {
                 self.advice.push(Advice { candidate, cost_before, cost_after, statement });
             }
         };
-        let (costable, mut uncosted): (Vec<_>, Vec<_>) = candidates
-            .iter()
+        let (costable, mut uncosted): (Vec<_>, Vec<_>) = (study.candidates.iter())
             .partition(|candidate| candidate.can_be_costed() && self.hypopg.is_some());
         if let Some(hypopg) = self.hypopg.as_ref().filter(|_| !costable.is_empty()) {
-            match planner.choose(hypopg, &costable, cost_before).await {
+            match study.planner.choose(hypopg, &costable, cost_before).await {
                 Ok((chosen, cost)) => chosen.iter().for_each(|index| advise(index, Some(cost))),
                 Err(error) if error.code == Code::PostgresError => {
                     self.notices.push(format!("HypoPG failed: {}.", error.message));
@@ -147,9 +148,8 @@ impl Advisor<'_> {
                 Err(error) => return Err(error),
             }
         }
-        uncosted.sort_by_key(|candidate| std::cmp::Reverse(candidate.width()));
-        uncosted.iter().filter(|candidate| candidate.likely).for_each(|index| advise(index, None));
-        Ok(!tables.is_empty())
+        likely(uncosted).into_iter().for_each(|index| advise(index, None));
+        Ok(())
     }
 
     fn finish(mut self) -> Output {
@@ -179,7 +179,13 @@ impl Advisor<'_> {
                 None => "Unverified: judged by the plan alone. With CREATE EXTENSION hypopg, each is costed.".to_owned(),
             });
         }
-        let markdown = table.is_empty().then(|| "No new index looks useful.".to_owned());
+        if self.examined == 0 {
+            self.notices.push("No statement on a table could be examined, so this says nothing about the indexes. Pass a slow SELECT as `sql`.".to_owned());
+        }
+        let verdict =
+            if self.examined == 0 { "Nothing was examined." } else { "No new index looks useful." };
+        let markdown = table.is_empty().then(|| verdict.to_owned());
         Output { notices: self.notices, markdown, ..table.into() }
+            .with_fact("statements_examined", self.examined)
     }
 }

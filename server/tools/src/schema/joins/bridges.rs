@@ -1,77 +1,115 @@
-//! Finds the fewest other nodes that connect some given ones: a Steiner tree, by the exact method of
-//! Dreyfus and Wagner. Joining the nearest table first would miss a hub that serves several.
+//! Finds the cheapest other nodes that connect some given ones: a directed Steiner tree, by the exact
+//! method of Dreyfus and Wagner. Joining the nearest table first would miss one that serves several.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap, HashMap};
+use std::collections::{BTreeSet, BinaryHeap};
 
 /// The work triples with each group of given nodes. Those that are adjacent count as one group.
 pub(super) const MAX_GROUPS: usize = 9;
-pub(super) const MAX_JOINS: u32 = 60;
-/// Small enough that the sum of two cannot overflow.
-const UNREACHED: u32 = u32::MAX / 2;
+/// Small enough that the sum of three cannot overflow.
+const UNREACHED: u32 = u32::MAX / 4;
 
 pub(super) type Nodes = BTreeSet<usize>;
 
+/// A step that a tree can take, away from its root.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Arrow {
+    pub from: usize,
+    pub to: usize,
+    /// More than zero.
+    pub cost: u32,
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Search {
-    /// Smallest connected sets, each with all the given nodes.
-    Found(Vec<Nodes>),
+    /// A connected set with all the given nodes, and the cost of its tree.
+    Found(Nodes, u32),
     /// A given node that no path connects to the first.
     Apart(usize),
     TooLarge,
 }
 
-struct Costs {
-    neighbours: Vec<Vec<usize>>,
-    /// For each set of groups, as a bit mask, and each node: the fewest edges that connect them.
-    edges: Vec<Vec<u32>>,
-    known: HashMap<(usize, usize), Vec<Nodes>>,
-    most: usize,
+/// A graph in which each group of adjacent given nodes is contracted into its lowest.
+pub(super) struct Bridges {
+    given: usize,
+    groups: Vec<usize>,
+    /// For each node, where its arrows come from and what they cost.
+    incoming: Vec<Vec<(usize, u32)>>,
 }
 
-/// Up to `most` smallest sets that connect the nodes `0..given`.
-pub(super) fn search(pairs: &[(usize, usize)], given: usize, most: usize) -> Search {
-    let count = pairs.iter().map(|(a, b)| a.max(b) + 1).max().unwrap_or(0).max(given).max(1);
-    // Each group of adjacent given nodes is contracted into its lowest.
-    let mut leaders: Vec<_> = (0..given).collect();
-    for (a, b) in pairs.iter().filter(|(a, b)| *a.max(b) < given) {
-        let (kept, merged) = (leaders[*a].min(leaders[*b]), leaders[*a].max(leaders[*b]));
-        leaders.iter_mut().filter(|leader| **leader == merged).for_each(|leader| *leader = kept);
-    }
-    let leader = |node: usize| leaders.get(node).copied().unwrap_or(node);
-    let mut neighbours = vec![Vec::new(); count];
-    for (a, b) in pairs.iter().map(|(a, b)| (leader(*a), leader(*b))).filter(|(a, b)| a != b) {
-        neighbours[a].push(b);
-        neighbours[b].push(a);
-    }
-    let groups: Vec<_> = (1..given).filter(|node| leader(*node) == *node).collect();
+/// For one set of groups and each node: the cost of the cheapest tree from there, and its first step.
+type Costs = Vec<(u32, Option<usize>)>;
 
-    let mut costs = Costs { neighbours, edges: vec![vec![0; count]], known: HashMap::new(), most };
-    let from_first = costs.spread(alone(0, count));
-    if let Some(node) = groups.iter().find(|node| from_first[**node] == UNREACHED) {
-        return Search::Apart(*node);
+impl Bridges {
+    /// The given nodes are `0..given`. Each arrow must have one in the opposite direction.
+    pub fn new(arrows: &[Arrow], given: usize, adjacent: &[(usize, usize)]) -> Self {
+        let count = arrows.iter().map(|arrow| arrow.to + 1).max().unwrap_or(0).max(given);
+        let mut leaders: Vec<_> = (0..given).collect();
+        for (a, b) in adjacent {
+            let (kept, merged) = (leaders[*a].min(leaders[*b]), leaders[*a].max(leaders[*b]));
+            leaders
+                .iter_mut()
+                .filter(|leader| **leader == merged)
+                .for_each(|leader| *leader = kept);
+        }
+        let leader = |node: usize| leaders.get(node).copied().unwrap_or(node);
+        let mut incoming = vec![Vec::new(); count];
+        for arrow in arrows {
+            incoming[leader(arrow.to)].push((leader(arrow.from), arrow.cost));
+        }
+        Self { given, groups: (0..given).filter(|node| leader(*node) == *node).collect(), incoming }
     }
-    if groups.len() >= MAX_GROUPS {
-        return Search::TooLarge;
+
+    pub fn groups(&self) -> usize {
+        self.groups.len()
     }
-    let all = (1_usize << groups.len()) - 1;
-    for mask in 1..=all {
-        let seeds = match mask.is_power_of_two() {
-            true => alone(groups[mask.trailing_zeros() as usize], count),
-            false => costs.branched(mask),
+
+    /// The cheapest tree, from any root, that passes through none of `avoided`.
+    pub fn search(&self, avoided: &Nodes) -> Search {
+        let alone = |node: usize| {
+            let seed = |other| (if other == node { 0 } else { UNREACHED }, None);
+            self.spread((0..self.incoming.len()).map(seed).collect(), avoided)
         };
-        let spread = costs.spread(seeds);
-        costs.edges.push(spread);
+        let to_first = alone(0);
+        if let Some(node) = self.groups.iter().find(|node| to_first[**node].0 == UNREACHED) {
+            return Search::Apart(*node);
+        }
+        if self.groups.len() > MAX_GROUPS {
+            return Search::TooLarge;
+        }
+        // By the set of groups, as a bit mask.
+        let mut costs = vec![Vec::new(), to_first];
+        let all = (1_usize << self.groups.len()) - 1;
+        for mask in 2..=all {
+            costs.push(match mask.is_power_of_two() {
+                true => alone(self.groups[mask.trailing_zeros() as usize]),
+                false => self.spread(branched(&costs, mask), avoided),
+            });
+        }
+        let root = (0..self.incoming.len()).min_by_key(|node| costs[all][*node].0).unwrap_or(0);
+        let mut nodes = (0..self.given).collect();
+        collect(&costs, all, root, &mut nodes);
+        Search::Found(nodes, costs[all][root].0)
     }
-    if costs.edges[all][0] > MAX_JOINS {
-        return Search::TooLarge;
-    }
-    let sets = costs.sets(all, 0).into_iter();
-    Search::Found(sets.map(|set| set.into_iter().chain(0..given).collect()).collect())
-}
 
-fn alone(node: usize, count: usize) -> Vec<u32> {
-    (0..count).map(|other| if other == node { 0 } else { UNREACHED }).collect()
+    /// Lowers each cost to what a step to another node offers.
+    fn spread(&self, mut costs: Costs, avoided: &Nodes) -> Costs {
+        let reached =
+            costs.iter().map(|(cost, _)| *cost).zip(0..).filter(|(cost, _)| *cost < UNREACHED);
+        let mut queue: BinaryHeap<Reverse<(u32, usize)>> = reached.map(Reverse).collect();
+        while let Some(Reverse((cost, node))) = queue.pop() {
+            if cost > costs[node].0 {
+                continue;
+            }
+            for (from, step) in self.incoming[node].iter().copied() {
+                if cost + step < costs[from].0 && !avoided.contains(&from) {
+                    costs[from] = (cost + step, Some(node));
+                    queue.push(Reverse((cost + step, from)));
+                }
+            }
+        }
+        costs
+    }
 }
 
 /// Each way to part a mask in two, once.
@@ -82,62 +120,29 @@ fn partings(mask: usize) -> impl Iterator<Item = (usize, usize)> {
         .filter(|(a, b)| a < b)
 }
 
-impl Costs {
-    /// The cost at each node of a tree that branches there.
-    fn branched(&self, mask: usize) -> Vec<u32> {
-        let mut least = vec![UNREACHED; self.neighbours.len()];
-        for (a, b) in partings(mask) {
-            for ((least, a), b) in least.iter_mut().zip(&self.edges[a]).zip(&self.edges[b]) {
-                *least = (*least).min(a + b);
-            }
+/// The cost at each node of a tree that branches there.
+fn branched(costs: &[Costs], mask: usize) -> Costs {
+    let mut least = vec![(UNREACHED, None); costs[1].len()];
+    for (a, b) in partings(mask) {
+        for ((least, a), b) in least.iter_mut().zip(&costs[a]).zip(&costs[b]) {
+            least.0 = least.0.min(a.0 + b.0);
         }
-        least
     }
+    least
+}
 
-    /// Lowers each cost to what a path from another node offers.
-    fn spread(&self, mut costs: Vec<u32>) -> Vec<u32> {
-        let reached = costs.iter().copied().zip(0..).filter(|(cost, _)| *cost < UNREACHED);
-        let mut queue: BinaryHeap<Reverse<(u32, usize)>> = reached.map(Reverse).collect();
-        while let Some(Reverse((cost, node))) = queue.pop() {
-            for next in &self.neighbours[node] {
-                if cost + 1 < costs[*next] {
-                    costs[*next] = cost + 1;
-                    queue.push(Reverse((cost + 1, *next)));
-                }
-            }
-        }
-        costs
+/// Adds the nodes of the cheapest tree from `node` to the groups of `mask`.
+fn collect(costs: &[Costs], mask: usize, mut node: usize, nodes: &mut Nodes) {
+    nodes.insert(node);
+    while let Some(next) = costs[mask][node].1 {
+        node = next;
+        nodes.insert(node);
     }
-
-    /// The nodes of the cheapest trees that connect `node` to the groups of `mask`.
-    fn sets(&mut self, mask: usize, node: usize) -> Vec<Nodes> {
-        let cost = self.edges[mask][node];
-        if cost == 0 {
-            return vec![Nodes::from([node])];
-        }
-        if let Some(known) = self.known.get(&(mask, node)) {
-            return known.clone();
-        }
-        let nearer =
-            self.neighbours[node].iter().filter(|next| self.edges[mask][**next] + 1 == cost);
-        let by_path = nearer.map(|next| ((mask, *next), (0, node)));
-        let even =
-            partings(mask).filter(|(a, b)| self.edges[*a][node] + self.edges[*b][node] == cost);
-        let ways: Vec<_> = by_path.chain(even.map(|(a, b)| ((a, node), (b, node)))).collect();
-
-        let mut found = BTreeSet::new();
-        for (one, other) in ways {
-            let (ones, others) = (self.sets(one.0, one.1), self.sets(other.0, other.1));
-            found.extend(
-                ones.iter().flat_map(|a| others.iter().map(move |b| a | b)).take(self.most),
-            );
-            if found.len() >= self.most {
-                break;
-            }
-        }
-        let found: Vec<_> = found.into_iter().take(self.most).collect();
-        self.known.insert((mask, node), found.clone());
-        found
+    let is_cheapest =
+        |(a, b): &(usize, usize)| costs[*a][node].0 + costs[*b][node].0 == costs[mask][node].0;
+    if let Some((a, b)) = partings(mask).find(is_cheapest) {
+        collect(costs, a, node, nodes);
+        collect(costs, b, node, nodes);
     }
 }
 
@@ -145,39 +150,43 @@ impl Costs {
 mod tests {
     use super::*;
 
-    fn is_connected(pairs: &[(usize, usize)], nodes: &Nodes) -> bool {
-        let mut reached = Nodes::from([0]);
-        for _ in nodes {
-            for (a, b) in pairs.iter().filter(|(a, b)| nodes.contains(a) && nodes.contains(b)) {
-                if reached.contains(a) || reached.contains(b) {
-                    reached.extend([a, b]);
-                }
+    /// The cheapest set of arrows that is a tree with the given nodes, and has only those of `within`.
+    fn by_trying_all(arrows: &[Arrow], given: usize, within: &Nodes) -> Option<u32> {
+        let trees = (0..1_u32 << arrows.len()).filter_map(|bits| {
+            let chosen =
+                || arrows.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1).map(|(_, a)| a);
+            let heads: Nodes = chosen().map(|arrow| arrow.to).collect();
+            let mut reached =
+                Nodes::from([chosen().find(|arrow| !heads.contains(&arrow.from))?.from]);
+            for _ in chosen() {
+                let next: Vec<_> = chosen().filter(|arrow| reached.contains(&arrow.from)).collect();
+                reached.extend(next.iter().map(|arrow| arrow.to));
             }
-        }
-        reached == *nodes
+            let is_tree =
+                (0..given).all(|node| reached.contains(&node)) && reached.is_subset(within);
+            is_tree.then(|| chosen().map(|arrow| arrow.cost).sum())
+        });
+        trees.min()
     }
 
     #[test]
-    fn finds_exactly_the_sets_that_trying_every_set_finds() {
+    fn finds_the_cost_that_trying_every_tree_finds() {
         let mut random = fastrand::Rng::with_seed(5);
-        for _ in 0..300 {
-            let (count, given) = (10, random.usize(2..6));
-            let pair = |_| (random.usize(..count), random.usize(..count));
-            let pairs: Vec<_> = (0..14).map(pair).collect();
-            let subset = |bits: usize| {
-                (0..count).filter(|node| *node < given || bits >> (node - given) & 1 == 1).collect()
-            };
-            let mut expected: Vec<Nodes> = (0..1 << (count - given)).map(subset).collect();
-            expected.retain(|nodes| is_connected(&pairs, nodes));
-            let least = expected.iter().map(Nodes::len).min();
-            expected.retain(|nodes| Some(nodes.len()) == least);
-            expected.sort();
-            match search(&pairs, given, usize::MAX) {
-                Search::Found(mut found) => {
-                    found.sort();
-                    assert_eq!(found, expected, "{pairs:?}, {given} given");
+        for _ in 0..100 {
+            let (count, given) = (6, random.usize(2..4));
+            let mut arrows = Vec::new();
+            for _ in 0..5 {
+                let (from, to) = (random.usize(..count), random.usize(..count));
+                arrows.push(Arrow { from, to, cost: random.u32(1..9) });
+                arrows.push(Arrow { from: to, to: from, cost: random.u32(1..9) });
+            }
+            let expected = by_trying_all(&arrows, given, &(0..count).collect());
+            match Bridges::new(&arrows, given, &[]).search(&Nodes::new()) {
+                Search::Found(nodes, cost) => {
+                    assert_eq!(Some(cost), expected, "{arrows:?}, {given} given");
+                    assert_eq!(by_trying_all(&arrows, given, &nodes), expected);
                 }
-                other => assert!(expected.is_empty(), "{other:?} for {pairs:?}, {given} given"),
+                other => assert_eq!(expected, None, "{other:?} for {arrows:?}, {given} given"),
             }
         }
     }

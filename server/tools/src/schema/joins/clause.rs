@@ -1,9 +1,11 @@
-//! Writes a tree of joins as SQL, and says what it does to the number of rows.
+//! Writes a tree of joins as SQL, and says what it means and what it does to the number of rows.
 
 use std::collections::HashMap;
 
-use super::graph::Graph;
+use super::graph::{BARREN, Edge, Graph, SHARED_PARENT};
 use super::trees::Step;
+use crate::schema::rows::quoted;
+use crate::schema::survey::Origin;
 
 /// One way to join the tables.
 pub(super) struct Clause {
@@ -11,43 +13,63 @@ pub(super) struct Clause {
     pub joins: usize,
     /// How many of the joins multiply rows.
     pub multiplying: usize,
+    /// The less it costs, the likelier it is what was meant.
+    pub cost: u32,
+    /// Whether it meets at a shared parent, or has a key that no row uses.
+    pub misleads: bool,
     pub notes: Vec<String>,
 }
 
 impl Clause {
     pub fn new(graph: &Graph<'_>, steps: &[Step<'_>]) -> Self {
         let labels = labels(graph, steps);
-        let source = |node: usize| {
-            let table = graph.table(node);
-            match &labels[&node] {
-                label if *label == table.bare_name => table.name.clone(),
-                label => format!("{} AS {label}", table.name),
-            }
+        let source = |node: usize| match (graph.node(node), &labels[&node]) {
+            (node, label) if label == node.label => node.name.to_owned(),
+            (node, label) => format!("{} AS {label}", node.name),
         };
         let (mut sql, mut notes) = (format!("FROM {}", source(0)), Vec::new());
         for step in steps {
             let (from, to) = (&labels[&step.from], &labels[&step.to]);
-            sql += &format!("\nJOIN {} ON {}", source(step.to), condition(step, from, to));
+            sql += &format!("\nJOIN {} ON {}", source(step.to), condition(graph, step, from, to));
             if step.multiplies() {
                 notes.push(format!(
                     "{to} multiplies rows: one {from} row can have many (one-to-many)."
                 ));
-            } else if step.to == step.edge.child || step.edge.link.optional {
+            } else if step.to == step.edge.child
+                || step.edge.key.link.is_optional(graph.keys.survey)
+            {
                 notes
                     .push(format!("{from} rows with no {to} are dropped; a left join keeps them."));
             }
+            notes.extend(inference(graph, step, &labels[&step.edge.child]));
         }
-        if let Some((a, b)) = crossed(steps) {
-            let (a, b) = (&labels[&a], &labels[&b]);
-            notes.push(format!(
-                "{a} and {b} repeat each other's rows: aggregate each before joining."
-            ));
-        }
+        notes.extend(repetition(graph, steps, &labels));
         let multiplying = steps.iter().filter(|step| step.multiplies()).count();
-        if multiplying == 0 {
+        if multiplying == 0 && steps.iter().all(|step| is_single(graph, step)) {
             notes.insert(0, format!("Each {} row gives at most one row.", labels[&0]));
         }
-        Self { sql, joins: steps.len(), multiplying, notes }
+
+        let meetings = meetings(graph, steps);
+        let mut warnings: Vec<_> = (meetings.iter().map(|nodes| nodes.map(|node| &labels[&node])))
+            .map(|[parent, a, b]| {
+                format!(
+                    "{a} and {b} meet only at their shared parent {parent}: each {a} row is paired with \
+                     every {b} row of the same {parent}, so sums and counts are inflated."
+                )
+            })
+            .collect();
+        let barren = steps.iter().filter_map(|step| graph.keys.barren(step.edge.key));
+        for reason in barren.filter(|_| graph.keys.survey.has_rows) {
+            let warning = format!("{reason}, so this path gives no rows.");
+            warnings.extend((!warnings.contains(&warning)).then_some(warning));
+        }
+        let shared = SHARED_PARENT * u32::try_from(meetings.len()).unwrap_or_default();
+        let cost =
+            shared + steps.iter().map(|step| step.edge.cost + graph.toll(step.to)).sum::<u32>();
+        let misleads = shared > 0
+            || graph.keys.survey.has_rows && steps.iter().any(|step| step.edge.cost >= BARREN);
+        warnings.append(&mut notes);
+        Self { sql, joins: steps.len(), multiplying, cost, misleads, notes: warnings }
     }
 }
 
@@ -55,31 +77,104 @@ impl Clause {
 fn labels(graph: &Graph<'_>, steps: &[Step<'_>]) -> HashMap<usize, String> {
     let mut nodes: Vec<_> = steps.iter().map(|step| step.to).chain([0]).collect();
     nodes.sort_unstable();
-    let names: Vec<_> = nodes.iter().map(|node| &graph.table(*node).bare_name).collect();
-    let mut labels = HashMap::new();
+    let names: Vec<_> = nodes.iter().map(|node| graph.node(*node).label).collect();
+    let mut labels = HashMap::<_, String>::new();
     for (node, name) in nodes.iter().zip(&names) {
-        let is_taken = |label: &String| labels.values().any(|other| other == label);
+        let is_taken = |label: &str| labels.values().any(|other| other == label);
         let stem = if name.starts_with('"') || name.len() > 50 { "t" } else { name };
         let mut numbered = (2..).map(|number| format!("{stem}_{number}"));
         let alias = is_taken(name)
-            .then(|| numbered.find(|alias| !is_taken(alias) && !names.contains(&alias)))
+            .then(|| numbered.find(|alias| !is_taken(alias) && !names.contains(&alias.as_str())))
             .flatten();
-        labels.insert(*node, alias.unwrap_or_else(|| (*name).clone()));
+        labels.insert(*node, alias.unwrap_or_else(|| (*name).to_owned()));
     }
     labels
 }
 
-fn condition(step: &Step<'_>, from: &str, to: &str) -> String {
-    let link = step.edge.link;
-    let (new, old) = match step.to == step.edge.child {
-        true => (&link.columns, &link.parent_columns),
-        false => (&link.parent_columns, &link.columns),
+fn condition(graph: &Graph<'_>, step: &Step<'_>, from: &str, to: &str) -> String {
+    let link = &step.edge.key.link;
+    let (new, old, child) = match step.to == step.edge.child {
+        true => (&link.columns, &link.parent_columns, to),
+        false => (&link.parent_columns, &link.columns, from),
     };
     let pairs = new.iter().zip(old).enumerate().map(|(at, (new_column, old_column))| {
-        let operator = if link.temporal && at + 1 == new.len() { "&&" } else { "=" };
+        let operator = if link.is_temporal() && at + 1 == new.len() { "&&" } else { "=" };
         format!("{to}.{new_column} {operator} {from}.{old_column}")
     });
-    pairs.collect::<Vec<_>>().join(" AND ")
+    let mut parts: Vec<_> = pairs.collect();
+    if let Origin::Polymorphic { column, value } = &link.origin {
+        parts.push(format!("{child}.{column} = {}", quoted(value)));
+    }
+    let tenant = graph.keys.tenant_of(step.edge.key).map(|column| &column.name);
+    parts.extend(tenant.map(|name| format!("{to}.{name} = {from}.{name}")));
+    parts.join(" AND ")
+}
+
+/// Whether a child's row is sure to meet at most one parent.
+fn is_single(graph: &Graph<'_>, step: &Step<'_>) -> bool {
+    let link = &step.edge.key.link;
+    !link.is_inferred() || graph.keys.survey[link.parent].is_unique_by(&link.parent_columns)
+}
+
+/// Marks a key that is not declared, and says how far rows bear it out.
+fn inference(graph: &Graph<'_>, step: &Step<'_>, child: &str) -> Option<String> {
+    let key = step.edge.key;
+    let column = key.link.columns.last().filter(|_| key.link.is_inferred())?;
+    let sample = key.sample.filter(|sample| sample.keys > 0);
+    let proof = sample.map_or("not checked against rows".to_owned(), |sample| {
+        format!("{} of {} sampled values match", sample.found, sample.keys)
+    });
+    let parent = &graph.keys.survey[key.link.parent].about.name;
+    let repeats = match sample {
+        Some(sample) if sample.repeated > 0 => format!(" Some match several rows of {parent}."),
+        None if !is_single(graph, step) => format!(" It may match several rows of {parent}."),
+        _ => String::new(),
+    };
+    Some(format!("The key {child}.{column} is inferred ({proof}).{repeats}"))
+}
+
+/// Each parent at which two of its children meet for no better reason, with those two.
+fn meetings(graph: &Graph<'_>, steps: &[Step<'_>]) -> Vec<[usize; 3]> {
+    let fans: Vec<_> = steps.iter().map(|step| step.edge).filter(|edge| edge.fans_out).collect();
+    // Tables that are one to one count as one parent.
+    let singles = || steps.iter().map(|step| step.edge).filter(|edge| !edge.fans_out);
+    let top = |node: usize| {
+        let above =
+            |node: &usize| singles().find(|edge| edge.child == *node).map(|edge| edge.parent);
+        std::iter::successors(Some(node), above).last().unwrap_or(node)
+    };
+    let meeting = |(at, edge): (usize, &Edge<'_>)| {
+        let earlier = fans[..at].iter().find(|earlier| top(earlier.parent) == top(edge.parent))?;
+        let parent = top(edge.parent);
+        graph.is_mere_parent(parent).then_some([parent, earlier.child, edge.child])
+    };
+    fans.iter().enumerate().filter_map(meeting).collect()
+}
+
+/// Warns of the rows that the joins repeat, and that a sum would therefore count twice.
+fn repetition(
+    graph: &Graph<'_>,
+    steps: &[Step<'_>],
+    labels: &HashMap<usize, String>,
+) -> Option<String> {
+    if let Some((a, b)) = crossed(steps) {
+        let (a, b) = (&labels[&a], &labels[&b]);
+        return Some(format!(
+            "{a} and {b} repeat each other's rows: aggregate each before joining."
+        ));
+    }
+    let is_bridged = |step: &&Step<'_>| {
+        step.to < graph.asked().len()
+            && step.from >= graph.asked().len()
+            && step.to == step.edge.parent
+            && step.edge.fans_out
+            && steps.iter().any(Step::multiplies)
+    };
+    let step = steps.iter().find(is_bridged)?;
+    let (from, to) = (&labels[&step.from], &labels[&step.to]);
+    Some(format!(
+        "A row of {to} appears once for each of its {from}: before a sum over {to}, make its rows distinct."
+    ))
 }
 
 /// Two tables that multiply rows on separate branches, so that a sum over either is inflated.

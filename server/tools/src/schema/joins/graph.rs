@@ -1,61 +1,156 @@
-//! Tables and their foreign keys as a graph.
+//! Tables and their keys as a graph, with what it costs in meaning to follow each key.
 //!
 //! Invariant: the first nodes are the caller's tables, in the caller's order. A table that is named
 //! twice is two nodes.
 
 use std::collections::HashMap;
 
-use pgwright_generated::join_path::{LinksRow, Rows, TablesRow};
+use super::bridges::Arrow;
+use crate::schema::keys::{Key, Keys};
+use crate::schema::survey::{Mapped, Origin, TableId};
+use crate::schema::words::{split, stem};
 
-pub(super) struct Graph<'r> {
-    nodes: Vec<&'r TablesRow>,
+/// The cost of a plain join. Lesser doubts add less than this.
+pub(super) const JOIN: u32 = 20;
+/// Added where two tables meet only at a parent: more than any detour that would avoid it.
+pub(super) const SHARED_PARENT: u32 = 10 * JOIN;
+/// Added for a key that no row uses.
+pub(super) const BARREN: u32 = 30 * JOIN;
+
+pub(super) struct Graph<'k> {
+    pub keys: &'k Keys<'k>,
+    nodes: Vec<Node<'k>>,
     asked: usize,
-    pub edges: Vec<Edge<'r>>,
+    pub edges: Vec<Edge<'k>>,
 }
 
-/// A foreign key between two nodes.
+/// A table under the name by which it is joined, which may be that of one of its partitions.
 #[derive(Clone, Copy)]
-pub(super) struct Edge<'r> {
+pub(super) struct Node<'k> {
+    pub table: &'k Mapped,
+    pub name: &'k str,
+    /// The name without its schema.
+    pub label: &'k str,
+}
+
+/// A key between two nodes.
+#[derive(Clone, Copy)]
+pub(super) struct Edge<'k> {
     pub child: usize,
     pub parent: usize,
-    pub link: &'r LinksRow,
+    pub key: &'k Key,
+    /// Whether a parent can have many children.
+    pub fans_out: bool,
+    pub cost: u32,
 }
 
-impl<'r> Graph<'r> {
-    /// A table that the role may not read is of no use on the way, so it is left out.
-    pub fn new(rows: &'r Rows) -> Self {
-        let places = |table: &'r TablesRow| table.places.iter().map(move |place| (place, table));
-        let mut asked: Vec<_> = rows.tables.iter().flat_map(places).collect();
-        asked.sort_by_key(|(place, _)| *place);
-        let others = rows.tables.iter().filter(|table| table.readable && table.places.is_empty());
-        let nodes: Vec<_> = asked.iter().map(|(_, table)| *table).chain(others).collect();
+impl<'k> Node<'k> {
+    pub fn of(table: &'k Mapped) -> Self {
+        Self { table, name: &table.about.name, label: table.written_name() }
+    }
+}
 
-        let mut by_oid = HashMap::<_, Vec<_>>::new();
-        for (node, table) in nodes.iter().enumerate() {
-            by_oid.entry(table.oid).or_default().push(node);
+impl<'k> Graph<'k> {
+    /// A view, or a table that the role may not read, is of no use on the way.
+    pub fn new(
+        keys: &'k Keys<'k>,
+        asked: &[Node<'k>],
+        others: impl Iterator<Item = &'k Mapped>,
+    ) -> Self {
+        let is_asked = |table: &Mapped| asked.iter().any(|node| node.table.id == table.id);
+        let others = others.filter(|table| {
+            table.about.readable && !table.about.kind.ends_with("view") && !is_asked(table)
+        });
+        let nodes: Vec<_> = asked.iter().copied().chain(others.map(Node::of)).collect();
+        let mut by_table = HashMap::<_, Vec<_>>::new();
+        for (place, node) in nodes.iter().enumerate() {
+            by_table.entry(node.table.id).or_default().push(place);
         }
-        let copies = |oid| by_oid.get(&oid).into_iter().flatten().copied();
+        let copies = |table: TableId| by_table.get(&table).into_iter().flatten().copied();
         let mut edges = Vec::new();
-        for link in &rows.links {
-            for child in copies(link.child) {
-                let parents = copies(link.parent).filter(|parent| *parent != child);
-                edges.extend(parents.map(|parent| Edge { child, parent, link }));
+        for key in keys.all().iter().filter(|key| by_table.contains_key(&key.link.child)) {
+            let fans_out = !key.link.is_one_to_one(keys.survey);
+            let cost = cost(keys, key);
+            for child in copies(key.link.child) {
+                let parents = copies(key.link.parent).filter(|parent| *parent != child);
+                edges.extend(parents.map(|parent| Edge { child, parent, key, fans_out, cost }));
             }
         }
-        Self { nodes, asked: asked.len(), edges }
+        Self { keys, nodes, asked: asked.len(), edges }
     }
 
     /// The caller's tables.
-    pub fn asked(&self) -> &[&'r TablesRow] {
+    pub fn asked(&self) -> &[Node<'k>] {
         &self.nodes[..self.asked]
     }
 
-    pub fn table(&self, node: usize) -> &'r TablesRow {
+    pub fn node(&self, node: usize) -> Node<'k> {
         self.nodes[node]
     }
 
-    /// The two ends of each edge.
-    pub fn pairs(&self) -> Vec<(usize, usize)> {
-        self.edges.iter().map(|edge| (edge.child, edge.parent)).collect()
+    /// Whether rows that meet at this node as their parent need have nothing to do with each other.
+    /// A caller who names an ordinary parent means just those rows.
+    pub fn is_mere_parent(&self, node: usize) -> bool {
+        node >= self.asked || self.is_hub(node)
     }
+
+    pub fn is_hub(&self, node: usize) -> bool {
+        self.keys.is_hub(self.nodes[node].table.id)
+    }
+
+    /// What it costs to pass through a node. A table that exists to join two others costs least.
+    pub fn toll(&self, node: usize) -> u32 {
+        if node < self.asked {
+            return 0;
+        }
+        let table = self.nodes[node].table;
+        let parents: Vec<_> = self.keys.references(table.id).map(|key| key.link.parent).collect();
+        let own: Vec<_> = split(&table.about.bare_name).iter().map(|word| stem(word)).collect();
+        let is_named = |parent: &&TableId| {
+            split(&self.keys.survey[**parent].about.bare_name)
+                .last()
+                .is_some_and(|word| own.contains(&stem(word)))
+        };
+        let strangers = parents.len() - parents.iter().filter(is_named).count();
+        let hub = if self.is_hub(node) { SHARED_PARENT } else { 0 };
+        hub + u32::try_from(strangers.min(8)).unwrap_or_default()
+    }
+
+    /// Each edge in both directions. To go from a parent to its many children is what makes two
+    /// tables meet at that parent.
+    pub fn arrows(&self) -> Vec<Arrow> {
+        let tolls: Vec<_> = (0..self.nodes.len()).map(|node| self.toll(node)).collect();
+        let both = |edge: &Edge<'_>| {
+            let meets = edge.fans_out && self.is_mere_parent(edge.parent);
+            let cost = edge.cost + (tolls[edge.child] + tolls[edge.parent]) / 2;
+            let down = cost + if meets { SHARED_PARENT } else { 0 };
+            [
+                Arrow { from: edge.child, to: edge.parent, cost },
+                Arrow { from: edge.parent, to: edge.child, cost: down },
+            ]
+        };
+        self.edges.iter().flat_map(both).collect()
+    }
+
+    /// The pairs of the caller's tables that a sound key joins directly.
+    pub fn adjacent(&self) -> Vec<(usize, usize)> {
+        let is_direct = |edge: &&Edge<'_>| {
+            edge.child.max(edge.parent) < self.asked
+                && edge.cost < BARREN
+                && !self.is_hub(edge.parent)
+        };
+        self.edges.iter().filter(is_direct).map(|edge| (edge.child, edge.parent)).collect()
+    }
+}
+
+fn cost(keys: &Keys<'_>, key: &Key) -> u32 {
+    let (link, child) = (&key.link, &keys.survey[key.link.child]);
+    let is_nullable =
+        link.columns.iter().any(|name| child.column(name).is_some_and(|it| it.nullable));
+    let doubt = match link.origin {
+        Origin::Declared { .. } => 0,
+        Origin::Inferred { plain: true } | Origin::Polymorphic { .. } => 1,
+        Origin::Inferred { plain: false } => 5,
+    };
+    JOIN + doubt + if is_nullable { 4 } else { 0 } + keys.barren(key).map_or(0, |_| BARREN)
 }

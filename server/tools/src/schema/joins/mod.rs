@@ -1,73 +1,100 @@
-//! `join_path`: the shortest foreign-key joins between tables.
+//! `join_path`: the joins between tables, the likeliest in meaning first.
 
 mod bridges;
 mod clause;
 mod graph;
+mod paths;
 mod trees;
+
+use std::sync::Arc;
 
 use pgwright_generated::join_path;
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::{ColumnType, Output, Table};
+use pgwright_runtime::sql::{Bind, Statement};
 use pgwright_runtime::{Error, Result, render};
 
-use self::bridges::Search;
 use self::clause::Clause;
-use self::graph::Graph;
+use self::graph::{Graph, Node};
+use self::paths::Paths;
+pub(super) use self::paths::between;
+use super::keys;
+use super::survey::{Mapped, Survey};
 use crate::Hooks;
 use crate::markdown::block;
 
-/// How many equally short paths are shown.
-const MAX_SHOWN: usize = 5;
-/// How many are compared in order to choose those.
-const MAX_COMPARED: usize = 40;
+const PARTITION: &str =
+    "SELECT pg_catalog.pg_partition_root(oid)::oid, oid::pg_catalog.regclass::text,
+    pg_catalog.quote_ident(relname) FROM pg_catalog.pg_class WHERE oid = $1";
 
 impl join_path::Hook for Hooks {
     async fn call(&self, call: &Call, args: join_path::Args) -> Result<Output> {
-        let rows = join_path::run(call, &args).await?;
-        let graph = Graph::new(&rows);
-        let mut notices: Vec<_> = (graph.asked().iter().filter(|table| !table.readable))
-            .map(|table| format!("This role may not read {}.", table.name))
-            .collect();
-        let sets = match bridges::search(&graph.pairs(), graph.asked().len(), MAX_COMPARED) {
-            Search::Found(sets) => sets,
-            Search::Apart(node) => return Ok(unconnected(&graph, node, &rows, notices)),
-            Search::TooLarge => {
-                return Err(Error::invalid(format!(
-                    "the tables lie in more than {} separate places, or more than {} joins apart",
-                    bridges::MAX_GROUPS,
-                    bridges::MAX_JOINS
-                ))
-                .with_hint("Ask for fewer or nearer tables at a time."));
+        let (known, moment) = self.schemas.current(call).await?;
+        let mut named = Vec::new();
+        for name in &args.tables {
+            named.push(find(call, &known.survey, name).await?);
+        }
+        let asked = named.iter().map(|(table, name, label)| Node { table, name, label });
+        let asked: Vec<_> = asked.collect();
+
+        let keys = known.keys();
+        let doubted = match paths::find(&Graph::new(&keys, &asked, known.survey.all().iter()))? {
+            Paths::Found(trees) => {
+                trees.iter().flatten().map(|step| Arc::clone(&step.edge.key.link)).collect()
             }
+            Paths::Apart(_) => Vec::new(),
         };
-        let found = sets.iter().flat_map(|set| trees::spanning(&graph, set, MAX_SHOWN + 1));
-        let mut clauses: Vec<_> = found.map(|steps| Clause::new(&graph, &steps)).collect();
-        if clauses.is_empty() {
-            return Ok(unconnected(&graph, graph.asked().len() - 1, &rows, notices));
-        }
-        clauses.sort_by_key(|clause| clause.multiplying);
-        if clauses.len() > MAX_SHOWN {
-            clauses.truncate(MAX_SHOWN);
-            notices.push("There are more paths as short. Name a table on the way.".to_owned());
-        }
-        Ok(Output { notices, markdown: Some(markdown(&clauses)), ..table(&clauses).into() })
+        let keys =
+            if keys::check(call, &moment, &keys, doubted).await? { known.keys() } else { keys };
+        answer(&Graph::new(&keys, &asked, known.survey.all().iter()))
     }
 }
 
-fn unconnected(
-    graph: &Graph<'_>,
-    node: usize,
-    rows: &join_path::Rows,
-    mut notices: Vec<String>,
-) -> Output {
-    let name = |node| graph.table(node).name.as_str();
-    let finding = format!(
-        "No path of foreign keys leads from {} to {}. Compare their columns with schema_map.",
-        name(0),
-        name(node)
+/// A table, with its name and its name without the schema. A partition has the keys of its table.
+async fn find<'s>(
+    call: &Call,
+    survey: &'s Survey,
+    name: &str,
+) -> Result<(&'s Mapped, String, String)> {
+    if let Some(table) = survey.named(name) {
+        return Ok((table, table.about.name.clone(), table.written_name().to_owned()));
+    }
+    let relation = call.database()?.relation(None, name).await?;
+    let found = call.fetch(Statement::new(PARTITION, [Bind::oid(relation.oid)])).await?;
+    let row = found.one()?;
+    let root = row.get::<Option<u32>>(0)?.and_then(|oid| survey.with_oid(oid));
+    let root = root.ok_or_else(|| {
+        Error::invalid(format!("no keys are known of `{name}`"))
+            .with_hint("Name tables that schema_map shows.")
+    })?;
+    Ok((root, row.get(1)?, row.get(2)?))
+}
+
+fn answer(graph: &Graph<'_>) -> Result<Output> {
+    let mut notices: Vec<_> = (graph.asked().iter().filter(|node| !node.table.about.readable))
+        .map(|node| format!("This role may not read {}.", node.name))
+        .collect();
+    let trees = match paths::find(graph)? {
+        Paths::Found(trees) => trees,
+        Paths::Apart(node) => return Ok(unconnected(graph, node, notices)),
+    };
+    let (clauses, more) =
+        paths::choose(trees.iter().map(|steps| Clause::new(graph, steps)).collect());
+    notices.extend(
+        more.then(|| "There are more paths as likely. Name a table on the way.".to_owned()),
     );
-    let unreadable = rows.tables.iter().filter(|table| !table.readable && table.places.is_empty());
-    if let count @ 1.. = unreadable.count() {
+    Ok(Output { notices, markdown: Some(markdown(&clauses)), ..table(&clauses).into() })
+}
+
+fn unconnected(graph: &Graph<'_>, node: usize, mut notices: Vec<String>) -> Output {
+    let finding = format!(
+        "No path of declared or inferred keys leads from {} to {}. Compare their columns with schema_map.",
+        graph.node(0).name,
+        graph.node(node).name
+    );
+    if let count @ 1.. =
+        graph.keys.survey.all().iter().filter(|table| !table.about.readable).count()
+    {
         notices.push(format!("{count} table(s) that this role may not read were not tried."));
     }
     let mut output =
@@ -94,7 +121,8 @@ fn markdown(clauses: &[Clause]) -> String {
     let mut text = String::new();
     for (index, clause) in clauses.iter().enumerate() {
         if index > 0 {
-            text += &format!("\nAlternative {index}, equally short:\n");
+            let verdict = if clause.misleads { ", which is unlikely to be right" } else { "" };
+            text += &format!("\nAlternative {index}{verdict}:\n");
         }
         text += &block("sql", &clause.sql);
         text.extend(clause.notes.iter().map(|note| format!("- {}\n", render::escape(note))));

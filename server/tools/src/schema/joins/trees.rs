@@ -1,7 +1,7 @@
 //! Lists the ways to join a set of tables, each as the joins in an order that SQL accepts.
 
 use super::bridges::Nodes;
-use super::graph::{Edge, Graph};
+use super::graph::{BARREN, Edge, Graph};
 
 /// Bounds the search when one table is named many times, and few ways are valid.
 const MAX_ATTEMPTS: usize = 2_000;
@@ -17,7 +17,7 @@ pub(super) struct Step<'r> {
 impl Step<'_> {
     /// Whether a row so far can meet several rows of the new table.
     pub fn multiplies(&self) -> bool {
-        self.edge.link.temporal || self.to == self.edge.child && !self.edge.link.one_to_one
+        self.edge.key.link.is_temporal() || self.to == self.edge.child && self.edge.fans_out
     }
 }
 
@@ -29,15 +29,21 @@ struct Search<'r> {
     found: Vec<Vec<Step<'r>>>,
 }
 
-/// Up to `most` trees over `nodes` that start at the first table. Joins that keep rows single are
-/// tried first.
+/// Up to `most` trees over `nodes` that start at the first table. The cheapest joins are tried first,
+/// and those to a hub last.
 pub(super) fn spanning<'r>(graph: &Graph<'r>, nodes: &Nodes, most: usize) -> Vec<Vec<Step<'r>>> {
     let inside = |edge: &&Edge<'_>| nodes.contains(&edge.child) && nodes.contains(&edge.parent);
-    let edges: Vec<_> = graph.edges.iter().filter(inside).copied().collect();
+    let mut edges: Vec<_> = graph.edges.iter().filter(inside).copied().collect();
+    edges.sort_by_key(|edge| (edge.cost >= BARREN, graph.is_hub(edge.parent), edge.cost));
     let mut search =
         Search { size: nodes.len(), most, attempts: 0, steps: Vec::new(), found: Vec::new() };
     search.grow(edges);
-    search.found
+    // A table that was not asked for must lead somewhere.
+    let leads_on = |steps: &Vec<Step<'_>>| {
+        let mut bridges = nodes.range(graph.asked().len()..);
+        bridges.all(|node| steps.iter().any(|step| step.from == *node))
+    };
+    search.found.into_iter().filter(leads_on).collect()
 }
 
 impl<'r> Search<'r> {
@@ -47,16 +53,13 @@ impl<'r> Search<'r> {
             return self.found.push(self.steps.clone());
         }
         while self.found.len() < self.most && self.attempts < MAX_ATTEMPTS && self.spans(&edges) {
-            let steps =
-                edges.iter().enumerate().filter_map(|(at, edge)| Some((at, self.step(*edge)?)));
-            let Some((at, step)) = steps.min_by_key(|(_, step)| (step.multiplies(), step.to))
-            else {
-                return;
-            };
+            let next =
+                edges.iter().enumerate().find_map(|(at, edge)| Some((at, self.step(*edge)?)));
+            let Some((at, step)) = next else { return };
             edges.remove(at);
             // Following one key of one row twice would only pair a table with its own copy.
             let is_repeat = |edge: &Edge<'_>| {
-                edge.child == step.edge.child && std::ptr::eq(edge.link, step.edge.link)
+                edge.child == step.edge.child && std::ptr::eq(edge.key, step.edge.key)
             };
             self.attempts += 1;
             self.steps.push(step);

@@ -4,44 +4,44 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pgwright_generated::schema_map::ReferencesRow;
 use pgwright_runtime::gate::unquoted;
 
-use super::fit::{Detail, Shown, within};
-use super::model::{Column, Mapped, Reference};
+use super::page::{Detail, Page, Shown, within};
+use crate::schema::survey::{Column, Link, Mapped, Survey, TableId};
 
 /// More boxes than this take a browser minutes to lay out, and nobody can read them.
-pub(super) const MAX_TABLES: usize = 100;
+const MAX_TABLES: usize = 100;
 /// Mermaid's default `maxTextSize`.
 const MAX_BYTES: usize = 50_000;
 
 /// Whether the diagram takes at most `room` bytes, even as a JSON string.
-pub(super) fn fits(shown: &[Shown<'_>], room: usize) -> bool {
+pub(super) fn fits<'m>(page: &Page<'m>, shown: &[Shown<'m>], room: usize) -> bool {
     let size = |piece: String| piece.len() + piece.matches(['"', '\n']).count();
-    within(room.min(MAX_BYTES), pieces(shown).map(size))
+    shown.len() <= MAX_TABLES && within(room.min(MAX_BYTES), pieces(page, shown).map(size))
 }
 
-pub(super) fn write(shown: &[Shown<'_>]) -> String {
-    std::iter::once("erDiagram\n".to_owned()).chain(pieces(shown)).collect()
+pub(super) fn write<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> String {
+    std::iter::once("erDiagram\n".to_owned()).chain(pieces(page, shown)).collect()
 }
 
-fn pieces(shown: &[Shown<'_>]) -> impl Iterator<Item = String> {
+fn pieces<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> impl Iterator<Item = String> {
     let titles = titles(shown);
     let mut entities = Vec::new();
     let mut lines = Vec::new();
     for (table, detail) in shown {
-        let Some(title) = titles.get(&table.about.oid) else { continue };
-        entities.push(entity(title, table, *detail));
-        let line = |Reference { key, .. }: &Reference| {
-            Some(relationship(titles.get(&key.parent)?, title, key))
+        let Some(title) = titles.get(&table.id) else { continue };
+        let links: Vec<_> = page.references((table, Detail::Types)).collect();
+        entities.push(entity(title, table, &links, *detail));
+        let line = |link: &&Link| {
+            Some(relationship(page.keys.survey, titles.get(&link.parent)?, title, link))
         };
-        lines.extend(table.references.iter().filter_map(line));
+        lines.extend(links.iter().filter_map(line));
     }
     entities.into_iter().chain(lines)
 }
 
 /// Each table's name without SQL's quotes, unless two would then be one box.
-fn titles(shown: &[Shown<'_>]) -> HashMap<u32, String> {
+fn titles(shown: &[Shown<'_>]) -> HashMap<TableId, String> {
     let plain =
         |Mapped { about, .. }: &Mapped| match about.name.starts_with(&format!("{}.", about.schema))
         {
@@ -56,18 +56,25 @@ fn titles(shown: &[Shown<'_>]) -> HashMap<u32, String> {
             quoted(&table.about.name)
         }
     };
-    shown.iter().map(|(table, _)| (table.about.oid, title(table))).collect()
+    shown.iter().map(|(table, _)| (table.id, title(table))).collect()
 }
 
-fn entity(title: &str, table: &Mapped, detail: Detail) -> String {
+fn entity(title: &str, table: &Mapped, links: &[&Link], detail: Detail) -> String {
+    let is_foreign = |column: &Column| links.iter().any(|link| link.columns.contains(&column.name));
     // Mermaid has no attribute without a type, so that step shows only the keys too.
     let wanted = |column: &&Column| match detail {
         Detail::Name => false,
-        Detail::Keys | Detail::Columns => table.is_primary(column) || table.is_foreign(column),
+        Detail::Keys | Detail::Columns => {
+            table.primary_key.contains(&column.name) || is_foreign(column)
+        }
         Detail::Types | Detail::Comments => true,
     };
-    let attributes: String =
-        table.columns.iter().filter(wanted).map(|column| attribute(table, column)).collect();
+    let attributes: String = table
+        .columns
+        .iter()
+        .filter(wanted)
+        .map(|column| attribute(table, column, is_foreign(column)))
+        .collect();
     match attributes.as_str() {
         "" => format!("  {title}\n"),
         _ => format!("  {title} {{\n{attributes}  }}\n"),
@@ -75,13 +82,13 @@ fn entity(title: &str, table: &Mapped, detail: Detail) -> String {
 }
 
 /// A name or a type that had to be respelt is given truly in the attribute's comment.
-fn attribute(table: &Mapped, column: &Column) -> String {
+fn attribute(table: &Mapped, column: &Column, is_foreign: bool) -> String {
     let name = unquoted(&column.name);
     let (type_word, name_word) = (word(&column.sql_type), word(&name));
     let keys = [
-        table.is_primary(column).then_some("PK"),
-        table.is_foreign(column).then_some("FK"),
-        table.is_unique(column).then_some("UK"),
+        table.primary_key.contains(&column.name).then_some("PK"),
+        is_foreign.then_some("FK"),
+        table.unique.iter().any(|key| column.is_all_of(key)).then_some("UK"),
     ];
     let mut line = format!("    {type_word} {name_word}");
     let keys: Vec<_> = keys.into_iter().flatten().collect();
@@ -97,13 +104,14 @@ fn attribute(table: &Mapped, column: &Column) -> String {
     line + "\n"
 }
 
-fn relationship(parent: &str, child: &str, key: &ReferencesRow) -> String {
-    let columns: Vec<_> = key.columns.iter().map(|column| unquoted(column)).collect();
+fn relationship(survey: &Survey, parent: &str, child: &str, link: &Link) -> String {
+    let columns: Vec<_> = link.columns.iter().map(|column| unquoted(column)).collect();
+    let (stroke, mark) = if link.is_inferred() { ("..", " (inferred)") } else { ("--", "") };
     format!(
-        "  {parent} {}--{} {child} : {}\n",
-        if key.optional { "|o" } else { "||" },
-        if key.one_to_one { "o|" } else { "o{" },
-        quoted(&columns.join(", ")),
+        "  {parent} {}{stroke}{} {child} : {}\n",
+        if link.is_optional(survey) { "|o" } else { "||" },
+        if link.is_one_to_one(survey) { "o|" } else { "o{" },
+        quoted(&(columns.join(", ") + mark)),
     )
 }
 

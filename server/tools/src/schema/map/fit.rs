@@ -1,97 +1,157 @@
-//! Drops detail by steps until a map fits, from the neighbours before the focus, and says what went.
+//! Gives a map as much detail as fits, the tables that matter first, and says what was dropped.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::focus::Chosen;
-use super::model::Mapped;
+use super::page::{Detail, Shown};
+use crate::schema::survey::Mapped;
 
-/// How much is said of a table. Each step holds all that the one before it does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Detail {
-    Name,
-    Keys,
-    Columns,
-    Types,
-    Comments,
+/// A table this strong, or among the first, gets its types even if the map grows long for it.
+const STRONG: f32 = 0.6;
+const LEADERS: usize = 2;
+/// How many steps may prove too large before the smaller ones behind them are given up too.
+const MAX_SKIPS: usize = 12;
+
+/// More detail for the table in this place.
+type Step = (usize, Detail);
+
+/// A map that grows by steps.
+pub(super) struct Fitting<'m, F> {
+    /// In the order of the page, each with how much it matters.
+    tables: Vec<(&'m Mapped, f32)>,
+    details: Vec<Option<Detail>>,
+    /// Whether a map fits into so many bytes.
+    fits: F,
 }
 
-/// A table, and how much to say of it.
-pub(super) type Shown<'m> = (&'m Mapped, Detail);
+impl<'m, F: Fn(&[Shown<'m>], usize) -> bool> Fitting<'m, F> {
+    pub fn new(tables: Vec<(&'m Mapped, f32)>, fits: F) -> Self {
+        Self { details: vec![None; tables.len()], tables, fits }
+    }
 
-/// What fits, in the order of the page.
-pub(super) struct Fitted<'m> {
-    pub shown: Vec<Shown<'m>>,
-    /// Empty if nothing was dropped.
-    pub notices: Vec<String>,
-}
+    /// For a whole database. Names come first, but never take all of the room.
+    pub fn whole(mut self, room: usize) -> Self {
+        let worth = [
+            (Detail::Name, 3.0),
+            (Detail::Keys, 1.0),
+            (Detail::Columns, 0.6),
+            (Detail::Types, 0.5),
+            (Detail::Comments, 0.3),
+        ];
+        let tables = self.tables.iter().enumerate();
+        let steps = tables.flat_map(|(place, (_, weight))| {
+            worth.map(|(detail, worth)| ((place, detail), weight * worth))
+        });
+        let mut steps: Vec<_> = steps.collect();
+        steps.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let steps: Vec<_> = steps.into_iter().map(|(step, _)| step).collect();
+        let names: Vec<_> =
+            steps.iter().copied().filter(|(_, detail)| *detail == Detail::Name).collect();
+        self.take(&names, room * 2 / 3);
+        self.take(&steps, room);
+        self
+    }
 
-impl Detail {
-    const RICHEST_FIRST: [Self; 5] =
-        [Self::Comments, Self::Types, Self::Columns, Self::Keys, Self::Name];
+    /// For a question. The weaker tables get their columns only while the map is within `brief`.
+    pub fn ranked(mut self, room: usize, brief: usize) -> Self {
+        let all = 0..self.tables.len();
+        let (strong, weak): (Vec<_>, Vec<_>) =
+            all.clone().partition(|place| *place < LEADERS || self.tables[*place].1 >= STRONG);
+        let each = |places: &[usize], detail| {
+            places.iter().map(|place| (*place, detail)).collect::<Vec<_>>()
+        };
+        let all: Vec<_> = all.collect();
+        for (steps, room) in [
+            (each(&all, Detail::Name), room),
+            (each(&strong, Detail::Keys), room),
+            (each(&strong[..strong.len().min(1)], Detail::Types), room),
+            (each(&weak, Detail::Keys), room),
+            (each(&strong, Detail::Columns), room),
+            (each(&strong, Detail::Types), room),
+            (each(&strong, Detail::Comments), brief.max(room * 3 / 4)),
+            (each(&weak, Detail::Columns), brief),
+            (each(&weak, Detail::Types), brief),
+            (each(&weak, Detail::Comments), brief),
+        ] {
+            self.take(&steps, room);
+        }
+        self
+    }
 
-    fn loss(self) -> Option<&'static str> {
-        match self {
-            Self::Comments => None,
-            Self::Types => Some("comments were dropped"),
-            Self::Columns => Some("types and comments were dropped"),
-            Self::Keys => Some("all columns but keys were dropped"),
-            Self::Name => Some("all but table names was dropped"),
+    /// Takes the steps in order, passing over those that do not fit.
+    fn take(&mut self, mut steps: &[Step], room: usize) {
+        for _ in 0..MAX_SKIPS {
+            let after = |count: usize| {
+                let mut details = self.details.clone();
+                steps
+                    .iter()
+                    .take(count)
+                    .for_each(|(place, it)| details[*place] = details[*place].max(Some(*it)));
+                details
+            };
+            let fits = |count: &usize| (self.fits)(&self.page(&after(*count)), room);
+            let counts: Vec<_> = (1..=steps.len()).collect();
+            let count = if fits(&steps.len()) { steps.len() } else { counts.partition_point(fits) };
+            self.details = after(count);
+            let Some(rest) = steps.get(count + 1..) else { return };
+            steps = rest;
         }
     }
-}
 
-/// The most that `fits` accepts, of at most `max_tables` tables.
-pub(super) fn fit<'m>(
-    chosen: &Chosen<'m>,
-    max_tables: usize,
-    fits: impl Fn(&[Shown<'m>]) -> bool,
-) -> Fitted<'m> {
-    let (mut shown, mut notices, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
-    let mut ceiling = Detail::Comments;
-    for (ring, whose) in [(&chosen.centre, ""), (&chosen.neighbours, " from the neighbours")] {
-        let with = |count: usize, detail| {
-            let mut added: Vec<_> = ring.iter().take(count).map(|table| (*table, detail)).collect();
-            added.sort_by_key(|(table, _)| table.position);
-            [shown.as_slice(), &added].concat()
-        };
-        let most = if left_out.is_empty() { ring.len().min(max_tables - shown.len()) } else { 0 };
-        let mut details = Detail::RICHEST_FIRST.into_iter().filter(|detail| *detail <= ceiling);
-        let (count, detail) = match details.find(|detail| fits(&with(most, *detail))) {
-            Some(detail) => (most, detail),
-            None => {
-                let counts: Vec<_> = (1..most).collect();
-                (counts.partition_point(|count| fits(&with(*count, Detail::Name))), Detail::Name)
-            }
-        };
-        if let Some(loss) = detail.loss().filter(|_| count > 0 && detail < ceiling) {
-            notices.push(format!("To fit the limit, {loss}{whose}."));
+    /// Bare names come last.
+    fn page(&self, details: &[Option<Detail>]) -> Vec<Shown<'m>> {
+        let shown = self
+            .tables
+            .iter()
+            .zip(details)
+            .filter_map(|((table, _), detail)| Some((*table, (*detail)?)));
+        let (names, mut lines): (Vec<_>, Vec<_>) =
+            shown.partition(|(_, detail)| *detail == Detail::Name);
+        lines.extend(names);
+        lines
+    }
+
+    pub fn shown(&self) -> Vec<Shown<'m>> {
+        self.page(&self.details)
+    }
+
+    /// What was dropped, if anything was.
+    pub fn losses(&self) -> Option<String> {
+        let losses = [
+            (Detail::Types, "comments"),
+            (Detail::Columns, "types"),
+            (Detail::Keys, "most columns"),
+            (Detail::Name, "all but their names"),
+        ];
+        let shown = self.shown();
+        let mut parts: Vec<_> = (losses.into_iter())
+            .filter_map(|(detail, loss)| {
+                let is_loss = |(table, its): &&Shown<'_>| {
+                    *its == detail && (detail != Detail::Types || table.about.comment.is_some())
+                };
+                let count = shown.iter().filter(is_loss).count();
+                (count > 0).then(|| format!("{count} table(s) lost {loss}"))
+            })
+            .collect();
+        parts.extend(self.absence());
+        (!parts.is_empty()).then(|| format!("To fit the limit, {}.", parts.join("; ")))
+    }
+
+    /// Says how many tables were left out, and in which schemas most of them are.
+    fn absence(&self) -> Option<String> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for ((table, _), _) in
+            self.tables.iter().zip(&self.details).filter(|(_, detail)| detail.is_none())
+        {
+            *counts.entry(&table.about.schema).or_default() += 1;
         }
-        (shown, ceiling) = (with(count, detail), detail);
-        left_out.extend(ring.iter().skip(count).copied());
+        let total: usize = counts.values().sum();
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_key(|(_, count)| Reverse(*count));
+        let mut places: Vec<_> =
+            counts.iter().take(3).map(|(schema, count)| format!("{count} in {schema}")).collect();
+        places.extend((counts.len() > 3).then(|| format!("more in {} schemas", counts.len() - 3)));
+        (total > 0)
+            .then(|| format!("the {total} that matter least were cut ({})", places.join(", ")))
     }
-    notices.extend(absence(&left_out));
-    if let Some(last) = notices.last_mut() {
-        last.push_str(" Pass `focus` or `schema` for more.");
-    }
-    Fitted { shown, notices }
-}
-
-/// Says how many tables were left out, and in which schemas most of them are.
-fn absence(left_out: &[&Mapped]) -> Option<String> {
-    let mut counts = BTreeMap::<_, usize>::new();
-    left_out.iter().for_each(|table| *counts.entry(&table.about.schema).or_default() += 1);
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|(_, count)| Reverse(*count));
-    let mut places: Vec<_> =
-        counts.iter().take(3).map(|(schema, count)| format!("{count} in {schema}")).collect();
-    places.extend((counts.len() > 3).then(|| format!("more in {} schemas", counts.len() - 3)));
-    let places = places.join(", ");
-    (!left_out.is_empty())
-        .then(|| format!("The {} least connected tables were cut: {places}.", left_out.len()))
-}
-
-/// Whether the pieces come to at most `room` bytes. It reads no more of them than it must.
-pub(super) fn within(room: usize, mut sizes: impl Iterator<Item = usize>) -> bool {
-    sizes.try_fold(room, usize::checked_sub).is_some()
 }

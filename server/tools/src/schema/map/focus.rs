@@ -1,113 +1,69 @@
-//! Chooses the tables that a map is about, and orders them by how much they matter.
-
-use std::cmp::Reverse;
-use std::collections::HashSet;
+//! Reads a `focus` as the tables that it names, and the keywords that remain.
 
 use pgwright_runtime::{Code, Error, Result, nearest};
 
-use super::model::Mapped;
+use crate::schema::known::Known;
+use crate::schema::notes::Note;
+use crate::schema::rank::{Question, Scores};
+use crate::schema::survey::{Mapped, TableId};
 
-/// The tables of a map, the most important of each kind first.
-pub(super) struct Chosen<'m> {
-    pub centre: Vec<&'m Mapped>,
-    /// The tables one foreign key away from a focus.
-    pub neighbours: Vec<&'m Mapped>,
+#[derive(Default)]
+pub(super) struct Focus {
+    pub tables: Vec<TableId>,
+    pub keywords: Vec<String>,
+    unmatched: Vec<String>,
 }
 
-/// Chooses by the caller's `focus`, or everything of the users' own if there is none.
-pub(super) fn choose<'m>(
-    tables: &'m [Mapped],
-    focus: &[String],
-    notices: &mut Vec<String>,
-) -> Result<Chosen<'m>> {
-    let terms: Vec<_> = focus.iter().map(|term| term.trim()).filter(|t| !t.is_empty()).collect();
-    if terms.is_empty() {
-        return Ok(Chosen { centre: own_tables(tables, notices), neighbours: Vec::new() });
-    }
-    let (mut centre, mut unmatched) = (Vec::new(), Vec::new());
-    for term in terms {
-        let mut found = matching(tables, term);
-        if found.is_empty() {
-            // Several terms are often sent as one string.
-            let words = term.split([',', ' ']).filter(|word| !word.is_empty() && *word != term);
-            found.extend(words.take(50).flat_map(|word| matching(tables, word)));
+impl Focus {
+    /// Looks for each term among `tables`.
+    pub fn new(terms: &[String], tables: &[&Mapped], known: &Known, notes: &[Note]) -> Self {
+        let mut focus = Self::default();
+        for term in terms.iter().map(|term| term.trim()).filter(|term| !term.is_empty()) {
+            // Several names are often sent as one string.
+            let parts: Vec<_> = term.split([',', ' ']).filter(|part| !part.is_empty()).collect();
+            let is_list =
+                term.contains(',') || parts.iter().all(|part| !named(tables, part).is_empty());
+            let is_name = !named(tables, term).is_empty();
+            for term in if is_list && !is_name { parts } else { vec![term] } {
+                let found = named(tables, term);
+                let is_matched = || {
+                    let scores =
+                        Scores::new(&known.survey, known.index(), &Question::new(term), notes);
+                    tables.iter().any(|table| scores.has(table.id))
+                };
+                match found.is_empty() {
+                    true if is_matched() => focus.keywords.push(term.to_owned()),
+                    true => focus.unmatched.push(term.to_owned()),
+                    false => {}
+                }
+                let new: Vec<_> =
+                    found.into_iter().filter(|id| !focus.tables.contains(id)).collect();
+                focus.tables.extend(new);
+            }
         }
-        unmatched.extend(found.is_empty().then_some(term));
-        centre.extend(found);
+        focus
     }
-    if let Some(first) = unmatched.first() {
-        let message = format!("no table, column or comment matches `{}`", unmatched.join("`, `"));
-        if centre.is_empty() {
-            return Err(Error::new(Code::ObjectNotFound, message)
-                .with_suggestions(&nearest(
-                    first,
-                    tables.iter().map(|table| table.about.name.as_str()),
-                ))
-                .with_hint("Call schema_map without `focus` for every table."));
+
+    /// A notice of the terms that match nothing, or an error if nothing else was asked.
+    pub fn complaint(&self, tables: &[&Mapped], has_question: bool) -> Result<Option<String>> {
+        let Some(first) = self.unmatched.first() else { return Ok(None) };
+        let message =
+            format!("no table, column or comment matches `{}`", self.unmatched.join("`, `"));
+        if has_question || !self.tables.is_empty() || !self.keywords.is_empty() {
+            return Ok(Some(format!("In `focus`, {message}.")));
         }
-        notices.push(format!("In `focus`, {message}."));
+        Err(Error::new(Code::ObjectNotFound, message)
+            .with_suggestions(&nearest(first, tables.iter().map(|table| table.about.name.as_str())))
+            .with_hint("Call schema_map without `focus` for every table."))
     }
-
-    let mut central = HashSet::new();
-    centre.retain(|table| central.insert(table.about.oid));
-    let parents: HashSet<_> = centre.iter().copied().flat_map(parents_of).collect();
-    let neighbours = ranked(tables.iter().filter(|table| {
-        let oid = &table.about.oid;
-        !central.contains(oid)
-            && (parents.contains(oid) || parents_of(table).any(|parent| central.contains(&parent)))
-    }));
-    let others = tables.len() - centre.len() - neighbours.len();
-    if others > 0 {
-        notices.push(format!("{others} other table(s) lie outside the focus."));
-    }
-    Ok(Chosen { centre, neighbours })
 }
 
-/// An extension's tables are noise, unless they are all there is.
-fn own_tables<'m>(tables: &'m [Mapped], notices: &mut Vec<String>) -> Vec<&'m Mapped> {
-    let own = ranked(tables.iter().filter(|table| !table.about.of_extension));
-    match tables.len() - own.len() {
-        _ if own.is_empty() => return ranked(tables.iter()),
-        0 => {}
-        count => notices.push(format!(
-            "Left out: {count} table(s) or view(s) of extensions; `focus` finds them."
-        )),
-    }
-    own
-}
-
-/// The tables of that name; or else those with the keyword in their name, then in anything else.
-fn matching<'m>(tables: &'m [Mapped], term: &str) -> Vec<&'m Mapped> {
-    let keyword = term.to_lowercase();
-    let named = ranked(tables.iter().filter(|Mapped { about, .. }| {
-        let in_schema = |term: &str| {
-            let name = term.strip_prefix(&about.schema).and_then(|rest| rest.strip_prefix('.'));
-            name.is_some_and(|name| name == about.name || name == about.bare_name)
-        };
-        [term, &keyword]
-            .into_iter()
-            .any(|t| t == about.name || t == about.bare_name || in_schema(t))
-    }));
-    if !named.is_empty() {
-        return named;
-    }
-    let holds = |text: &String| text.to_lowercase().contains(&keyword);
-    let (by_name, others): (Vec<_>, Vec<_>) =
-        tables.iter().partition(|table| holds(&table.about.name));
-    let by_content = others.into_iter().filter(|Mapped { about, columns, .. }| {
-        let names = columns.iter().map(|column| &column.name);
-        names.chain(&about.comment).chain(&about.column_comments).any(holds)
-    });
-    [ranked(by_name.into_iter()), ranked(by_content)].concat()
-}
-
-fn parents_of(table: &Mapped) -> impl Iterator<Item = u32> {
-    table.references.iter().map(|reference| reference.key.parent)
-}
-
-/// The most connected first, then the largest.
-fn ranked<'m>(tables: impl Iterator<Item = &'m Mapped>) -> Vec<&'m Mapped> {
-    let mut tables: Vec<_> = tables.collect();
-    tables.sort_by_key(|table| Reverse((table.degree, table.about.approx_rows)));
-    tables
+/// The tables of that name, in any schema.
+fn named(tables: &[&Mapped], term: &str) -> Vec<TableId> {
+    let is_named = |Mapped { about, .. }: &Mapped| {
+        let rest = term.strip_prefix(&about.schema).and_then(|rest| rest.strip_prefix('.'));
+        let mut names = [term].into_iter().chain(rest);
+        names.any(|name| name == about.name || name.eq_ignore_ascii_case(&about.bare_name))
+    };
+    tables.iter().filter(|table| is_named(table)).map(|table| table.id).collect()
 }

@@ -1,60 +1,163 @@
-//! `schema_map`: a database on one page, in as much detail as the byte limit allows.
+//! `schema_map`: the tables that a question needs, or a whole database, in as much detail as fits.
 
 mod diagram;
 mod fit;
 mod focus;
-mod model;
+mod page;
 mod rows;
+mod select;
 mod text;
+
+use std::sync::Arc;
 
 use pgwright_generated::schema_map;
 use pgwright_language::model::Format;
 use pgwright_runtime::Result;
 use pgwright_runtime::engine::Call;
+use pgwright_runtime::gate::unquoted;
 use pgwright_runtime::result::{ColumnType, Output, Table};
 
-use self::fit::Shown;
+use self::fit::Fitting;
+use self::page::{Page, Shown};
+use self::select::Selection;
+use super::keys::{self, Keys};
+use super::known::Known;
+use super::notes::notes;
+use super::rows::row_security;
+use super::survey::{Link, Mapped};
 use crate::Hooks;
 use crate::markdown::block;
 
 /// Kept free for the preamble, the frame and the notices about what was dropped.
-const FRAME_BYTES: usize = 750;
+const FRAME_BYTES: usize = 800;
+/// The most that a question's or a focus's reply takes.
+const RANKED_BYTES: usize = 8_000;
+/// In markdown, its weaker tables gain detail only up to here.
+const BRIEF_BYTES: usize = 3_500;
 
 impl schema_map::Hook for Hooks {
     async fn call(&self, call: &Call, args: schema_map::Args) -> Result<Output> {
-        let mut rows = schema_map::run(call, &args).await?;
-        let mut notices: Vec<_> = rows.notices.drain(..).map(|row| row.notice).collect();
-        let tables = model::assemble(rows);
-        let chosen = focus::choose(&tables, &args.focus.unwrap_or_default(), &mut notices)?;
-
-        let limits = call.limits();
-        let said = FRAME_BYTES + notices.iter().map(String::len).sum::<usize>();
-        let room = limits.bytes.saturating_sub(said).max(limits.bytes / 4);
-        let as_diagram = args.diagram == Some(true);
-        let fitted = match call.format() {
-            _ if as_diagram => {
-                fit::fit(&chosen, diagram::MAX_TABLES, |shown| diagram::fits(shown, room))
-            }
-            Format::Json => fit::fit(&chosen, limits.rows, |shown| rows::fits(shown, room)),
-            Format::Markdown => fit::fit(&chosen, usize::MAX, |shown| text::fits(shown, room)),
+        let (mut known, mut moment) = self.schemas.current(call).await?;
+        let mut schema = args.schema.clone();
+        let is_in = |table: &Mapped, schema: &Option<String>| {
+            schema.as_ref().is_none_or(|name| unquoted(&table.about.schema) == *name)
         };
-        let output = if as_diagram { drawn(&fitted.shown) } else { listed(&fitted.shown) };
-        let truncated = !fitted.notices.is_empty();
-        notices.extend(fitted.notices);
-        Ok(Output { notices, truncated, ..output })
+        if let Some(name) = &args.schema
+            && !known.survey.all().iter().any(|table| is_in(table, &schema))
+        {
+            // It is written as in SQL, or is empty, or is one of PostgreSQL's own.
+            schema = Some(call.database()?.schema(name).await?.name.name().to_owned());
+            if !known.survey.all().iter().any(|table| is_in(table, &schema)) {
+                (known, moment) = Known::read(call, call.arguments()).await?;
+            }
+        }
+        let in_view = known.survey.all().iter().filter(|table| is_in(table, &schema));
+        let notes = notes(call, &known.survey)?;
+        let listed = in_view.clone().filter(|table| table.is_listed()).collect();
+        let selection =
+            Selection::new(call, &args, listed, (&known, &self.schemas.vectors), &notes).await?;
+
+        let mut keys = known.keys();
+        let mut chosen = selection.choose(&keys);
+        if keys::check(call, &moment, &keys, doubted(&keys, &chosen)).await? {
+            keys = known.keys();
+            chosen = selection.choose(&keys);
+        }
+        let question = selection.asked.as_ref().map(|asked| &asked.question);
+        let ids = || chosen.iter().map(|(table, _)| table.id).collect();
+        let page =
+            Page { keys: &keys, notes: &notes, asked: question.map(|question| (question, ids())) };
+
+        let mut notices = limitations(in_view, &chosen, &moment.role);
+        notices.extend(selection.notices.iter().cloned());
+        let general = notes.iter().filter(|note| note.tables.is_empty());
+        let general = general.filter(|note| question.is_none() || page.is_touched(&note.text));
+        notices.extend(general.map(|note| format!("Note: {}", note.text)));
+        let output = written(call, &page, chosen.clone(), args.diagram == Some(true), notices);
+        let is_part = chosen.len() < selection.total();
+        Ok(if is_part { output.with_fact("tables_in_all", selection.total()) } else { output })
     }
 }
 
-fn listed(shown: &[Shown<'_>]) -> Output {
-    let markdown = match shown {
-        [] => "No tables or views to show.".to_owned(),
-        _ => format!("{}\n{}", text::LEGEND, block("", &text::write(shown))),
-    };
-    Output { markdown: Some(markdown), ..rows::table(shown).into() }
+/// The inferred keys that the map would show, those of the weightiest tables first.
+fn doubted(keys: &Keys<'_>, chosen: &[(&Mapped, f32)]) -> Vec<Arc<Link>> {
+    let mut chosen = chosen.to_vec();
+    chosen.sort_by(|a, b| a.0.seems_empty().cmp(&b.0.seems_empty()).then(b.1.total_cmp(&a.1)));
+    let links = chosen.iter().flat_map(|(table, _)| keys.references(table.id)).map(|key| &key.link);
+    links.filter(|link| link.is_inferred()).cloned().collect()
 }
 
-fn drawn(shown: &[Shown<'_>]) -> Output {
-    let source = diagram::write(shown);
+/// What the role's grants and row security keep from the map.
+fn limitations<'s>(
+    in_view: impl Iterator<Item = &'s Mapped>,
+    chosen: &[(&Mapped, f32)],
+    role: &str,
+) -> Vec<String> {
+    let mut notices = Vec::new();
+    if let count @ 1.. = in_view.filter(|table| !table.about.readable).count() {
+        notices.push(format!("Left out: {count} table(s) that role {role} may not read."));
+    }
+    let chosen = || chosen.iter().map(|(table, _)| &table.about);
+    if let count @ 1.. = chosen().filter(|about| !about.every_column).count() {
+        notices.push(format!(
+            "Of {count} table(s), only the columns that role {role} may read are shown."
+        ));
+    }
+    notices.extend(row_security(
+        role,
+        chosen().filter(|about| about.row_security).map(|about| about.name.as_str()),
+    ));
+    notices
+}
+
+/// The map in the call's format, within its limits.
+fn written<'m>(
+    call: &Call,
+    page: &Page<'m>,
+    chosen: Vec<(&'m Mapped, f32)>,
+    as_diagram: bool,
+    mut notices: Vec<String>,
+) -> Output {
+    let (limits, format) = (call.limits(), call.format());
+    let bytes = if page.asked.is_some() { limits.bytes.min(RANKED_BYTES) } else { limits.bytes };
+    let said = FRAME_BYTES + notices.iter().map(|notice| notice.len() + 16).sum::<usize>();
+    let room = bytes.saturating_sub(said).max(bytes / 4);
+    let fitting = Fitting::new(chosen, |shown: &[Shown<'m>], room| match format {
+        _ if as_diagram => diagram::fits(page, shown, room),
+        Format::Json => shown.len() <= limits.rows && rows::fits(page, shown, room),
+        Format::Markdown => text::fits(page, shown, room),
+    });
+    let fitted = match page.asked {
+        Some(_) if format == Format::Markdown && !as_diagram => {
+            fitting.ranked(room, room.min(BRIEF_BYTES))
+        }
+        Some(_) => fitting.ranked(room, room),
+        None => fitting.whole(room),
+    };
+    let shown = fitted.shown();
+    let output = if as_diagram { drawn(page, &shown) } else { listed(page, &shown) };
+    let advice = if page.asked.is_some() {
+        "Name a table in `focus` for all of it."
+    } else {
+        "Pass `question`, `focus` or `schema` for more."
+    };
+    let losses = fitted.losses().map(|losses| format!("{losses} {advice}"));
+    let truncated = losses.is_some();
+    notices.extend(losses);
+    Output { notices, truncated, ..output }
+}
+
+fn listed<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> Output {
+    let text = text::write(page, shown);
+    let markdown = match shown {
+        [] => "No tables or views to show.".to_owned(),
+        _ => format!("{}\n{}", text::legend(&text), block("", &text)),
+    };
+    Output { markdown: Some(markdown), ..rows::table(page, shown).into() }
+}
+
+fn drawn<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> Output {
+    let source = diagram::write(page, shown);
     let mut table = Table::new([("mermaid", ColumnType::TEXT)]);
     table.push([Some(source.as_str())]);
     let mut output = Output { markdown: Some(block("mermaid", &source)), ..table.into() };

@@ -4,93 +4,130 @@ use std::collections::HashSet;
 
 use pgwright_runtime::abridged;
 
-use super::fit::{Detail, Shown, within};
-use super::model::{Column, Mapped, Reference};
+use super::page::{Detail, MAX_COMMENT_CHARS, Page, Shown, within};
 use crate::markdown::one_line;
+use crate::schema::rows::{listed, quoted};
+use crate::schema::survey::{Column, Link, Mapped, Origin};
 
-pub(super) const LEGEND: &str = "table ~estimated rows: column type (? nullable, -> references)";
-pub(super) const MAX_COMMENT_CHARS: usize = 120;
-
-/// Whether the text takes at most `room` bytes.
-pub(super) fn fits(shown: &[Shown<'_>], room: usize) -> bool {
-    within(room, pieces(shown).map(|piece| piece.len()))
+/// What has been said once, and need not be again.
+#[derive(Default)]
+struct Said<'m> {
+    enums: HashSet<&'m str>,
+    notes: HashSet<usize>,
 }
 
-pub(super) fn write(shown: &[Shown<'_>]) -> String {
-    pieces(shown).collect::<String>().trim_end_matches([',', ' ']).to_owned()
+/// How to read this text.
+pub(super) fn legend(text: &str) -> String {
+    let inferred = if text.contains(" ~> ") { ", ~> inferred reference" } else { "" };
+    format!("table ~estimated rows: column type (? nullable, -> references{inferred})")
+}
+
+/// Whether the text takes at most `room` bytes.
+pub(super) fn fits<'m>(page: &Page<'m>, shown: &[Shown<'m>], room: usize) -> bool {
+    within(room, pieces(page, shown).map(|piece| piece.len()))
+}
+
+pub(super) fn write<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> String {
+    pieces(page, shown).collect::<String>().trim_end_matches([',', ' ']).to_owned()
 }
 
 /// Each table with what ends it. Bare names come last, and share a line.
-fn pieces(shown: &[Shown<'_>]) -> impl Iterator<Item = String> {
-    let mut explained = HashSet::new();
-    shown.iter().map(move |(table, detail)| match detail {
-        Detail::Name => format!("{}, ", one_line(&table.about.name)),
-        _ => format!("{}\n", one_line(&line(table, *detail, &mut explained))),
+fn pieces<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> impl Iterator<Item = String> {
+    let mut said = Said::default();
+    shown.iter().map(move |shown| {
+        if shown.1 == Detail::Name {
+            return format!("{}, ", one_line(&shown.0.about.name));
+        }
+        let mut text = format!("{}\n", one_line(&line(page, *shown, &mut said)));
+        for (_, note) in page.notes(*shown).filter(|(place, _)| said.notes.insert(*place)) {
+            let names: Vec<_> =
+                note.tables.iter().map(|id| &*page.keys.survey[*id].about.name).collect();
+            text += &format!(
+                "  {}\n",
+                one_line(&format!("Note on {}: {}", names.join(", "), note.text))
+            );
+        }
+        text
     })
 }
 
-/// An enum's labels are given where its type is first met, which `explained` keeps track of.
-fn line<'m>(table: &'m Mapped, detail: Detail, explained: &mut HashSet<&'m str>) -> String {
+fn line<'m>(page: &Page<'m>, shown @ (table, detail): Shown<'m>, said: &mut Said<'m>) -> String {
     let about = &table.about;
     let mut line = about.name.clone();
     if !matches!(about.kind.as_str(), "table" | "partitioned_table") {
         line += &format!(" ({})", about.kind.replace('_', " "));
     }
     line.extend(about.approx_rows.map(|rows| format!(" ~{rows}")));
+    line.extend(about.row_security.then_some(" (row security)"));
     if about.kind == "partitioned_table" {
         line += &format!(" ({} partitions)", about.partitions);
     }
 
+    let references: Vec<_> = page.references(shown).collect();
     let mut parts = Vec::new();
     for column in &table.columns {
-        let marks = marks(table, column);
-        if detail >= Detail::Types {
-            parts.push(format!("{} {}{marks}", column.name, sql_type(column, explained)));
+        let marks = marks(page, table, column, &references);
+        if detail >= Detail::Types || page.is_asked_for(column) {
+            let remarks = page.remarks(column, detail);
+            parts.push(format!("{} {}{marks}{remarks}", column.name, sql_type(column, said)));
         } else if detail == Detail::Columns || !marks.is_empty() {
             parts.push(format!("{}{marks}", column.name));
         }
     }
+    let omitted = table.columns.len() - parts.len();
     let keys = [("PK", &table.primary_key)].into_iter();
-    let keys = keys.chain(table.unique.iter().map(|key| ("UNIQUE", key)));
+    let keys = keys
+        .chain(table.unique.iter().filter(|_| detail >= Detail::Types).map(|key| ("UNIQUE", key)));
     let wide_keys = keys.filter(|(_, key)| key.len() > 1);
     parts.extend(wide_keys.map(|(kind, key)| format!("{kind}({})", key.join(", "))));
-    for reference in table.references.iter().filter(|reference| reference.key.columns.len() > 1) {
-        parts.push(format!("FK({}){}", reference.key.columns.join(", "), target(reference)));
+    for link in references.iter().filter(|link| link.columns.len() > 1) {
+        parts.push(format!("FK({}){}", link.columns.join(", "), target(page, link)));
     }
+    parts.extend((omitted > 0).then(|| format!("+{omitted} more")));
     if !parts.is_empty() {
         line += &format!(": {}", parts.join(", "));
     }
-    if let Some(comment) = about.comment.as_ref().filter(|_| detail == Detail::Comments) {
+    let is_wanted = |comment: &&String| detail == Detail::Comments || page.is_touched(comment);
+    if let Some(comment) = about.comment.as_ref().filter(is_wanted) {
         line += &format!(" -- {}", abridged(comment, MAX_COMMENT_CHARS));
     }
     line
 }
 
-fn sql_type<'m>(column: &'m Column, explained: &mut HashSet<&'m str>) -> String {
+/// An enum's labels are given where its type is first met.
+fn sql_type<'m>(column: &'m Column, said: &mut Said<'m>) -> String {
     let mut text = column.sql_type.clone();
+    if text.starts_with("timestamp") {
+        // Six digits are the default.
+        text = text.replace("(6)", "");
+    }
     if let Some(labels) = &column.labels
-        && explained.insert(&column.sql_type)
+        && said.enums.insert(&column.sql_type)
     {
-        let quoted: Vec<_> =
-            labels.iter().map(|label| format!("'{}'", label.replace('\'', "''"))).collect();
-        text += &format!("{{{}}}", quoted.join(","));
+        text += &format!("{{{}}}", listed(labels.iter()));
     }
     text + if column.nullable { "?" } else { "" }
 }
 
 /// The keys that consist of this column alone.
-fn marks(table: &Mapped, column: &Column) -> String {
+fn marks(page: &Page<'_>, table: &Mapped, column: &Column, references: &[&Link]) -> String {
     let mut marks = String::new();
     marks.extend(column.is_all_of(&table.primary_key).then_some(" PK"));
-    marks.extend(table.is_unique(column).then_some(" UNIQUE"));
-    let own = table.references.iter().filter(|reference| column.is_all_of(&reference.key.columns));
-    marks.extend(own.map(target));
+    marks.extend(table.unique.iter().any(|key| column.is_all_of(key)).then_some(" UNIQUE"));
+    let own = references.iter().filter(|link| column.is_all_of(&link.columns));
+    marks.extend(own.map(|link| target(page, link)));
     marks
 }
 
-fn target(Reference { key, to_primary_key }: &Reference) -> String {
-    match key.parent_columns.as_slice() {
-        [_] if *to_primary_key => format!(" -> {}", key.parent_name),
-        columns => format!(" -> {}({})", key.parent_name, columns.join(", ")),
+fn target(page: &Page<'_>, link: &Link) -> String {
+    let parent = &page.keys.survey[link.parent];
+    let mut text =
+        format!(" {} {}", if link.is_inferred() { "~>" } else { "->" }, parent.about.name);
+    if link.parent_columns.len() > 1 || link.parent_columns != parent.primary_key {
+        text += &format!("({})", link.parent_columns.join(", "));
     }
+    if let Origin::Polymorphic { column, value } = &link.origin {
+        text += &format!(" if {column}={}", quoted(value));
+    }
+    text
 }

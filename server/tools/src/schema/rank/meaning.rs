@@ -1,0 +1,109 @@
+//! Adds to a question's scores what the embedding model finds, where one is configured.
+//!
+//! Invariant: the model is given names and comments, and never a value.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use lru::LruCache;
+use pgwright_runtime::engine::Call;
+use pgwright_runtime::{Result, abridged, lock};
+
+use super::scores::{Match, Scores};
+use crate::schema::survey::Mapped;
+use crate::schema::words::split;
+
+const VECTORS_KEPT: NonZeroUsize = NonZeroUsize::new(10_000).expect("not zero");
+/// How long one call spends on tables that are new to the model. Later calls go on with the rest.
+const TIME: Duration = Duration::from_secs(3);
+const BATCH: usize = 32;
+const MAX_COLUMNS: usize = 30;
+const MAX_DESCRIPTION_CHARS: usize = 400;
+/// Only a table that is nearer than this many others gains.
+const RIVALS: usize = 30;
+/// What the nearest table gains, as a share of the best match of words.
+const WEIGHT: f32 = 0.6;
+
+/// The vectors of tables, by the text that describes each.
+pub(crate) struct Vectors(Mutex<LruCache<String, Arc<[f32]>>>);
+
+impl Default for Vectors {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::sparse(VECTORS_KEPT)))
+    }
+}
+
+impl Vectors {
+    /// Raises the tables that are near the question in meaning. Gives how many were not compared.
+    pub async fn raise(
+        &self,
+        call: &Call,
+        question: &str,
+        mut tables: Vec<&Mapped>,
+        scores: &mut Scores,
+    ) -> Result<usize> {
+        let embedder = call.engine().embedder().scoped(call.database()?.key());
+        let asked = embedder.queries(&[question]).await?;
+        let asked = unit(asked.first().map_or(&[], |text| text.vector.as_slice()));
+        tables.sort_by(|a, b| scores.total(b.id).total_cmp(&scores.total(a.id)));
+        let best = tables.first().map_or(0.0, |table| scores.total(table.id)).max(1.0);
+        let texts: Vec<_> =
+            tables.iter().take(VECTORS_KEPT.get()).map(|table| description(table)).collect();
+
+        let new: Vec<_> = texts
+            .iter()
+            .filter(|text| lock(&self.0).get(*text).is_none())
+            .map(String::as_str)
+            .collect();
+        let started = Instant::now();
+        for batch in new.chunks(BATCH).take_while(|_| started.elapsed() < TIME) {
+            let prose: Vec<_> = batch.iter().map(|text| prose(text)).collect();
+            let prose: Vec<_> = prose.iter().map(String::as_str).collect();
+            for (text, vector) in batch.iter().zip(embedder.documents(&prose).await?) {
+                // A text that the model refuses is not sent again.
+                let vector =
+                    vector.map_or_else(|_| Arc::default(), |text| unit(text.vector.as_slice()));
+                lock(&self.0).put((*text).to_owned(), vector);
+            }
+        }
+
+        let near = tables.iter().zip(&texts).filter_map(|(table, text)| {
+            let vector = Arc::clone(lock(&self.0).peek(text)?);
+            Some((table.id, vector.iter().zip(asked.iter()).map(|(a, b)| a * b).sum::<f32>()))
+        });
+        let mut near: Vec<_> = near.collect();
+        near.sort_by(|a, b| b.1.total_cmp(&a.1));
+        if let (Some((_, nearest)), Some((_, floor))) =
+            (near.first(), near.get(RIVALS).or(near.last()))
+        {
+            for (table, nearness) in near.iter().take_while(|(_, nearness)| nearness > floor) {
+                let weight = WEIGHT * best * (nearness - floor) / (nearest - floor);
+                scores.raise(*table, scores.width - 1, Match { weight, in_name: true });
+            }
+        }
+        Ok(tables.len() - near.len())
+    }
+}
+
+/// Built from the names as they stand, since this is done for every table at every call.
+fn description(table: &Mapped) -> String {
+    let about = &table.about;
+    let mut text = if table.is_on_path() { String::new() } else { format!("{} ", about.schema) };
+    text.extend([&about.bare_name, ": "]);
+    text.extend(about.comment.iter().flat_map(|comment| [comment, " "]));
+    text.extend(table.columns.iter().take(MAX_COLUMNS).flat_map(|column| [&column.name, ", "]));
+    abridged(&text, MAX_DESCRIPTION_CHARS)
+}
+
+/// A description as the model is given it, with its names taken apart.
+fn prose(description: &str) -> String {
+    let clauses = description.split([':', ',']).map(|clause| split(clause).join(" "));
+    clauses.collect::<Vec<_>>().join(", ")
+}
+
+fn unit(vector: &[f32]) -> Arc<[f32]> {
+    let length =
+        vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    vector.iter().map(|value| value / length).collect()
+}
