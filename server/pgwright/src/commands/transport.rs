@@ -10,24 +10,11 @@ use pgwright_runtime::config::{Environment, HttpOptions, JwtOptions};
 #[group(id = "transport")]
 #[command(next_help_heading = "HTTP")]
 pub struct Options {
-    /// Serve over HTTP. Off loopback this needs PGWRIGHT_TOKEN or --jwt-issuer
-    #[arg(long, conflicts_with = "mode")]
-    http: bool,
-    /// The transport, by its name [env: TRANSPORT]
-    #[arg(long, ignore_case = true)]
-    mode: Option<Mode>,
-    /// The address to listen on [default: 127.0.0.1] [env: MCP_HOST]
-    #[arg(long)]
-    host: Option<String>,
-    /// The port; 0 takes any free one [default: 3000] [env: MCP_PORT, PORT]
-    #[arg(long)]
-    port: Option<u16>,
+    #[command(flatten)]
+    address: Address,
     /// A path to serve as well as /mcp [env: MCP_PATH]
     #[arg(long)]
     path: Option<String>,
-    /// A URL at which clients reach this server through a proxy; repeatable
-    #[arg(long, value_name = "URL", value_delimiter = ',')]
-    public_url: Option<Vec<String>>,
     /// The origin of a web page that may call this server; repeatable
     #[arg(long, value_name = "URL", value_delimiter = ',')]
     allow_origin: Option<Vec<String>>,
@@ -51,6 +38,28 @@ pub struct Options {
     threads: Option<u16>,
 }
 
+// What a client must know too, so `init` takes these as well.
+#[derive(Args)]
+#[group(id = "address")]
+#[command(next_help_heading = "HTTP")]
+pub struct Address {
+    /// Serve over HTTP. Off loopback this needs PGWRIGHT_TOKEN or --jwt-issuer
+    #[arg(long, conflicts_with = "mode")]
+    http: bool,
+    /// The transport, by its name [env: TRANSPORT]
+    #[arg(long, ignore_case = true)]
+    mode: Option<Mode>,
+    /// The address to listen on [default: 127.0.0.1] [env: MCP_HOST]
+    #[arg(long)]
+    host: Option<String>,
+    /// The port; 0 takes any free one [default: 3000] [env: MCP_PORT, PORT]
+    #[arg(long)]
+    port: Option<u16>,
+    /// A URL at which clients reach this server through a proxy; repeatable
+    #[arg(long, value_name = "URL", value_delimiter = ',')]
+    public_url: Option<Vec<String>>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Mode {
     Stdio,
@@ -58,19 +67,49 @@ enum Mode {
     Http,
 }
 
-impl Options {
-    /// Whether to serve HTTP. A flag that says where to listen is taken to mean so.
-    pub fn is_http(&self, environment: &Environment) -> Result<bool> {
-        let listens =
-            self.http || self.host.is_some() || self.port.is_some() || self.path.is_some();
+impl Address {
+    /// Whether HTTP was chosen, or `None` if no transport was. A flag that says where to listen is
+    /// taken to choose it.
+    pub fn chooses_http(&self, has_path: bool, environment: &Environment) -> Result<Option<bool>> {
+        let listens = self.http || self.host.is_some() || self.port.is_some() || has_path;
         let mode = match (self.mode, environment.get("TRANSPORT")) {
             (Some(mode), _) => mode,
             (None, _) if listens => Mode::Http,
             (None, Some(name)) => Mode::from_str(name.trim(), true)
                 .map_err(|_| anyhow!("TRANSPORT must be `stdio` or `http`"))?,
-            (None, None) => Mode::Stdio,
+            (None, None) => return Ok(None),
         };
-        Ok(mode == Mode::Http)
+        Ok(Some(mode == Mode::Http))
+    }
+
+    /// What these flags replace in the config's `http:` section.
+    pub fn http_options(&self) -> HttpOptions {
+        HttpOptions {
+            host: self.host.clone(),
+            port: self.port,
+            public_urls: self.public_url.clone(),
+            ..HttpOptions::default()
+        }
+    }
+
+    /// The flags that make `serve` listen here.
+    pub fn flags(&self) -> Vec<String> {
+        let mut flags = vec!["--http".to_owned()];
+        for (flag, value) in [
+            ("--host", self.host.clone()),
+            ("--port", self.port.map(|port| port.to_string())),
+            ("--public-url", self.public_url.as_ref().map(|urls| urls.join(","))),
+        ] {
+            flags.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
+        }
+        flags
+    }
+}
+
+impl Options {
+    /// Whether to serve HTTP.
+    pub fn is_http(&self, environment: &Environment) -> Result<bool> {
+        Ok(self.address.chooses_http(self.path.is_some(), environment)? == Some(true))
     }
 
     /// What these flags replace in the config's `http:` section.
@@ -78,10 +117,7 @@ impl Options {
         let has_jwt =
             self.jwt_issuer.is_some() || self.jwt_audience.is_some() || self.jwks_url.is_some();
         HttpOptions {
-            host: self.host.clone(),
-            port: self.port,
             path: self.path.clone(),
-            public_urls: self.public_url.clone(),
             allowed_origins: self.allow_origin.clone(),
             allow_db_hosts: self.allow_db_hosts.clone(),
             jwt: has_jwt.then(|| JwtOptions {
@@ -92,7 +128,7 @@ impl Options {
             }),
             stateless: self.stateless.then_some(true),
             threads: self.threads.and_then(|count| NonZeroUsize::new(count.into())),
-            ..HttpOptions::default()
+            ..self.address.http_options()
         }
     }
 }

@@ -56,6 +56,11 @@ impl Origins {
             .cloned()
     }
 
+    /// The URL of the MCP endpoint under the first public URL.
+    pub fn public_resource(&self, path: &str) -> Option<String> {
+        self.public_urls.first().map(|url| resource(url, path))
+    }
+
     /// The URL of the MCP endpoint under each public URL, with and without a final slash: both are
     /// served, and a client asks for a token for the one that its user typed.
     pub fn public_resources(&self, path: &str) -> Vec<String> {

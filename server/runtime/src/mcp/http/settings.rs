@@ -1,6 +1,6 @@
 //! Settles how to listen and whom to let in: from the flags, else the config, else the environment.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -87,6 +87,28 @@ impl HttpSettings {
             send_timeout: Duration::from_secs(http.send_timeout_s.unwrap_or(30)),
             drain_timeout: Duration::from_secs(http.drain_timeout_s.unwrap_or(20)),
         })
+    }
+
+    /// The URL to give a client: the public one, or else one for this machine. Port 0 has none.
+    pub fn endpoint(&self) -> Option<String> {
+        let mut address = self.address;
+        match address.ip() {
+            IpAddr::V4(ip) if ip.is_unspecified() => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+            IpAddr::V6(ip) if ip.is_unspecified() => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+            _ => {}
+        }
+        let local = (address.port() != 0).then(|| format!("http://{address}{}", self.path));
+        self.origins.public_resource(&self.path).or(local)
+    }
+
+    /// Whether the shared token lets a caller in.
+    pub fn has_token(&self) -> bool {
+        self.sign_in.token.is_some()
+    }
+
+    /// Whether an issuer's JWTs do.
+    pub fn has_issuer(&self) -> bool {
+        self.sign_in.issuer.is_some()
     }
 }
 
