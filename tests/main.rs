@@ -8,6 +8,7 @@ mod changes;
 mod client;
 mod connections;
 mod demo;
+mod ecosystem;
 mod faults;
 mod gate;
 mod http;
