@@ -23,7 +23,7 @@ fuzz_target!(|template: &str| {
     let key = if template.starts_with('#') { "render" } else { "sql" };
     let text = format!("{SPEC}\n{key}: {}", json!(template));
     let sources = [Source { path: "t.yaml".into(), text }];
-    let (all, mistakes) = specs::analyse(&sources, Origin::Compiled);
+    let (all, mistakes) = specs::analyse(&sources, Origin::Compiled, None);
     let ([found], true) = (all.as_slice(), mistakes.is_empty()) else { return };
     for section in &found.spec.sections {
         for branch in branches(&found.spec, &section.sql, None, 16) {

@@ -4,18 +4,17 @@ description: >-
   512 MB; otherwise the figure is an estimate, and says so.
 toolsets: [admin, cloudberry]
 format: json
-hook: true
 settings: { jit: "off" }
 params:
   schema: { type: schema, optional: true }
   table: { type: table, of: schema, kinds: [table, materialized_view] }
   exact: { type: boolean, optional: true, doc: "true always counts, false never does." }
 # A statement that names the table needs its lock and the right to read it, even in a branch that is not taken.
-# So without `exact` only the first section runs, and the hook calls again with its answer. A foreign table has
-# no size here, so each of its estimated rows counts as 100 bytes.
+# So without `exact` the first section chooses. A foreign table has no size here, so each of its estimated rows
+# counts as 100 bytes.
 sections:
   - title: Choice
-    show: facts
+    show: none
     sql: |
       {% if exact is not defined %}
       WITH RECURSIVE {% include "../catalog/sql/table_members.sql" %}, {% include "../catalog/sql/locked.sql" %}
@@ -27,15 +26,15 @@ sections:
       FROM subjects c
       {% endif %}
   - title: Statistics
+    may_fail: { notice: "The rows could not be counted: {{ Statistics.error }}" }
     sql: |
-      {% if exact is defined %}
       WITH RECURSIVE {% include "../catalog/sql/table_members.sql" %}, {% include "../catalog/sql/measures.sql" %}
       SELECT pg_size_pretty(total_bytes) AS total_size, pg_size_pretty(table_bytes) AS table_size,
         pg_size_pretty(index_bytes) AS indexes_size,
-        {% if exact %}(SELECT count(*) FROM {{ table }}){% else %}approx_rows{% endif %} AS row_count,
-        NOT {{ exact }} AS row_count_is_estimate
+        {% if exact or Choice.exact and not Statistics.error %}
+        (SELECT count(*) FROM {{ table }}) AS row_count, false
+        {% else %}approx_rows AS row_count, true{% endif %} AS row_count_is_estimate
       FROM measures /* pgwright */
-      {% endif %}
     columns:
       total_size: { type: text, nullable: true, doc: Every figure includes partitions. }
       table_size: { type: text, nullable: true }
@@ -45,10 +44,10 @@ sections:
   - title: Notices
     show: notices
     sql: |
-      {% if exact is defined %}
       WITH subjects AS (SELECT {{ table.oid }} AS oid), {% include "../catalog/sql/locked.sql" %}
       ({% include "../catalog/sql/estimated_sizes.sql" %})
-      {% if exact %}UNION ALL {% include "../catalog/sql/filtered_rows.sql" %}{% endif %}
+      {% if exact or Choice.exact and not Statistics.error %}
+      UNION ALL {% include "../catalog/sql/filtered_rows.sql" %}
       {% endif %}
 examples:
   - args: { table: orders }

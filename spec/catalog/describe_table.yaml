@@ -1,6 +1,7 @@
 name: describe_table
 description: A table's columns, enum labels, keys in both directions, indexes, partitioning and row security. Use before writing SQL on it.
 toolsets: [default, minimal]
+shows: [columns, table]
 settings: { jit: "off" }
 params:
   schema: { type: schema, optional: true }

@@ -2,7 +2,7 @@ name: describe_tables
 description: The columns of several tables or views at once, with types, defaults and primary keys.
 toolsets: [pgvector]
 format: json
-hook: true
+shows: [columns]
 params:
   schema: { type: schema, optional: true, doc: "Default: the search path." }
   tables:
@@ -10,6 +10,7 @@ params:
     items: { type: table, of: schema }
     min_length: 1
     max_length: 100
+    skip_unknown: true
     doc: Names, as a list or separated by commas.
   offset: { type: integer, default: 0, min: 0 }
 sql: |

@@ -1,7 +1,7 @@
 name: describe_view
 description: A view's columns and defining query, and whether it can be read. Use it before querying a view, or when one fails.
 toolsets: [default]
-hook: true
+shows: [view]
 settings: { lock_timeout: 2s }
 params:
   schema: { type: schema, optional: true }
@@ -16,11 +16,7 @@ sections:
     columns:
       view: { type: text }
       relkind: { type: text }
-      readable:
-        type: boolean
-        doc: >-
-          Whether the role may select from it. If so, `view_status` is `ok`, or `broken` with the cause in
-          `view_error`; if not, it is `unchecked`.
+      readable: { type: boolean, doc: Whether the role may select from it. }
   - title: Columns
     sql: |
       WITH {% include "sql/locked.sql" %}, {% include "sql/columns.sql" %}
@@ -65,6 +61,19 @@ sections:
       SELECT piece AS definition FROM pieces ORDER BY place
     columns:
       definition: { type: text, doc: A long query continues in further rows. }
+  # Planning finds what is missing or forbidden beneath the view, and no row is computed.
+  - title: probe
+    show: none
+    may_fail: { with: postgres_error }
+    sql: "{% if View.readable %}SELECT * FROM {{ view }} LIMIT 0 /* pgwright */{% endif %}"
+  - title: Status
+    show: facts
+    sql: |
+      SELECT CASE WHEN NOT {{ View.readable }} THEN 'unchecked' WHEN {{ probe.error }} IS NULL THEN 'ok' ELSE 'broken' END
+        AS view_status, {{ probe.error }} AS view_error /* pgwright */
+    columns:
+      view_status: { type: text, doc: "`ok` or `broken`; `unchecked` if the role may not read it." }
+      view_error: { type: text, nullable: true }
 examples:
   - args: { view: customer_totals }
     contains: ["view_status: ok", FROM customers]

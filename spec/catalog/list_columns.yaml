@@ -1,6 +1,7 @@
 name: list_columns
 description: List the columns of a table or view, with type, nullability and default.
 toolsets: [cloudberry]
+shows: [columns]
 format: json
 params:
   schema: { type: schema, optional: true }

@@ -1,6 +1,7 @@
 name: list_schemas
 description: List the schemas that this connection may use. Start here when tables are not on the search path.
 toolsets: [default, pgvector]
+shows: [schemas]
 params:
   include_system: { type: boolean, default: false, doc: Also pg_catalog and the like. }
   offset: { type: integer, default: 0, min: 0 }

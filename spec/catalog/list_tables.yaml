@@ -1,6 +1,7 @@
 name: list_tables
 description: List a schema's tables with size, comment and estimated rows. Partitions are folded into their parent.
 toolsets: [default, pgvector, cloudberry]
+shows: [tables]
 settings: { jit: "off" }
 params:
   schema: { type: schema, optional: true, doc: "Default: the search path." }

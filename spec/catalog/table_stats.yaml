@@ -1,6 +1,7 @@
 name: table_stats
 description: A table's estimated rows, sizes, dead tuples and last vacuum and analyze, without a scan. Use it before a costly query.
 toolsets: [default]
+shows: [statistics]
 settings: { jit: "off" }
 params:
   schema: { type: schema, optional: true }

@@ -3,6 +3,7 @@ description: List the databases that the `connection` argument can name, with th
 toolsets: [default]
 offline: true
 hook: true
+shows: [connections]
 examples:
   - args: {}
     contains: ["| default | available |"]

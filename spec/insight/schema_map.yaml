@@ -2,6 +2,8 @@
 name: schema_map
 description: "Start here. The tables that a question needs, best first, with their columns, keys and joins. With no argument, the whole database."
 toolsets: [default, minimal]
+shows: [tables, schemas]
+instructions: "Start with schema_map: every table, column and key on one page."
 hook: true
 settings: { jit: "off" }
 params:

@@ -2,12 +2,14 @@ name: execute_query
 description: Run one SQL statement. It only reads, unless `readonly` is false and the operator allows writes.
 toolsets: [cloudberry]
 format: json
-hook: true
-hints: { read_only: false, destructive: true }
 params:
-  query: { type: string }
+  query: { type: statement }
   params: { type: list, items: scalar, optional: true, doc: "Values for $1, $2…" }
   readonly: { type: boolean, default: true, doc: "False runs it as a write of at most 1,000 rows." }
+with: { sql: "{{ query }}", params: "{{ params }}" }
+cases:
+  - { if: readonly, uses: run_query }
+  - { uses: execute, access: write }
 examples:
   - args: { query: "SELECT count(*) FROM orders WHERE id <= $1", params: [10] }
     rows: [[10]]

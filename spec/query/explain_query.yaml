@@ -1,6 +1,7 @@
 name: explain_query
 description: Show a statement's plan. A write is never run; with `analyze` a SELECT is, and timed.
 toolsets: [default, admin, cloudberry]
+shows: [plan]
 hook: true
 params:
   sql: { type: string, optional: true, doc: The statement. Give this or `query`. }

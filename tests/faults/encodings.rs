@@ -28,6 +28,7 @@ fn bytes_that_are_not_utf8_are_flagged_and_fail_nothing() {
     let mut client = db.mcp(&[]);
     let reply = client.query("SELECT dish FROM menu WHERE id < 3 ORDER BY id");
     assert_eq!(reply.column("dish"), json!(["tea", "caf\u{fffd}"]));
+    assert_contains(reply.text(), "client_encoding");
     let halves = client.query("SELECT dish FROM menu WHERE id > 2");
     assert_eq!(halves.column("dish"), json!(["\u{fffd}", "\u{fffd}"]));
     assert_lacks(client.query("SELECT dish FROM menu WHERE id = 1").text(), "notices");

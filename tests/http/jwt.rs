@@ -203,7 +203,7 @@ fn a_claim_limits_a_tool_to_the_callers_rows() {
 
     let one = with(json!({"tenant": 1}));
     assert_eq!(one.call("my_notes", json!({"tenant": 2})).error_code(), "invalid_parameter");
-    assert_eq!(notes(with(json!({"tenant": "1 OR true"}))).error_code(), "invalid_parameter");
+    assert_eq!(notes(with(json!({"tenant": "1 OR true"}))).error_code(), "not_authorized");
     for unknown in [with(json!({})), server.client().bearer(TOKEN)] {
         assert_contains(notes(unknown).error(), "verified token");
     }

@@ -123,7 +123,7 @@ fn a_built_in_without_a_hook_is_the_same_when_it_is_loaded() {
                     Kind::Resource => client.request("resources/read", json!({"uri": spec.uri})),
                     Kind::Prompt => client
                         .request("prompts/get", json!({"name": spec.name, "arguments": arguments})),
-                    Kind::Tool | Kind::Note => {
+                    Kind::Tool | Kind::Note | Kind::Params => {
                         let mut arguments = json!(arguments);
                         arguments["response_format"] = format.into();
                         client.call(&spec.name, arguments)

@@ -1,13 +1,7 @@
 //! What each type and key of a spec does at a call.
 
+use super::serve;
 use crate::support::*;
-
-fn serve(db: &Database, specs: &str, options: &[&str]) -> Client {
-    db.pgwright(&["--toolset", "none", "--tools", "t.yaml"])
-        .args(options)
-        .file("t.yaml", specs)
-        .mcp()
-}
 
 #[test]
 fn each_type_of_value_arrives_whole() {

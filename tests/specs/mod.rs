@@ -9,15 +9,25 @@ mod injection;
 mod language;
 mod loading;
 mod mistakes;
+mod operations;
 mod toolbox;
+mod uses;
 
 use pgwright_language::model::Spec;
 use pgwright_language::{Origin, front_end, read_sources};
 
-use crate::support::repository;
+use crate::support::{Client, Database, repository};
 
 const TOP_CUSTOMERS: &str = include_str!("../fixtures/top_customers/spec.yaml");
 const TOP_CUSTOMERS_SETUP: &str = include_str!("../fixtures/top_customers/setup.sql");
+
+/// A server of these specs alone.
+fn serve(db: &Database, specs: &str, options: &[&str]) -> Client {
+    db.pgwright(&["--toolset", "none", "--tools", "t.yaml"])
+        .args(options)
+        .file("t.yaml", specs)
+        .mcp()
+}
 
 /// The built-in specs, read from their source.
 pub(crate) fn built_in_specs() -> &'static [Spec] {

@@ -3,13 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use pgwright_language::model::Spec;
-use pgwright_language::{Diagnostic, Diagnostics, Mistake, Origin, Source, analyse, read_sources};
+use pgwright_language::model::{Kind, Spec};
+use pgwright_language::{
+    Diagnostic, Diagnostics, Linker, Mistake, Origin, Source, analyse, read_sources,
+};
 
 /// The Rust of these specs. Does no I/O.
 pub fn compile(sources: &[Source]) -> Result<String, Diagnostics> {
     let (mut specs, mut too_deep) = (Vec::new(), Vec::new());
+    let mut linker = Linker::default();
     let mut mistakes = analyse(sources, Origin::Compiled, |found| {
+        linker.add(&found.spec, &found.places.document);
         // The program reads the model back from JSON, whose reader has a limit on depth.
         if serde_json::from_str::<Spec>(&serde_json::json!(found.spec).to_string()).is_err() {
             let help = "write a long chain of `elif` as separate `if`s";
@@ -17,9 +21,10 @@ pub fn compile(sources: &[Source]) -> Result<String, Diagnostics> {
                 Mistake::new("too_large", "the spec nests too deeply to be compiled", help);
             too_deep.push(found.places.in_sql(0, 0..0, mistake));
         }
-        specs.push(found.spec);
+        specs.extend(Some(found.spec).filter(|spec| spec.kind != Kind::Params));
     });
-    mistakes.extend(too_deep);
+    // A program may add tools that these specs use, so it checks those uses when it starts.
+    mistakes.extend(too_deep.into_iter().chain(linker.check(None)));
     Ok(crate::rust::rust(&mistakes.or(specs)?))
 }
 

@@ -1,8 +1,12 @@
 //! Writes the markdown reference of specs.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
-use pgwright_language::model::{Access, Example, Format, Kind, Param, Rules, Section, Spec, Type};
+use pgwright_language::model::{
+    Access, Example, Format, Kind, Param, Rules, Section, Show, Spec, Type,
+};
 
 /// A table of specs by kind, in which each name links to `target(name)`.
 pub fn index(specs: &[Spec], target: impl Fn(&str) -> String) -> String {
@@ -39,10 +43,15 @@ pub fn page(spec: &Spec, level: usize) -> String {
     if let Some(table) = table(&["Name", "Type", "Default", "Meaning"], rows) {
         blocks.extend([heading(1, "Parameters"), table]);
     }
-    let results: Vec<_> = spec.sections.iter().filter_map(result).collect();
+    let results: Vec<_> =
+        spec.sections.iter().filter(|own| own.show != Show::None).filter_map(result).collect();
     if !results.is_empty() {
         blocks.push(heading(1, "Result"));
         blocks.extend(results);
+    }
+    let expectations: Vec<_> = spec.sections.iter().filter_map(expectation).collect();
+    if !expectations.is_empty() {
+        blocks.extend([heading(1, "Expectations"), expectations.join("\n")]);
     }
     if !spec.examples.is_empty() {
         blocks.push(heading(1, "Examples"));
@@ -63,6 +72,8 @@ pub fn summary(description: &str) -> &str {
 
 fn facts(spec: &Spec) -> String {
     let list = |words: &[String]| (!words.is_empty()).then(|| codes(words));
+    let used: BTreeSet<_> = spec.uses().map(|used| used.tool.clone()).collect();
+    let used = Vec::from_iter(used);
     let is_tool = spec.kind == Kind::Tool;
     let access = match spec.access {
         Access::Read => "read",
@@ -77,6 +88,9 @@ fn facts(spec: &Spec) -> String {
         ("Kind", (spec.kind == Kind::Prompt).then(|| "prompt".to_owned())),
         ("Note on", list(&spec.tables)),
         ("Resource", spec.uri.as_deref().map(code)),
+        ("Title", spec.title.as_deref().map(prose)),
+        ("Callers", spec.internal.then(|| "only other specs, with `uses`".to_owned())),
+        ("Uses", list(&used)),
         ("Toolsets", list(&spec.toolsets)),
         ("Access", (is_tool && !spec.offline).then(|| access.to_owned())),
         ("Scopes", list(&spec.scopes)),
@@ -100,10 +114,13 @@ fn parameter(param: &Param, prefix: &str, rows: &mut Vec<Vec<String>>) {
     let default = match (&param.default, &param.from_claim) {
         (Some(default), _) => code(&default.to_string()),
         (_, Some(claim)) => format!("the token's {} claim", code(claim)),
+        _ if let Some(source) = &param.text_of => format!("the text of {}", code(source)),
         _ => if param.optional { "optional" } else { "required" }.to_owned(),
     };
     let aliases = (!param.aliases.is_empty()).then(|| format!("Also {}.", codes(&param.aliases)));
-    let meaning: Vec<_> = param.doc.as_deref().map(prose).into_iter().chain(aliases).collect();
+    let checked = param.values_from.map(|_| "The database lists its values.".to_owned());
+    let meaning: Vec<_> =
+        [param.doc.as_deref().map(prose), checked, aliases].into_iter().flatten().collect();
     let name = format!("{prefix}{}", param.name);
     rows.push(vec![code(&name), describe(&param.rules), default, meaning.join(" ")]);
     if let Type::Object { fields } = param.rules.item_type() {
@@ -143,6 +160,14 @@ fn result(section: &Section) -> Option<String> {
     let table = table(&["Column", "Type", "Meaning"], rows)?;
     let title = section.title.as_deref().map(|title| format!("**{}**\n\n", prose(title)));
     Some(title.unwrap_or_default() + &table)
+}
+
+fn expectation(section: &Section) -> Option<String> {
+    let expect = section.expect.as_ref()?;
+    let subject = section.title.as_deref().map_or("The statement".to_owned(), code);
+    let otherwise =
+        expect.message.as_ref().map(|text| format!(" Otherwise: {}", code(&text.to_string())));
+    Some(format!("- {subject} must have {}.{}", expect.wanted(), otherwise.unwrap_or_default()))
 }
 
 fn example(example: &Example, spec: &Spec) -> Vec<String> {

@@ -24,15 +24,20 @@ pub type Files = BTreeMap<String, String>;
 /// The reference as a folder: a page for each spec, and `README.md` as their index.
 pub fn pages(specs: &[Spec]) -> Files {
     let file = |name: &str| format!("{name}.md");
-    let pages = specs.iter().map(|spec| (file(&spec.name), docs::page(spec, 1)));
+    let pages = documented(specs).map(|spec| (file(&spec.name), docs::page(spec, 1)));
     pages.chain([("README.md".to_owned(), docs::index(specs, file))]).collect()
 }
 
 /// The reference as one document.
 pub fn document(specs: &[Spec]) -> String {
     let index = docs::index(specs, |name| format!("#{}", name.to_lowercase()));
-    let pages = specs.iter().map(|spec| docs::page(spec, 2));
+    let pages = documented(specs).map(|spec| docs::page(spec, 2));
     std::iter::once(index).chain(pages).collect::<Vec<_>>().join("\n")
+}
+
+/// Shared parameters are shown on the pages of the specs that have them.
+fn documented(specs: &[Spec]) -> impl Iterator<Item = &Spec> {
+    specs.iter().filter(|spec| spec.kind != Kind::Params)
 }
 
 /// Each tool's input and output schemas, as a folder of JSON files.

@@ -52,11 +52,9 @@ fn module(ident: &Ident, spec: &Spec) -> TokenStream {
         pub mod #ident {
             use ::pgwright_runtime::compiled as runtime;
 
-            pub(super) static SPEC_JSON: &str = #spec_json;
-
             /// The checked spec.
             pub static SPEC: ::std::sync::LazyLock<runtime::Spec> =
-                ::std::sync::LazyLock::new(|| runtime::parse(SPEC_JSON));
+                ::std::sync::LazyLock::new(|| runtime::parse(#spec_json));
 
             #items #tool #handler #hook
         }
@@ -113,10 +111,19 @@ fn handler(spec: &Spec, types: &mut Types) -> TokenStream {
             (Some(declaration), quote!(Rows), quote!(Rows { #(#fields: #values),* }))
         }
     };
+    let own = spec.hook.then(|| {
+        quote! {
+            /// For this spec's own hook: runs the SQL with the call's arguments, and gives every row.
+            pub async fn rows(call: &runtime::Call) -> runtime::Result<#returned> {
+                let mut tables = runtime::run_own(call, &SPEC).await?;
+                Ok(#value)
+            }
+        }
+    });
     quote! {
-        #declaration
+        #declaration #own
 
-        /// Runs the SQL within `call`, and gives every row.
+        /// Checks arguments that a hook has made, runs the SQL within `call`, and gives every row.
         pub async fn run(call: &runtime::Call, args: &Args) -> runtime::Result<#returned> {
             let mut tables = runtime::run(call, &SPEC, args).await?;
             Ok(#value)
@@ -131,7 +138,15 @@ fn handler(spec: &Spec, types: &mut Types) -> TokenStream {
 
 fn tools(named: &[(Ident, &Spec)]) -> TokenStream {
     let hooked = named.iter().filter(|(_, spec)| spec.hook).map(|(module, _)| module);
-    let entries = named.iter().map(|(module, Spec { name, toolsets, hook, .. })| {
+    let entries = named.iter().map(|(module, spec)| {
+        let Spec { name, toolsets, hook, internal, .. } = spec;
+        let schemas = match spec.kind {
+            Kind::Tool => quote!(Some((#module::INPUT_SCHEMA, #module::OUTPUT_SCHEMA))),
+            _ => quote!(None),
+        };
+        let is_here =
+            |tool: &str| named.iter().any(|(_, other)| other.name == tool && tool != name);
+        let uses_others = !spec.uses().all(|used| is_here(&used.tool));
         let hook = match hook {
             true => quote!(Some(runtime::hook(&hooks, |hooks, call| Box::pin(async move {
                 #module::Hook::call(hooks, call, call.typed_arguments()?).await
@@ -141,7 +156,10 @@ fn tools(named: &[(Ident, &Spec)]) -> TokenStream {
         quote!(runtime::Compiled {
             name: #name,
             toolsets: &[#(#toolsets),*],
-            spec_json: #module::SPEC_JSON,
+            spec: &#module::SPEC,
+            schemas: #schemas,
+            is_internal: #internal,
+            uses_others: #uses_others,
             hook: #hook,
             is_built_in: false,
         })

@@ -124,7 +124,10 @@ impl<'t> Survey<'t, '_> {
 
     /// Notes the answers that a parameter can give, of which `asked` is the one that matters here.
     fn param(&mut self, name: &'t str, asked: Answer<'t>) {
-        let Some(param) = self.spec.param(name) else { return };
+        let Some(param) = self.spec.param(name) else {
+            // The cell of an earlier section.
+            return self.ask(Question::Param(name), &[Answer::Yes, Answer::No]);
+        };
         let mut answers = match (&param.rules.ty, asked) {
             (Type::Boolean, _) => vec![Answer::Value("true"), Answer::Value("false")],
             (Type::Enum { values }, _) => values.iter().map(|value| Answer::Value(value)).collect(),
@@ -234,7 +237,7 @@ fn all(outcomes: impl Iterator<Item = Result<bool, usize>>) -> Result<bool, usiz
 impl Branch<'_> {
     /// The arguments that lead here, in words; `None` if the template has one branch.
     pub fn describe(&self, spec: &Spec) -> Option<String> {
-        let varies = |name: &str| spec.param(name).is_some_and(|param| param.optional);
+        let varies = |name: &str| spec.param(name).is_none_or(|param| param.optional);
         let phrase = |(question, answer): &(Question<'_>, Answer<'_>)| match (question, answer) {
             (Question::Param(name), Answer::No) => Some(format!("`{name}` is not given")),
             (Question::Param(name), Answer::Value(value)) => Some(format!("`{name}` is {value}")),

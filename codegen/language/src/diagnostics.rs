@@ -74,6 +74,11 @@ impl Diagnostic {
         }
     }
 
+    /// The line that it quotes, and the bytes of that line that are marked.
+    pub fn excerpt(&self) -> Option<(&str, Range<usize>)> {
+        self.snippet.as_ref().map(|snippet| (snippet.text.as_str(), snippet.marked.clone()))
+    }
+
     /// `file:line:column`, as editors and terminals read it.
     pub fn place(&self) -> String {
         match self.position {

@@ -19,7 +19,8 @@ mod source;
 pub use branches::{Branch, branches};
 pub use diagnostics::{Diagnostic, Diagnostics, Mistake};
 pub use front::{
-    Analysed, Origin, Places, Soundness, analyse, front_end, is_reserved, language_schema,
+    Analysed, Library, Linker, Origin, Places, Soundness, analyse, check_use, front_end,
+    is_reserved, language_schema,
 };
 pub use nearest::{nearest, suggest};
 pub use render::RENDER_ENVIRONMENT;

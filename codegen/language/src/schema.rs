@@ -29,7 +29,11 @@ pub fn output(spec: &Spec) -> Map<String, Value> {
         [only] if !spec.hook => &only.columns,
         _ => &[],
     });
-    if spec.hook || tables.len() > 1 || tables.iter().any(|section| section.title.is_some()) {
+    if spec.hook
+        || !spec.cases.is_empty()
+        || tables.len() > 1
+        || tables.iter().any(|section| section.title.is_some())
+    {
         let mut group = table(&[]);
         group.insert("title".into(), json!({ "type": "string" }));
         let group = json!({ "type": "object", "properties": group });
@@ -61,7 +65,7 @@ fn table(columns: &[Column]) -> Map<String, Value> {
 fn object(params: &[Param], common: Map<String, Value>) -> Map<String, Value> {
     let mut properties = Map::new();
     let mut required = Vec::new();
-    for param in params.iter().filter(|param| param.from_claim.is_none()) {
+    for param in params.iter().filter(|param| param.is_open()) {
         let bare = rules(&param.rules);
         let mut schema = bare.clone();
         schema.extend(param.default.clone().map(|default| ("default".into(), default)));

@@ -57,7 +57,8 @@ pub(super) fn check_readable(
         let message =
             format!("`{name}` shows values from schemas that this connection may not see");
         return Err(Error::refused(Reason::DisallowedSchema, message)
-            .with_hint("Query the table itself, or call table_stats."));
+            .with_hint("Query the table itself.")
+            .with_missing(Missing::Statistics));
     }
     Ok(())
 }
@@ -66,7 +67,7 @@ pub(super) fn check_readable(
 pub fn check_nameable(schema: &str, name: &str, policy: &SchemaPolicy) -> Result<()> {
     if (schema, name) == ("pg_catalog", "pg_stats") {
         return Err(Error::refused(Reason::DisallowedSchema, "`pg_stats` can hold credentials")
-            .with_hint("Read it with run_query."));
+            .with_missing(Missing::Rows));
     }
     check_readable(Some(schema), name, policy)
 }

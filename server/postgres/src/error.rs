@@ -27,6 +27,8 @@ pub struct ErrorFields {
     pub position: Option<usize>,
     /// What the caller should look up next.
     pub missing: Option<Missing>,
+    /// Which of the statements that were sent together failed, if one of them did.
+    pub statement: Option<usize>,
     /// Whether a write may have been committed all the same.
     pub is_outcome_unknown: bool,
     /// For a caller who lacks a scope, all those that the request needs.
@@ -42,8 +44,16 @@ pub enum Missing {
     Tables,
     /// A table's columns.
     Columns,
+    /// All about a table.
+    Table,
+    /// All about a view.
+    View,
+    /// A table's statistics.
+    Statistics,
     /// How a statement is planned.
     Plan,
+    /// The rows, which only a query can give.
+    Rows,
 }
 
 /// Clients match on these, so their names never change.
@@ -182,6 +192,7 @@ impl Error {
             detail: None,
             position: None,
             missing: None,
+            statement: None,
             is_outcome_unknown: false,
             needed_scopes: Vec::new(),
         }))

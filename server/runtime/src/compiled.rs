@@ -10,10 +10,15 @@ use serde::Serialize;
 pub use {serde, serde_json};
 
 use crate::engine::Audience;
-pub use crate::engine::{Call, Compiled, Hook, parse};
+pub use crate::engine::{Call, Compiled, Hook};
 use crate::render::{self, Presentation};
 pub use crate::result::{FromCell, FromRow, Output, Row, Table};
 pub use crate::{Error, Result};
+
+/// Reads the model that the build wrote.
+pub fn parse(spec_json: &str) -> Spec {
+    serde_json::from_str(spec_json).expect("the build wrote this JSON, and read it back")
+}
 
 /// A hook that hands each call to `hooks`.
 pub fn hook<H: Send + Sync + 'static>(
@@ -33,7 +38,26 @@ pub async fn run<A: Serialize>(
     spec: &Spec,
     args: &A,
 ) -> Result<impl Iterator<Item = Table> + use<A>> {
-    let (tables, _) = call.run_sections(spec, &checked(spec, args)?, Audience::Hook).await?;
+    tables(call, spec, &checked(spec, args)?).await
+}
+
+/// The same for the call's own spec, whose arguments have been checked already.
+pub async fn run_own(call: &Call, spec: &Spec) -> Result<impl Iterator<Item = Table> + use<>> {
+    if call.spec().name != spec.name {
+        return Err(Error::internal(format!(
+            "`{}::rows` is for its own hook; use `run`",
+            spec.name
+        )));
+    }
+    tables(call, spec, call.arguments()).await
+}
+
+async fn tables(
+    call: &Call,
+    spec: &Spec,
+    arguments: &Arguments,
+) -> Result<impl Iterator<Item = Table> + use<>> {
+    let (tables, _) = call.run_sections(spec, arguments, Audience::Hook).await?;
     Ok(tables.into_iter().map(Option::unwrap_or_default))
 }
 
@@ -43,28 +67,21 @@ pub async fn show(call: &Call, spec: &Spec, args: &impl Serialize) -> Result<Out
 }
 
 /// An output as a spec's markdown.
-pub fn markdown(
-    call: &Call,
-    spec: &Spec,
-    args: &impl Serialize,
-    mut output: Output,
-) -> Result<String> {
-    let limits = call.limits();
-    if let Some(template) = &spec.render {
-        render::template::apply(template, &mut output, &checked(spec, args)?, limits)?;
-    }
+pub fn markdown(call: &Call, spec: &Spec, args: &impl Serialize, output: Output) -> Result<String> {
     let connection = call.database().ok().map(|database| database.name());
-    let presentation = Presentation { connection, ..Presentation::new(Format::Markdown, limits) };
-    Ok(render::output(&output, &presentation)?.text)
+    let presentation =
+        Presentation { connection, ..Presentation::new(Format::Markdown, call.limits()) };
+    Ok(render::answer(spec, &checked(spec, args)?, output, &presentation)?.text)
 }
 
-/// Types cannot hold a bound or a pattern, so arguments from a hook pass the validator too.
+/// Types cannot hold a bound or a pattern, so arguments that a hook made pass the validator.
 fn checked(spec: &Spec, args: &impl Serialize) -> Result<Arguments> {
     let serde_json::Value::Object(mut given) =
         serde_json::to_value(args).map_err(Error::internal)?
     else {
         return Err(Error::internal("typed arguments are not a struct"));
     };
+    given.retain(|name, _| spec.param(name).is_none_or(|param| param.text_of.is_none()));
     let mut claims = Arguments::new();
     for param in spec.params.iter().filter(|param| param.from_claim.is_some()) {
         if let Some(value) = given.shift_remove(&param.name).filter(|value| !value.is_null()) {

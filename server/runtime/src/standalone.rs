@@ -33,7 +33,11 @@ pub fn serve(overrides: &Overrides, tools: Vec<Compiled>) -> ExitCode {
 pub fn test_example(overrides: &Overrides, tools: Vec<Compiled>, name: &str, index: usize) {
     let overrides = Overrides { toolsets: vec!["all".to_owned()], ..overrides.clone() };
     let outcome = with_engine(&overrides, tools, async |engine| {
-        let entry = engine.built_in.get(name).ok_or("there is no such spec")?;
+        let entry = engine
+            .built_in
+            .compiled()
+            .find(|entry| entry.spec().name == name)
+            .ok_or("there is no such spec")?;
         let example = entry.spec().examples.get(index).ok_or("there is no such example")?;
         Ok(examples::run(&engine, entry, example, None).await?)
     });

@@ -10,7 +10,6 @@ mod clock;
 mod connections;
 mod diagnosis;
 mod markdown;
-mod query;
 mod schema;
 pub mod search;
 

@@ -1,6 +1,7 @@
 //! Measures JSON text before it is parsed: each parsed value takes some hundred bytes.
 
-use super::MAX_LIST_ITEMS;
+/// The most items of any list. The widest vector that pgvector stores has 16,000.
+pub const MAX_LIST_ITEMS: usize = 20_000;
 
 /// The most values in a message, or in an argument that is sent as JSON text.
 pub const MAX_JSON_VALUES: usize = 10 * MAX_LIST_ITEMS;

@@ -1,19 +1,28 @@
-//! Reads one value as its type, and holds it to its bounds.
+//! Reads values as their types, and holds them to their bounds. A call's arguments are one object.
 
 use std::fmt::Display;
 
 use jiff::fmt::temporal::Pieces;
 use serde_json::{Number, Value};
 
-use super::{ArgumentError, Decimal, Level, MAX_LIST_ITEMS, check_keys, compile_pattern};
-use super::{MAX_JSON_VALUES, has_too_many_values};
-use crate::model::{Rules, Type};
+use super::decimal::Decimal;
+use super::error::ArgumentError;
+use super::pattern::compile_pattern;
+use super::size::{MAX_JSON_VALUES, MAX_LIST_ITEMS, has_too_many_values};
+use crate::model::{Arguments, Param, Rules, Type};
 use crate::nearest::{listed, nearest};
 
 /// PostgreSQL cuts a longer name short, which could select another object.
 const MAX_NAME_BYTES: usize = 63;
 /// Two names in quotes, each with every character doubled, and the dot between them.
 const MAX_QUALIFIED_BYTES: usize = 2 * (2 * MAX_NAME_BYTES + 2) + 1;
+
+/// The arguments that the engine takes for every tool, and removes before the rest are checked.
+pub(crate) const COMMON: [&str; 2] = ["connection", "response_format"];
+
+/// The keys that clients add to every call for their own use: n8n, Gemini CLI and Cline.
+const BOOKKEEPING: [&str; 6] =
+    ["toolCallId", "sessionId", "action", "chatInput", "wait_for_previous", "task_progress"];
 
 type Checked<T = Value> = Result<T, ArgumentError>;
 
@@ -190,4 +199,76 @@ fn is_moment(text: &str) -> bool {
 fn is_uuid(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
         && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+}
+
+/// Whether keys are a call's arguments or the fields of an object among them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Level {
+    Arguments,
+    Fields,
+}
+
+pub(super) fn check_keys(
+    params: &[Param],
+    given: Arguments,
+    level: Level,
+) -> Result<Arguments, ArgumentError> {
+    let open = || params.iter().filter(|param| param.is_open());
+    let mut checked = Arguments::with_capacity(params.len());
+    for (key, value) in given {
+        let Some(param) = open().find(|param| param.is_called(&key)) else {
+            if level == Level::Arguments && BOOKKEEPING.contains(&key.as_str()) {
+                continue;
+            }
+            return Err(unknown(&key, open().map(|param| param.name.as_str()).collect(), level));
+        };
+        if is_omitted(param, &value, level) {
+            continue;
+        }
+        let value = check(&param.rules, value).map_err(|error| error.under(&key))?;
+        if checked.get(&param.name).is_some_and(|earlier| *earlier != value) {
+            let names = listed([&param.name].into_iter().chain(&param.aliases).map(String::as_str));
+            let cause = format!("conflicts with another of its names; give only one of {names}");
+            return Err(ArgumentError::new(cause).under(&key));
+        }
+        checked.insert(if key == param.name { key } else { param.name.clone() }, value);
+    }
+    let mut missing = Vec::new();
+    for param in open() {
+        match &param.default {
+            _ if param.optional || checked.contains_key(&param.name) => {}
+            Some(default) => drop(checked.insert(param.name.clone(), default.clone())),
+            None => missing.push(param.name.as_str()),
+        }
+    }
+    match missing.as_slice() {
+        [] => Ok(checked),
+        [name] => Err(ArgumentError::new("is required").under(name)),
+        [name, more @ ..] => {
+            let cause = format!("is required, as well as {}", listed(more.iter().copied()));
+            Err(ArgumentError::new(cause).under(name))
+        }
+    }
+}
+
+/// Clients fill the arguments that they have no value for with null or `""`.
+fn is_omitted(param: &Param, value: &Value, level: Level) -> bool {
+    let keeps_empty = match param.rules.ty {
+        Type::String | Type::Statement { .. } => true,
+        Type::Scalar | Type::Json => level == Level::Fields,
+        _ => false,
+    };
+    value.is_null() || (!keeps_empty && value.as_str() == Some(""))
+}
+
+fn unknown(key: &str, known: Vec<&str>, level: Level) -> ArgumentError {
+    let noun = if level == Level::Arguments { "argument" } else { "field" };
+    let common = COMMON.into_iter().filter(|name| level == Level::Arguments && *name != key);
+    let cause = match nearest(key, known.iter().copied().chain(common)).first() {
+        Some(best) => format!("is an unknown {noun}; did you mean `{best}`?"),
+        None if known.is_empty() => format!("is an unknown {noun}; none is needed"),
+        None => format!("is an unknown {noun}; the {noun}s are {}", listed(known)),
+    };
+    let shown: String = key.chars().take(64).flat_map(char::escape_debug).collect();
+    ArgumentError::new(cause).under(&shown)
 }

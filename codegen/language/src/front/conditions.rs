@@ -5,7 +5,7 @@ use minijinja::machinery::ast::{BinOp, BinOpKind, Expr, UnaryOpKind};
 use minijinja::value::ValueKind;
 
 use super::template::{Lowering, call, leftmost};
-use crate::model::{Comparison, Condition, Type};
+use crate::model::{Access, Comparison, Condition, Type};
 use crate::suggest;
 
 const ALLOWED: &str = "test `p` (was it given?), a boolean, `p == \"value\"` or `p in […]` on an enum, `server.version >= 160000` or `has_extension(\"name\")`; compare other values in SQL";
@@ -47,6 +47,16 @@ impl Lowering<'_, '_> {
             (Some(("server", "cloudberry")), _) => Some(Condition::Cloudberry),
             (Some(("loop", "first")), _) if self.each.is_some() => Some(Condition::LoopFirst),
             (Some(("loop", "last")), _) if self.each.is_some() => Some(Condition::LoopLast),
+            (Some((title, column)), _) if self.declared.is_cell(title, column) => {
+                if self.spec.access == Access::Write {
+                    let message = "a write's statements are all chosen before the first one runs";
+                    let help = format!("test `{{{{ {title}.{column} }}}}` in a WHERE clause");
+                    self.unsupported(leftmost(expr), message, &help);
+                    return None;
+                }
+                self.cell(title, column, leftmost(expr))?;
+                Some(Condition::Given(format!("{title}.{column}")))
+            }
             (_, Some(("has_extension", name))) => Some(Condition::HasExtension(name)),
             _ => self.refuse(expr),
         }

@@ -1,6 +1,6 @@
 //! Lowers a spec's examples, and checks what can be known of them without running them.
 
-use super::params::Declared;
+use super::declared::Declared;
 use super::report::{Report, join};
 use super::syntax::{self, list};
 use super::typed::as_typed;
@@ -37,9 +37,7 @@ fn typed(
     document: &Document<'_>,
 ) -> Arguments {
     for (name, value) in &mut args {
-        if let Some(param) =
-            declared.params.iter().find(|p| p.name == *name || p.aliases.contains(name))
-        {
+        if let Some(param) = declared.params.iter().find(|p| p.is_called(name)) {
             *value =
                 as_typed(&param.rules, value.take(), &[path, &["args", name]].concat(), document);
         }

@@ -1,14 +1,13 @@
 //! Lowers a sentence that shows some of a call's values.
 
-use minijinja::machinery::Token;
-use minijinja::machinery::tokenize;
+use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 
+use super::declared::Declared;
 use super::jinja::{Found, bytes, syntax_mistake};
-use super::params::Declared;
 use super::report::Report;
-use crate::model::{Message, Part, Type};
-use crate::{Mistake, suggest};
+use crate::Mistake;
+use crate::model::{Message, Part};
 
 /// The message at `path`, without the parts that were refused.
 pub(super) fn lower(
@@ -55,29 +54,15 @@ fn parts(text: &str, declared: &mut Declared, found: &mut Vec<Found>) -> Result<
                 return Err((at(0).unwrap_or_default(), mistake));
             }
         };
-        match check(&part, declared) {
+        let mistake = match &part {
+            Part::Text(_) => None,
+            Part::Value(name) => declared.use_value(name, None),
+            Part::Field(name, field) => declared.use_value(name, Some(field)),
+        };
+        match mistake {
             Some(mistake) => found.push((at(1).unwrap_or_default(), mistake)),
             None => parts.push(part),
         }
         rest = after;
     }
-}
-
-fn check(part: &Part, declared: &mut Declared) -> Option<Mistake> {
-    let (Part::Value(name) | Part::Field(name, _)) = part else { return None };
-    declared.mark_used(name);
-    let Some(param) = declared.get(name) else {
-        let message = format!("`{name}` is not a parameter");
-        let unknown = !declared.was_refused(name);
-        return unknown.then(|| Mistake::new("unknown_parameter", message, declared.repair(name)));
-    };
-    let Part::Field(_, field) = part else { return None };
-    let help = match &param.rules.ty {
-        ty if ty.field(field).is_some() => return None,
-        Type::Object { fields } if !fields.is_empty() => {
-            suggest(field, fields.iter().map(|field| field.name.as_str()))
-        }
-        _ => format!("write `{{{{ {name} }}}}`"),
-    };
-    Some(Mistake::new("unknown_attribute", format!("`{name}` has no `{field}`"), help))
 }

@@ -3,11 +3,18 @@
 //! Invariant: one mistake is reported once. What was refused is remembered as such, and whatever
 //! depends on it is passed over in silence.
 
+mod cases;
 mod conditions;
+mod declared;
 mod examples;
+mod expression;
 mod jinja;
+mod keys;
+mod link;
 mod message;
+mod outcomes;
 mod params;
+mod placeholders;
 mod quoting;
 mod render;
 mod report;
@@ -25,36 +32,35 @@ use std::sync::LazyLock;
 
 use schemars::Schema;
 
-use crate::model::Spec;
+use crate::model::{Kind, Spec};
 use crate::yaml::{self, Document, Shapes};
 use crate::{Diagnostic, Diagnostics, Mistake, Source};
+pub use keys::Origin;
+pub use link::{Library, Linker, check_use};
 pub use params::is_reserved;
 use report::Report;
-pub use sections::Soundness;
 use sections::Written;
 use template::Fragments;
+pub use template::Soundness;
 
 /// Nobody reads more, and each one costs memory.
 const MAX_MISTAKES: usize = 5_000;
 
 static LANGUAGE: LazyLock<Shapes<'static>> = LazyLock::new(|| Shapes::new(language_schema()));
 
-/// How specs reach the server.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// Through a build script, so that they may have hooks.
-    Compiled,
-    /// From files, while the server runs.
-    Loaded,
-}
-
 /// Checks specs and lowers them to the model. Does no I/O.
 pub fn front_end(sources: &[Source], origin: Origin) -> Result<Vec<Spec>, Diagnostics> {
-    let mut specs = Vec::new();
-    analyse(sources, origin, |found| specs.push(found.spec)).or(specs)
+    let (mut specs, mut linker) = (Vec::new(), Linker::default());
+    let mut mistakes = analyse(sources, origin, |found| {
+        linker.add(&found.spec, &found.places.document);
+        specs.push(found.spec);
+    });
+    mistakes.extend(linker.check(None));
+    mistakes.or(specs)
 }
 
-/// Hands every spec to `each`, sound or not, for checks that need a SQL parser or a database.
+/// Hands every spec to `each`, sound or not, for checks that need a SQL parser or a database, or
+/// the other specs, as a [`Linker`] does.
 pub fn analyse<'s>(
     sources: &'s [Source],
     origin: Origin,
@@ -66,46 +72,60 @@ pub fn analyse<'s>(
         .filter(|source| source.is_fragment())
         .map(|source| (source.path.as_path(), source))
         .collect();
-    let mut taken = HashMap::new();
+    let mut documents = Vec::new();
     for source in sources.iter().filter(|source| !source.is_fragment()) {
-        for document in yaml::split(source, &mut mistakes) {
-            if mistakes.as_slice().len() >= MAX_MISTAKES {
-                let message = format!("the check stopped here, after {MAX_MISTAKES} mistakes");
-                let mistake = Mistake::new("too_many_mistakes", message, "are these all specs?");
-                mistakes.push(Diagnostic::in_file(&source.path, mistake));
-                return mistakes;
-            }
-            let Some(mut document) = document.parse(&mut mistakes) else { continue };
-            if let Some(mistake) = other_layout(&document) {
-                mistakes.push(document.at(&[], mistake));
-                continue;
-            }
-            let value = document.conform(&LANGUAGE, None, &mut mistakes);
-            if value.as_object().is_none_or(|keys| keys.is_empty()) {
-                continue;
-            }
-            let written = match document.deserialize(value) {
-                Ok(written) => written,
-                Err(found) => {
-                    mistakes.extend(found);
-                    continue;
-                }
-            };
-            let mut report = Report { document: &document, mistakes: &mut mistakes };
-            let (spec, sections) = spec::lower(written, origin, &fragments, &mut report);
-            for (key, word) in [("name", Some(&spec.name)), ("uri", spec.uri.as_ref())] {
-                let word = word.filter(|word| !word.is_empty() && document.has(&[key]));
-                let first = word.and_then(|word| taken.insert((key, word.clone()), &source.path));
-                if let (Some(word), Some(first)) = (word, first) {
-                    let message =
-                        format!("the {key} `{word}` is already used in {}", first.display());
-                    report.at(&[key], "duplicate_name", message, "rename one of the two");
-                }
-            }
-            each(Analysed { spec, places: Places { document, sections } });
+        documents
+            .extend(yaml::split(source, &mut mistakes).into_iter().map(|found| (source, found)));
+    }
+    // Shared parameters are read first, so that any spec can have them.
+    documents.sort_by_cached_key(|(_, document)| !is_group(document));
+    let (mut taken, mut groups) = (HashMap::new(), Vec::new());
+    for (source, document) in documents {
+        if mistakes.as_slice().len() >= MAX_MISTAKES {
+            let message = format!("the check stopped here, after {MAX_MISTAKES} mistakes");
+            let mistake = Mistake::new("too_many_mistakes", message, "are these all specs?");
+            mistakes.push(Diagnostic::in_file(&source.path, mistake));
+            return mistakes;
         }
+        let Some(mut document) = document.parse(&mut mistakes) else { continue };
+        if let Some(mistake) = other_layout(&document) {
+            mistakes.push(document.at(&[], mistake));
+            continue;
+        }
+        let value = document.conform(&LANGUAGE, None, &mut mistakes);
+        if value.as_object().is_none_or(|keys| keys.is_empty()) {
+            continue;
+        }
+        let written = match document.deserialize(value) {
+            Ok(written) => written,
+            Err(found) => {
+                mistakes.extend(found);
+                continue;
+            }
+        };
+        let mut report = Report { document: &document, mistakes: &mut mistakes };
+        let (spec, sections) = spec::lower(written, origin, &fragments, &groups, &mut report);
+        for (key, word) in [("name", Some(&spec.name)), ("uri", spec.uri.as_ref())] {
+            let word = word.filter(|word| !word.is_empty() && document.has(&[key]));
+            let first = word.and_then(|word| taken.insert((key, word.clone()), &source.path));
+            if let (Some(word), Some(first)) = (word, first) {
+                let message = format!("the {key} `{word}` is already used in {}", first.display());
+                report.at(&[key], "duplicate_name", message, "rename one of the two");
+            }
+        }
+        groups.extend((spec.kind == Kind::Params).then(|| spec.clone()));
+        each(Analysed { spec, places: Places { document, sections } });
     }
     mistakes
+}
+
+/// Only a document that looks like one is parsed twice to find that out.
+fn is_group(document: &Document<'_>) -> bool {
+    let parsed = || document.clone().parse(&mut Diagnostics::default());
+    let is_params =
+        |after: &str| after.trim_start_matches(|c: char| !c.is_alphabetic()).starts_with("params");
+    document.text().split("kind").skip(1).any(is_params)
+        && parsed().is_some_and(|parsed| parsed.text_at(&["kind"]) == Some("params"))
 }
 
 /// A document that holds several tools would otherwise be blamed key by key.
@@ -167,6 +187,12 @@ impl Places<'_> {
             Some(written) => written.sql.place(&self.document, bytes, mistake),
             None => self.document.at(&[], mistake),
         }
+    }
+
+    /// Places a mistake at a section.
+    pub fn at_section(&self, section: usize, mistake: Mistake) -> Diagnostic {
+        let steps = self.sections.get(section).into_iter().flat_map(|written| &written.path);
+        self.document.at_key(&steps.map(String::as_str).collect::<Vec<_>>(), mistake)
     }
 
     /// The `file:line:column` of an example.

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
+use super::declared::Declared;
 use super::report::{Report, join};
 use super::rules;
-use super::syntax::{self, Either, Named, TypeName, Words, entries, list};
+use super::syntax::{self, Either, Params, Purpose, TypeName, Words, entries, list};
 use super::typed::as_typed;
 use crate::model::{Param, Type};
-use crate::{Mistake, arguments, nearest, suggest};
+use crate::{arguments, suggest};
 
 /// Words that a template would not read as a variable.
 const KEYWORDS: [&str; 15] = [
@@ -23,96 +24,83 @@ pub fn is_reserved(name: &str) -> bool {
     KEYWORDS.contains(&name) || arguments::COMMON.contains(&name)
 }
 
-/// A spec's parameters, and what its templates have made of them so far.
-#[derive(Default)]
-pub(super) struct Declared {
-    pub params: Vec<Param>,
-    /// For each parameter, the step from `params` to it.
-    pub steps: Vec<String>,
-    /// The names whose declarations were refused; `None` when all of `params` was.
-    refused: Option<HashSet<String>>,
-    used: HashSet<String>,
-    /// A template could not be read, so that any parameter may be used there.
-    pub all_used: bool,
-}
-
-impl Declared {
-    pub fn get(&self, name: &str) -> Option<&Param> {
-        self.params.iter().find(|param| param.name == name)
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.params.iter().map(|param| param.name.as_str())
-    }
-
-    pub fn was_refused(&self, name: &str) -> bool {
-        self.refused.as_ref().is_none_or(|refused| refused.contains(name))
-    }
-
-    pub fn is_whole(&self) -> bool {
-        self.refused.as_ref().is_some_and(HashSet::is_empty)
-    }
-
-    pub fn mark_used(&mut self, name: &str) {
-        self.used.insert(name.to_owned());
-    }
-
-    pub fn is_used(&self, name: &str) -> bool {
-        let owns = |param: &Param| param.rules.item_type().owner() == Some(name);
-        self.all_used || self.used.contains(name) || self.params.iter().any(owns)
-    }
-
-    /// The repair for a name that is not declared. The parameter it resembles counts as used.
-    pub fn repair(&mut self, name: &str) -> String {
-        let aliased = self.params.iter().find(|param| param.aliases.iter().any(|a| a == name));
-        let meant = aliased.map(|param| param.name.as_str());
-        let Some(meant) = meant.or_else(|| nearest(name, self.names()).first().copied()) else {
-            return format!("declare it under `params`, as in `{name}: {{ type: string }}`");
-        };
-        let meant = meant.to_owned();
-        self.mark_used(&meant);
-        format!("did you mean `{meant}`?")
-    }
-}
-
-type Params = Named<Either<TypeName, syntax::Param>>;
-
+/// A spec's own parameters, and then the `shared` ones whose names it does not have.
 pub(super) fn lower(
     written: Option<Params>,
     aliases: Option<IndexMap<String, Words>>,
+    shared: Vec<Param>,
     report: &mut Report<'_, '_>,
 ) -> Declared {
     if written.is_none() && report.document.has(&["params"]) {
         return Declared::default();
     }
     let mut declared = lower_all(written, &["params"], report);
-    add_aliases(&mut declared, aliases, report);
-    check_unique(&declared, &["params"], report);
-    link_names(&mut declared, report);
-    let predicate = declared.params.iter().find(|p| *p.rules.item_type() == Type::Predicate);
-    for (param, step) in declared.params.iter().zip(&declared.steps) {
-        if let (Some(_), Some(predicate)) = (&param.from_claim, predicate) {
-            let message = format!("the predicate `{}` could read past this claim", predicate.name);
-            let help = "replace the predicate with parameters that are values";
-            report.at_key(&["params", step, "from_claim"], "claim_beside_predicate", message, help);
+    for param in shared {
+        if declared.get(&param.name).is_none() && !declared.was_refused(&param.name) {
+            declared.steps.push(param.name.clone());
+            declared.params.push(param);
         }
     }
+    add_aliases(&mut declared, aliases, report);
+    check_unique(&declared, &["params"], report);
     declared
 }
 
-/// The mistake of using an optional parameter, written as `variable`, where it may be absent.
-pub(super) fn unguarded(variable: &str) -> Mistake {
-    let message = format!("`{variable}` is optional, so it may have no value here");
-    let help = format!("put it inside `{{% if {variable} %}}`, or give it a `default`");
-    Mistake::new("unguarded_optional", message, help)
+/// Ties parameters to those that they name, and refuses those that cannot stand together.
+pub(super) fn link(declared: &mut Declared, report: &mut Report<'_, '_>) {
+    link_names(declared, report);
+    link_sources(declared, report);
+    let sql = declared.params.iter().find(|param| param.rules.ty.is_sql());
+    for (param, step) in declared.params.iter().zip(&declared.steps) {
+        if let (Some(_), Some(sql)) = (&param.from_claim, sql) {
+            let what = sql.rules.ty.name();
+            let message = format!("the {what} `{}` could read past this claim", sql.name);
+            let help = format!("replace the {what} with parameters that are values");
+            report.at_key(&["params", step, "from_claim"], "claim_beside_predicate", message, help);
+        }
+    }
 }
 
-/// Lowers the parameters of a spec, or the fields of an object.
-pub(super) fn lower_all(
+/// Ties each embedding to its text, and each statement to its values.
+fn link_sources(declared: &mut Declared, report: &mut Report<'_, '_>) {
+    let (all, is_whole) = (declared.params.clone(), declared.is_whole());
+    for (param, step) in declared.params.iter_mut().zip(&declared.steps) {
+        let (key, name, is_list, item) = match (&param.rules.ty, &param.text_of) {
+            (Type::Statement { binds: Some(name), .. }, _) => ("binds", name, true, Type::Scalar),
+            (_, Some(name)) => ("of", name, param.rules.is_list(), Type::String),
+            _ => continue,
+        };
+        let fitting =
+            || all.iter().filter(|p| p.rules.is_list() == is_list && *p.rules.item_type() == item);
+        match fitting().find(|source| source.name == *name) {
+            Some(source) => param.optional |= key == "of" && source.optional,
+            None if is_whole => {
+                let what =
+                    format!("{}`{}`", if is_list { "a list of " } else { "a " }, item.name());
+                let help = match fitting().next() {
+                    Some(_) => suggest(name, fitting().map(|source| source.name.as_str())),
+                    None => format!("declare a parameter that is {what}"),
+                };
+                let message = format!("`{name}` is not a parameter that is {what}");
+                report.at(&["params", step, key], "unknown_parameter", message, help);
+            }
+            None => {}
+        }
+    }
+}
+
+fn lower_fields(
     written: Option<Params>,
     path: &[&str],
     report: &mut Report<'_, '_>,
-) -> Declared {
+) -> Option<Vec<Param>> {
+    let fields = lower_all(written, path, report);
+    check_unique(&fields, path, report);
+    fields.is_whole().then_some(fields.params)
+}
+
+/// Lowers the parameters of a spec, or the fields of an object.
+fn lower_all(written: Option<Params>, path: &[&str], report: &mut Report<'_, '_>) -> Declared {
     let mut declared = Declared::default();
     let mut refused: HashSet<_> = report.document.keys(path).map(str::to_owned).collect();
     let written = entries(written);
@@ -125,7 +113,15 @@ pub(super) fn lower_all(
         let (path, mut param) = (join(path, &step), param.param());
         let Some(name) = report.name_of(&path, "name", in_map, param.name.take()) else { continue };
         refused.insert(name.clone());
+        let values_from = param.values_from.take();
         if let Some(param) = lower_one(name, param, &path, report) {
+            if path.len() > 2 || !has_plain_values(&param) {
+                let help =
+                    "use it on a parameter that is text, a number, a date or a list of those";
+                report.misplaced(&join(&path, "values_from"), "this", help);
+            } else {
+                declared.values_from.extend(values_from.map(|sql| (declared.params.len(), sql)));
+            }
             refused.remove(&param.name);
             declared.params.push(param);
             declared.steps.push(step.clone());
@@ -133,6 +129,11 @@ pub(super) fn lower_all(
     }
     declared.refused = Some(refused);
     declared
+}
+
+fn has_plain_values(param: &Param) -> bool {
+    use Type::{Date, Integer, Number, Scalar, String, Timestamp, Uuid};
+    matches!(param.rules.item_type(), String | Integer | Number | Date | Timestamp | Uuid | Scalar)
 }
 
 fn lower_one(
@@ -152,24 +153,36 @@ fn lower_one(
     let default_path = join(path, "default");
     let null_default = written.default.is_none() && report.document.mentions(&default_path);
     let default = written.default.take();
+    let items = written.items.as_deref();
+    let is_embedding =
+        [written.ty, items.and_then(Either::type_name)].contains(&Some(TypeName::Embedding));
+    let in_write = || report.document.text_at(&["access"]) == Some("write");
     let mut param = Param {
-        name,
+        skips_unknown: written.skip_unknown.unwrap_or_default(),
+        text_of: written.of.take_if(|_| is_embedding && !is_field),
+        is_document: is_embedding
+            && written.purpose.map_or_else(in_write, |purpose| purpose == Purpose::Document),
         doc: written.doc.take().map(|doc| doc.trim().to_owned()),
         optional: default.is_none() && written.optional.unwrap_or(null_default),
-        default: None,
         aliases: list(written.aliases.take()),
         from_claim: written.from_claim.take(),
-        rules: rules::lower(written, path, report)?,
+        ..Param::new(name, rules::lower(written, path, lower_fields, report)?)
     };
+    if !param.rules.is_list() || !matches!(param.rules.item_type(), Type::Table { .. }) {
+        report.misplaced(&join(path, "skip_unknown"), "what is not a list of tables", "remove it");
+    }
+    if !is_embedding {
+        report.misplaced(&join(path, "as"), "what is not an `embedding`", "remove it");
+    }
     if is_field {
         report.misplaced(&join(path, "from_claim"), "a field", "make it a parameter of its own");
         if !param.rules.item_type().is_value() {
             let help = "make it a parameter of its own, or a `string`";
             report.at(&join(path, "type"), "misplaced_key", "a field holds a plain value", help);
         }
-    } else if param.from_claim.is_some() {
+    } else if !param.is_open() {
         for key in ["default", "optional", "aliases"] {
-            report.misplaced(&join(path, key), "a value that comes from a token", "remove it");
+            report.misplaced(&join(path, key), "a value that no caller gives", "remove it");
         }
     }
     if let Some(default) = default {
@@ -210,7 +223,7 @@ fn add_aliases(
 }
 
 /// Checks that each name and alias has one meaning.
-pub(super) fn check_unique(declared: &Declared, path: &[&str], report: &mut Report<'_, '_>) {
+fn check_unique(declared: &Declared, path: &[&str], report: &mut Report<'_, '_>) {
     let mut owners = HashMap::new();
     let all = || declared.params.iter().zip(&declared.steps);
     let names = all().map(|(param, step)| (&param.name, param, vec![step.as_str()]));

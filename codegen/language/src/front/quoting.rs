@@ -74,6 +74,7 @@ fn is_code(state: &State) -> bool {
 
 fn place(slot: &Slot, offset: usize, state: State, found: &mut Found) -> State {
     let name = match slot {
+        Slot::Result(title, _) => title,
         Slot::AllowedSchema(_) => "allowed_schema",
         other => other.param().unwrap_or("extension_schema"),
     };

@@ -6,8 +6,8 @@ use std::ops::Range;
 use minijinja::machinery::Token;
 use minijinja::{Template, Value, context};
 
+use super::declared::{Declared, unguarded};
 use super::jinja::{Found, bytes, check_size, syntax_mistake, tokens};
-use super::params::{Declared, unguarded};
 use super::report::Report;
 use crate::model::{Kind, Spec};
 use crate::{Mistake, RENDER_ENVIRONMENT, suggest};
@@ -15,28 +15,36 @@ use crate::{Mistake, RENDER_ENVIRONMENT, suggest};
 /// What the engine gives a tool's template.
 const CONTEXT: [&str; 9] =
     ["rows", "row", "columns", "row_count", "truncated", "args", "table", "sections", "facts"];
+/// What it gives a `reply`.
+const REPLY_CONTEXT: [&str; 5] = ["rows", "row", "row_count", "args", "facts"];
 const MAX_TEMPLATE_BYTES: usize = 100_000;
 
 pub(super) fn check(spec: &Spec, declared: &mut Declared, report: &mut Report<'_, '_>) {
-    let Some(text) = &spec.render else {
-        declared.all_used |= report.document.has(&["render"]);
-        return;
-    };
+    for (key, text) in [("render", &spec.render), ("reply", &spec.reply)] {
+        match text {
+            Some(text) => check_one(key, text, spec, declared, report),
+            None => declared.all_used |= report.document.has(&[key]),
+        }
+    }
+}
+
+fn check_one(
+    key: &str,
+    text: &str,
+    spec: &Spec,
+    declared: &mut Declared,
+    report: &mut Report<'_, '_>,
+) {
     if text.len() > MAX_TEMPLATE_BYTES {
         declared.all_used = true;
-        return report.at_key(
-            &["render"],
-            "too_large",
-            "the template is over 100 KB",
-            "shorten it",
-        );
+        return report.at_key(&[key], "too_large", "the template is over 100 KB", "shorten it");
     }
     let environment = &*RENDER_ENVIRONMENT;
     let parse =
         |()| environment.template_from_str(text).map_err(|error| syntax_mistake(&error, text));
     let found = match check_size(text).and_then(parse) {
         Ok(template) => {
-            let mut found = check_names(spec, &template, declared);
+            let mut found = check_names(key, spec, &template, declared);
             if found.is_empty() && spec.kind == Kind::Prompt && declared.is_whole() {
                 found.extend(try_without_optional(&template, declared));
             }
@@ -48,12 +56,18 @@ pub(super) fn check(spec: &Spec, declared: &mut Declared, report: &mut Report<'_
         }
     };
     let document = report.document;
-    let placed = found.into_iter().map(|(at, mistake)| document.within(&["render"], at, mistake));
+    let placed = found.into_iter().map(|(at, mistake)| document.within(&[key], at, mistake));
     report.mistakes.extend(placed);
 }
 
-fn check_names(spec: &Spec, template: &Template<'_, '_>, declared: &mut Declared) -> Vec<Found> {
+fn check_names(
+    key: &str,
+    spec: &Spec,
+    template: &Template<'_, '_>,
+    declared: &mut Declared,
+) -> Vec<Found> {
     let environment = &*RENDER_ENVIRONMENT;
+    let context = if key == "reply" { &REPLY_CONTEXT[..] } else { &CONTEXT };
     let mut outside = template.undeclared_variables(false);
     outside.retain(|name| environment.globals().all(|(global, _)| global != name));
     let (tokens, spans): (Vec<_>, Vec<_>) = tokens(template.source()).unzip();
@@ -84,7 +98,7 @@ fn check_names(spec: &Spec, template: &Template<'_, '_>, declared: &mut Declared
             _ if !outside.contains(*word) => None,
             _ if spec.kind == Kind::Prompt => use_param(word, spec, declared),
             (_, [Token::Ident("args"), Token::Dot, ..]) => None,
-            _ if CONTEXT.contains(word) => {
+            _ if context.contains(word) => {
                 declared.all_used |= *word == "args";
                 None
             }
@@ -93,9 +107,9 @@ fn check_names(spec: &Spec, template: &Template<'_, '_>, declared: &mut Declared
                 let help = match declared.get(word) {
                     Some(_) => format!("write `args.{word}`"),
                     None if columns.contains(word) => format!("write `row.{word}`"),
-                    None => suggest(word, CONTEXT),
+                    None => suggest(word, context.iter().copied()),
                 };
-                Some(Mistake::new("unknown_variable", format!("`render` has no `{word}`"), help))
+                Some(Mistake::new("unknown_variable", format!("`{key}` has no `{word}`"), help))
             }
         };
         found.extend(mistake.map(|m| (bytes(*span), m)));

@@ -2,26 +2,29 @@
 
 use std::collections::HashSet;
 
-use super::params;
 use super::report::{Report, join};
-use super::syntax::{self, Either, TypeName, list};
+use super::syntax::{self, Either, Params, TypeName, list};
 use crate::arguments::{self, Decimal, MAX_LIST_ITEMS};
-use crate::model::{Rules, Type};
+use crate::model::{Param, Rules, Type};
+
+/// Lowers the fields of an object, which are parameters in their turn. `None` if one was refused.
+type LowerFields = fn(Option<Params>, &[&str], &mut Report<'_, '_>) -> Option<Vec<Param>>;
 
 /// The rules of a parameter, or `None` if its type was refused.
 pub(super) fn lower(
     mut written: syntax::Param,
     path: &[&str],
+    fields: LowerFields,
     report: &mut Report<'_, '_>,
 ) -> Option<Rules> {
-    let ty = lower_type(&mut written, path, report)?;
+    let ty = lower_type(&mut written, path, fields, report)?;
     let mut rules = Rules::from(ty);
     let is_list = rules.is_list();
     let is_numeric = |ty: &Type| matches!(ty, Type::Integer | Type::Number);
     let length = |n: Option<u32>| n.map(|n| n as usize);
     if is_numeric(&rules.ty) {
         (rules.min, rules.max) = (written.min.take(), written.max.take());
-    } else if is_list || matches!(rules.ty, Type::String | Type::Embedding | Type::Predicate) {
+    } else if is_list || rules.ty.is_sql() || matches!(rules.ty, Type::String | Type::Embedding) {
         rules.min_length = length(written.min_length.take());
         rules.max_length = length(written.max_length.take());
         if is_list {
@@ -56,6 +59,8 @@ pub(super) fn lower(
         ("items", written.items.is_some()),
         ("fields", written.fields.is_some()),
         ("of", written.of.is_some()),
+        ("binds", written.binds.is_some()),
+        ("run", written.run.is_some()),
         ("kinds", written.kinds.is_some()),
     ];
     for (key, _) in left.into_iter().filter(|(_, is_left)| *is_left) {
@@ -69,6 +74,7 @@ pub(super) fn lower(
 fn lower_type(
     written: &mut syntax::Param,
     path: &[&str],
+    fields: LowerFields,
     report: &mut Report<'_, '_>,
 ) -> Option<Type> {
     let no_values = written.values.as_ref().is_some_and(Vec::is_empty);
@@ -92,6 +98,10 @@ fn lower_type(
         TypeName::Embedding => Type::Embedding,
         TypeName::Schema => Type::Schema,
         TypeName::Predicate => Type::Predicate,
+        TypeName::Statement => Type::Statement {
+            binds: written.binds.take(),
+            is_only_planned: written.run.take() == Some(false),
+        },
         TypeName::Table => Type::Table { of: written.of.take(), kinds: list(written.kinds.take()) },
         TypeName::Column => match written.of.take() {
             Some(of) => Type::Column { of },
@@ -107,14 +117,11 @@ fn lower_type(
             Type::Enum { values }
         }
         TypeName::Object => {
-            let path = join(path, "fields");
-            let fields = params::lower_all(written.fields.take(), &path, report);
-            params::check_unique(&fields, &path, report);
-            fields.is_whole().then_some(Type::Object { fields: fields.params })?
+            Type::Object { fields: fields(written.fields.take(), &join(path, "fields"), report)? }
         }
         TypeName::List => match written.items.take() {
             Some(items) => {
-                Type::List { items: Box::new(lower_items(*items, written, path, report)?) }
+                Type::List { items: Box::new(lower_items(*items, written, path, fields, report)?) }
             }
             None => return missing("items", "add `items: string`, or another type"),
         },
@@ -125,10 +132,12 @@ fn lower_items(
     items: Either<TypeName, syntax::Param>,
     list: &mut syntax::Param,
     list_path: &[&str],
+    fields: LowerFields,
     report: &mut Report<'_, '_>,
 ) -> Option<Rules> {
     let items_path = join(list_path, "items");
-    for key in ["name", "optional", "default", "aliases", "from_claim", "doc"] {
+    for key in ["name", "optional", "default", "aliases", "from_claim", "doc", "values_from", "as"]
+    {
         report.misplaced(&join(&items_path, key), "the items of a list", "move it to the list");
     }
     // `items: enum` has no room for `values`, so such keys may stand beside it.
@@ -139,10 +148,10 @@ fn lower_items(
     items.pattern = items.pattern.or_else(|| list.pattern.take());
     items.of = items.of.or_else(|| list.of.take());
     items.kinds = items.kinds.or_else(|| list.kinds.take());
-    let items = lower(items, if beside { list_path } else { &items_path }, report)?;
+    let items = lower(items, if beside { list_path } else { &items_path }, fields, report)?;
     let nested = matches!(&items.ty, Type::List { items } if !items.item_type().is_value());
-    if nested || items.ty == Type::Predicate {
-        let help = "take one predicate, or one flat list of names";
+    if nested || items.ty.is_sql() {
+        let help = "take one predicate or statement, or one flat list of names";
         report.at(&items_path, "misplaced_key", "a list cannot hold this type", help);
         return None;
     }

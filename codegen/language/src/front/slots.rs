@@ -3,9 +3,8 @@
 use minijinja::machinery::Span;
 use minijinja::machinery::ast::Expr;
 
-use super::params::unguarded;
-use super::sections::Soundness;
-use super::template::{Lowering, call, constant, leftmost};
+use super::declared::unguarded;
+use super::template::{Lowering, Soundness, call, constant, leftmost};
 use crate::model::{Attribute, Node, Param, Slot, Type};
 use crate::suggest;
 
@@ -45,6 +44,10 @@ impl Lowering<'_, '_> {
                 Expr::Var(var) if self.is_item(var.id) => {
                     let list = self.each.as_ref().and_then(|(_, list)| self.declared.get(list))?;
                     return self.field(list.clone(), var.id, get.name, var.span());
+                }
+                Expr::Var(var) if self.declared.is_cell(var.id, get.name) => {
+                    self.cell(var.id, get.name, var.span())?;
+                    return Some(Slot::Result(var.id.to_owned(), get.name.to_owned()));
                 }
                 Expr::Var(var) if var.id != "loop" => {
                     return self.attribute(var.id, get.name, var.span());
@@ -121,7 +124,9 @@ impl Lowering<'_, '_> {
     /// A parameter whose value is needed here.
     fn present(&mut self, name: &str, span: Span) -> Option<Param> {
         let param = self.param(name, span)?;
-        if param.optional && !self.given.contains(&param.name) {
+        let is_proved =
+            |given: &String| *given == param.name || param.text_of.as_ref() == Some(given);
+        if param.optional && !self.given.iter().any(is_proved) {
             self.found.push((self.bytes(span), unguarded(name)));
         }
         Some(param)

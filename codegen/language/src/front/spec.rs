@@ -1,29 +1,21 @@
-//! Lowers one spec, and checks that its keys make sense together.
+//! Lowers one spec.
 
-use super::params::{self, Declared};
+use super::declared::Declared;
+use super::keys::Origin;
+use super::params;
 use super::report::Report;
 use super::sections::{self, Written};
 use super::syntax::{self, list};
 use super::template::Fragments;
-use super::{Origin, examples, message, render};
-use crate::model::{Access, Hints, Kind, Spec};
-
-/// Settings that the server's guarantees rest on, and what to do in their place.
-const PINNED_SETTINGS: [(&str, &str); 5] = [
-    ("transaction_read_only", "use `access: write`"),
-    ("default_transaction_read_only", "use `access: write`"),
-    ("statement_timeout", "use `timeout_ms`"),
-    ("standard_conforming_strings", "write `E'…'` for a string with escapes"),
-    ("client_encoding", "remove it: results are always UTF-8"),
-];
-
-const NOTE_KEYS: [&str; 8] =
-    ["name", "description", "kind", "text", "tables", "toolsets", "connection", "scopes"];
+use super::{cases, examples, keys, message, placeholders, render};
+use crate::model::{Access, Action, Hints, Kind, Param, Section, Spec};
+use crate::suggest;
 
 pub(super) fn lower<'s>(
     written: syntax::Spec,
     origin: Origin,
     fragments: &Fragments<'s>,
+    groups: &[Spec],
     report: &mut Report<'_, 's>,
 ) -> (Spec, Vec<Written<'s>>) {
     let name = written.name.unwrap_or_default();
@@ -33,17 +25,37 @@ pub(super) fn lower<'s>(
     let help = "say what it does, and when an agent should use it";
     if written.description.as_deref().is_some_and(|text| text.trim().is_empty()) {
         report.at(&["description"], "missing_key", "the description is blank", help);
-    } else if kind != Kind::Note && !report.document.has(&["description"]) {
+    } else if !matches!(kind, Kind::Note | Kind::Params) && !report.document.has(&["description"]) {
         let help = format!("add `description:`, and {help}");
         report.at(&[], "missing_key", "the document has no `description`", help);
     }
-    let mut declared = params::lower(written.params, written.aliases, report);
+    let (shared, lookups) = shared(&list(written.shares), groups, report);
+    let is_whole = shared.is_some();
+    let mut declared =
+        params::lower(written.params, written.aliases, shared.unwrap_or_default(), report);
+    declared.refused.take_if(|_| !is_whole);
+    if kind == Kind::Params {
+        declared.all_used = true;
+    } else {
+        params::link(&mut declared, report);
+    }
+    let common = cases::Common { uses: written.uses, with: written.with, access };
+    let cases = cases::lower(common, written.cases, &mut declared, report);
+    let writes = access == Access::Write
+        || cases.iter().any(|case| matches!(&case.action, Action::Use(used) if used.may_write));
     let mut spec = Spec {
         uri: written.uri.or_else(|| (kind == Kind::Resource).then(|| format!("pgwright://{name}"))),
         name,
         description: written.description.unwrap_or_default().trim().to_owned(),
+        title: written.title.map(|title| title.trim().to_owned()),
         kind,
         access,
+        lookups,
+        cases,
+        internal: written.internal.unwrap_or_default(),
+        reply: written.reply,
+        instructions: written.instructions.map(|text| text.trim().to_owned()),
+        shows: list(written.shows),
         render: written.render,
         text: written.text.unwrap_or_default().trim().to_owned(),
         tables: list(written.tables),
@@ -60,203 +72,76 @@ pub(super) fn lower<'s>(
         settings: written.settings.into_iter().flatten().collect(),
         format: written.format.unwrap_or_default(),
         hints: Hints {
-            read_only: hints.read_only.unwrap_or(access == Access::Read),
-            destructive: hints.destructive.unwrap_or(access == Access::Write),
+            read_only: hints.read_only.unwrap_or(!writes),
+            destructive: hints.destructive.unwrap_or(writes),
+            idempotent: hints.idempotent,
             open_world: hints.open_world.unwrap_or_default(),
         },
         hook: written.hook.unwrap_or_default(),
         ..Spec::default()
     };
-    let syntax::Spec { sql, columns, show, .. } = written;
-    let plain = syntax::Section { title: None, sql, columns, show };
+    let syntax::Spec { sql, columns, show, expect, paged, .. } = written;
+    let plain = syntax::Section { sql, columns, show, expect, paged, ..Default::default() };
     let queries = sections::gather(plain, written.sections, &spec, report);
-    let (lowered, places) = sections::lower(queries, &mut declared, &spec, fragments, report);
-    spec.sections = lowered;
+    let mut places = sections::lower(queries, &mut declared, &mut spec, fragments, report);
+    placeholders::check(&spec, &mut places, &mut declared, report);
     render::check(&spec, &mut declared, report);
-    check_words(&spec, report);
-    check_kind(&spec, origin, report);
-    check_settings(&spec, report);
+    keys::check(&spec, origin, report);
     check_params(&spec, &declared, report);
     spec.examples = examples::lower(written.examples, &spec, &declared, report);
     spec.params = declared.params;
     (spec, places)
 }
 
-fn check_words(spec: &Spec, report: &mut Report<'_, '_>) {
-    let word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    if !word(&spec.name) || spec.name.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
-        let help = "start with a letter, and use only letters, digits, `_` and `-`";
-        report.at(&["name"], "invalid_name", "clients would refuse this name", help);
-    }
-    if spec.toolsets.iter().any(|set| set.is_empty() || !word(set) || set == "all" || set == "none")
-    {
-        let help =
-            "write `[one, other]`, with letters, digits, `_` and `-`; `all` and `none` are taken";
-        report.at(&["toolsets"], "invalid_name", "this is not a name for a toolset", help);
-    }
-    if spec.requires.iter().any(|extension| extension.is_empty() || !word(extension)) {
-        let help = "write `[one, other]`, with names as in `CREATE EXTENSION`";
-        report.at(&["requires"], "invalid_name", "this is not the name of an extension", help);
-    }
-    // The characters that OAuth allows in a scope.
-    let is_scope = |scope: &str| {
-        !scope.is_empty() && scope.chars().all(|c| c.is_ascii_graphic() && !"\"\\,".contains(c))
-    };
-    let help = "write `[one, other]`, with each scope as the token spells it";
-    check_each("scopes", &spec.scopes, is_scope, "a scope", help, report);
-    let help = "write `[table, schema.table]`";
-    check_each("tables", &spec.tables, |name| has_parts(name, 1), "a table's name", help, report);
-    let help = "write `[table.column, schema.table.column]`";
-    check_each(
-        "reveals",
-        &spec.reveals,
-        |name| has_parts(name, 2),
-        "a column's name",
-        help,
-        report,
-    );
-    let is_uri = |uri: &String| uri.contains(':') && !uri.contains([' ', '{']);
-    if report.document.has(&["uri"]) && !spec.uri.as_ref().is_none_or(is_uri) {
-        report.at(&["uri"], "invalid_name", "this is not a fixed URI", "write `scheme://path`");
-    }
-}
-
-/// Whether a name has this many parts between its dots, or one more for a schema.
-fn has_parts(name: &str, fewest: usize) -> bool {
-    let is_part = |part: &str| !part.is_empty() && part.trim() == part && !part.contains(',');
-    let outside_quotes: String = name.split('"').step_by(2).collect::<Vec<_>>().join("_");
-    let parts: Vec<_> = outside_quotes.split('.').collect();
-    (fewest..=fewest + 1).contains(&parts.len()) && parts.into_iter().all(is_part)
-}
-
-/// Reports each word of a list that is not `what` it should be.
-fn check_each(
-    key: &str,
-    words: &[String],
-    is_right: impl Fn(&str) -> bool,
-    what: &str,
-    help: &str,
+/// The parameters of the groups that a spec shares, with their lookups. `None` if one is unknown.
+fn shared(
+    names: &[String],
+    groups: &[Spec],
     report: &mut Report<'_, '_>,
-) {
-    for (index, _) in words.iter().enumerate().filter(|(_, word)| !is_right(word)) {
-        report.at(&[key, &index.to_string()], "invalid_name", format!("this is not {what}"), help);
+) -> (Option<Vec<Param>>, Vec<Section>) {
+    let (mut params, mut lookups, mut is_whole) = (Vec::new(), Vec::new(), true);
+    for (index, name) in names.iter().enumerate() {
+        let Some(group) = groups.iter().find(|group| group.name == *name) else {
+            let help = match groups {
+                [] => "write a spec of `kind: params` with this name".to_owned(),
+                _ => suggest(name, groups.iter().map(|group| group.name.as_str())),
+            };
+            let message = format!("there are no shared parameters called `{name}`");
+            report.at(&["shares", &index.to_string()], "unknown_group", message, help);
+            is_whole = false;
+            continue;
+        };
+        params.extend(group.params.iter().map(|param| Param {
+            values_from: param.values_from.map(|lookup| lookup + lookups.len()),
+            ..param.clone()
+        }));
+        lookups.extend_from_slice(&group.lookups);
     }
-}
-
-fn check_kind(spec: &Spec, origin: Origin, report: &mut Report<'_, '_>) {
-    let has = |key| report.document.has(&[key]);
-    let (has_query, has_render) = (has("sql") || has("sections"), has("render"));
-    let refused_kind = has("kind") && report.document.to_json()["kind"] != "tool";
-    let wants_hook = spec.hook || (has("hook") && report.document.to_json()["hook"].is_string());
-    match spec.kind {
-        _ if wants_hook => {}
-        Kind::Tool if !has_query && !refused_kind => {
-            report.at(&[], "missing_key", "the tool has no `sql`", "add `sql:`, or `sections:`");
-        }
-        Kind::Resource if !has_query && !has_render => {
-            report.at(&[], "missing_key", "the resource has no content", "add `sql:` or `render:`");
-        }
-        Kind::Note if !has("text") && !has_render => {
-            report.at(&[], "missing_key", "the note has no `text`", "add `text:`");
-        }
-        Kind::Prompt if !has_render && !has("text") => {
-            report.at(&[], "missing_key", "the prompt has no text", "add `render:`");
-        }
-        _ => {}
-    }
-    if wants_hook && origin == Origin::Loaded {
-        let help = "write the tool in `sql`, or compile it into a server of your own and use `spec check --compiled`";
-        report.at_key(&["hook"], "hook_not_compiled", "a loaded spec cannot have a hook", help);
-    }
-    let (place, keys): (_, &[&str]) = match spec.kind {
-        Kind::Tool if refused_kind => ("", &[]),
-        Kind::Tool => ("a tool", &["uri", "tables"]),
-        Kind::Resource => ("a resource", &["hints", "tables"]),
-        Kind::Note => ("a note", &[]),
-        Kind::Prompt => (
-            "a prompt",
-            &[
-                "uri",
-                "sql",
-                "sections",
-                "columns",
-                "hook",
-                "connection",
-                "timeout_ms",
-                "requires",
-                "settings",
-                "hints",
-                "format",
-                "tables",
-                "reveals",
-            ],
-        ),
-    };
-    keys.iter().for_each(|key| report.misplaced(&[key], place, "remove it, or change `kind`"));
-    if spec.kind == Kind::Note {
-        let document = report.document;
-        for key in document.keys(&[]).filter(|key| !NOTE_KEYS.contains(key)) {
-            let help = if key == "render" { "write `text`" } else { "remove it, or change `kind`" };
-            report.misplaced(&[key], place, help);
-        }
-        return;
-    }
-    if !place.is_empty() {
-        report.misplaced(&["text"], place, "write `render`, or `kind: note`");
-    }
-    if spec.access == Access::Read {
-        report.misplaced(
-            &["confirm"],
-            "a spec that only reads",
-            "remove it, or add `access: write`",
-        );
-    }
-    if spec.access == Access::Write && spec.kind != Kind::Tool {
-        report.misplaced(&["access"], place, "only a tool can write");
-    }
-    if spec.offline && (has_query || spec.connection.is_some()) {
-        report.misplaced(&["offline"], "a spec that uses a database", "remove it");
-    }
-    if spec.access == Access::Write && spec.hints.read_only {
-        report.misplaced(&["hints", "read_only"], "a tool that writes", "remove it");
-    }
-}
-
-fn check_settings(spec: &Spec, report: &mut Report<'_, '_>) {
-    for (name, value) in &spec.settings {
-        let path = ["settings", name.as_str()];
-        let pinned = PINNED_SETTINGS.iter().find(|(pinned, _)| name.eq_ignore_ascii_case(pinned));
-        if let Some((_, help)) = pinned {
-            report.at_key(&path, "invalid_setting", format!("a spec cannot set `{name}`"), *help);
-        } else if !name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c)) {
-            let help = "write it as `SHOW` takes it, such as `work_mem`";
-            report.at_key(&path, "invalid_setting", "this is not the name of a setting", help);
-        } else if value.contains("{{") || value.contains('\0') {
-            let help = "write a fixed value, or call `set_config` in a section";
-            report.at(&path, "invalid_setting", "a setting takes plain text, not a template", help);
-        }
-    }
+    (is_whole.then_some(params), lookups)
 }
 
 fn check_params(spec: &Spec, declared: &Declared, report: &mut Report<'_, '_>) {
     for (param, step) in declared.params.iter().zip(&declared.steps) {
-        let (name, path) = (&param.name, ["params", step.as_str()]);
+        let (name, own) = (&param.name, ["params", step.as_str()]);
+        let path = if report.document.mentions(&own) { &own[..] } else { &["shares"] };
         let reserved = std::iter::once(name)
             .chain(&param.aliases)
             .find(|name| *name == "response_format" || (*name == "connection" && !spec.offline));
         if let Some(reserved) = reserved.filter(|_| spec.kind == Kind::Tool) {
             let message = format!("every tool already takes `{reserved}`");
-            report.at_key(&path, "reserved_name", message, "choose another name");
+            report.at_key(path, "reserved_name", message, "choose another name");
         } else if !spec.hook && !declared.is_used(name) {
             let help = format!("write `{{{{ {name} }}}}` where it belongs, or remove it");
-            report.at_key(&path, "unused_parameter", format!("`{name}` is never used"), help);
+            report.at_key(path, "unused_parameter", format!("`{name}` is never used"), help);
         }
         if spec.kind == Kind::Prompt {
-            report.misplaced(&["params", step, "from_claim"], "a prompt", "remove it");
+            for key in ["from_claim", "values_from"] {
+                report.misplaced(&["params", step, key], "a prompt", "remove it");
+            }
         }
         if spec.kind == Kind::Resource && param.is_required() {
             let message = format!("a resource is read without arguments, but `{name}` is required");
-            report.at_key(&path, "misplaced_key", message, "give it a `default`, or make a tool");
+            report.at_key(path, "misplaced_key", message, "give it a `default`, or make a tool");
         }
     }
 }

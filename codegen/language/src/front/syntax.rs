@@ -9,22 +9,28 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Number, Value};
 
-use crate::model::{Access, Arguments, Format, Kind, MAX_NAME_CHARS, RelationKind, Show};
+use crate::model::{
+    Access, Arguments, Format, Kind, MAX_NAME_CHARS, RelationKind, Show, Survivable, Topic, Unmet,
+};
 
 /// A pgwright tool, resource, prompt or note.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "pgwright spec", extend("required" = ["name"],
-    "if" = { "required": ["kind"], "properties": { "kind": { "const": "note" } } },
-    "then" = { "required": ["text"] }, "else" = { "required": ["description"] }, "x-mistaken" = {
+    "if" = { "required": ["kind"], "properties": { "kind": { "enum": ["note", "params"] } } },
+    "else" = { "required": ["description"] }, "x-mistaken" = {
     "parameters": "params", "arguments": "params", "args": "params", "statement": "sql",
     "query": "sql", "doc": "description", "template": "render", "type": "kind",
     "tests": "examples", "source": "connection", "extensions": "requires", "annotations": "hints",
+    "use": "uses", "tool": "uses", "include": "shares", "extends": "uses", "expects": "expect",
 }))]
 pub struct Spec {
     /// What a client calls: up to 48 letters, digits, `_` and `-`.
     #[schemars(length(min = 1, max = MAX_NAME_CHARS))]
     pub name: Option<String>,
+    /// What a client shows to a person.
+    #[schemars(length(min = 1, max = 200))]
+    pub title: Option<String>,
     /// What it does and when to use it, for an agent to read.
     #[schemars(length(min = 1, max = 2000))]
     pub description: Option<String>,
@@ -34,6 +40,8 @@ pub struct Spec {
     pub uri: Option<String>,
     /// The parameters, by name.
     pub params: Option<Named<Either<TypeName, Param>>>,
+    /// The specs of `kind: params` whose parameters it has too.
+    pub shares: Option<Words>,
     /// Other names for parameters, by parameter.
     pub aliases: Option<IndexMap<String, Words>>,
     /// One statement. `{{ p }}` is a parameter, and `{% if p %}` chooses a branch.
@@ -42,6 +50,26 @@ pub struct Spec {
     pub columns: Option<Columns>,
     /// Where the rows of `sql` go; `table` unless given.
     pub show: Option<Show>,
+    /// How many rows `sql` must return or change.
+    pub expect: Option<Expect>,
+    /// Gives it the parameters `limit` and `offset`, for the rows of its table.
+    pub paged: Option<bool>,
+    /// The tool that answers in its place, built in or another spec.
+    pub uses: Option<String>,
+    /// The arguments of the tool that it uses. `"{{ p }}"` is the whole value of a parameter.
+    pub with: Option<Arguments>,
+    /// Several ways to answer, of which the first whose `if` holds is taken.
+    #[schemars(length(max = 100))]
+    pub cases: Option<Vec<Case>>,
+    /// Only other specs can use it.
+    pub internal: Option<bool>,
+    /// A template over `rows` that is the whole reply, as plain text, when a call names no format.
+    pub reply: Option<String>,
+    /// What the server's instructions say while it is listed.
+    #[schemars(length(min = 1, max = 2000))]
+    pub instructions: Option<String>,
+    /// What it shows, so that the hint of an error can name it.
+    pub shows: Option<Either<Topic, Vec<Topic>>>,
     /// Several titled queries on one snapshot, in place of `sql`.
     pub sections: Option<Named<Either<String, Section>>>,
     /// `read` unless given.
@@ -120,11 +148,23 @@ pub struct Param {
     /// The values of an `enum`.
     #[schemars(length(max = 1000))]
     pub values: Option<Vec<String>>,
+    /// A query whose first column gives the values that it may have.
+    pub values_from: Option<String>,
+    /// Whether an `embedding` is a query's or a document's. A tool that writes embeds documents.
+    #[serde(rename = "as")]
+    pub purpose: Option<Purpose>,
+    /// For a `statement`, the list parameter with the values of its `$1`, `$2`…
+    pub binds: Option<String>,
+    /// With false, a `statement` is only planned, and may be a write.
+    pub run: Option<bool>,
+    /// For a list of tables: an unknown one is left out with a notice, as long as one is known.
+    pub skip_unknown: Option<bool>,
     /// What a `list` holds.
     pub items: Option<Box<Either<TypeName, Param>>>,
     /// The keys of an `object`.
     pub fields: Option<Named<Either<TypeName, Param>>>,
-    /// For a `column`, its table parameter or table; for a `table`, its schema parameter.
+    /// For a `column`, its table parameter or table; for a `table`, its schema parameter; for an
+    /// `embedding`, the parameter with its text.
     pub of: Option<String>,
     /// The relations that a `table` may name.
     pub kinds: Option<Either<RelationKind, Vec<RelationKind>>>,
@@ -160,6 +200,70 @@ pub enum TypeName {
     Table,
     Column,
     Predicate,
+    Statement,
+}
+
+/// What a text is embedded as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    Query,
+    Document,
+}
+
+/// One way to answer a call.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("x-mistaken" = { "when": "if", "error": "refuse" }))]
+pub struct Case {
+    /// A test of the arguments, such as `limit > 100`. The last case has none.
+    #[serde(rename = "if")]
+    pub condition: Option<String>,
+    /// The tool that answers; the spec's own `uses` unless given.
+    pub uses: Option<String>,
+    /// Its arguments, besides those of the spec's own `with`.
+    pub with: Option<Arguments>,
+    /// `write` lets this one case use a tool that writes, in a tool that is listed as a read.
+    pub access: Option<Access>,
+    /// The call fails with `invalid_parameter` and this text.
+    pub refuse: Option<String>,
+    /// What the caller should do about the refusal.
+    pub hint: Option<String>,
+}
+
+/// The rows that a statement must return or change. If it does not, everything is rolled back.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("x-mistaken" = {
+    "row_count": "rows", "count": "rows", "message": "else", "otherwise": "else", "code": "error",
+}))]
+pub struct Expect {
+    /// Exactly so many.
+    pub rows: Option<u32>,
+    /// At least so many.
+    pub min: Option<u32>,
+    /// At most so many.
+    pub max: Option<u32>,
+    /// What the error says. `{{ p }}` shows a parameter, and `{{ section.column }}` an earlier cell.
+    #[serde(rename = "else")]
+    pub otherwise: Option<String>,
+    /// What the caller should do about it.
+    pub hint: Option<String>,
+    /// The error's code; `expectation_failed` unless given.
+    pub error: Option<Unmet>,
+    /// For a parameter, a query of the values that it may have meant. The error names the nearest.
+    #[schemars(extend("maxProperties" = 1))]
+    pub nearest: Option<IndexMap<String, String>>,
+}
+
+/// What becomes of a section's error.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MayFail {
+    /// The codes that the call survives; PostgreSQL's errors and the timeouts unless given.
+    pub with: Option<Either<Survivable, Vec<Survivable>>>,
+    /// What the caller is told. `{{ section.error }}` shows the message.
+    pub notice: Option<String>,
 }
 
 /// One of several queries.
@@ -175,8 +279,15 @@ pub struct Section {
     pub columns: Option<Columns>,
     /// Where its rows go; `table` unless given.
     pub show: Option<Show>,
+    /// How many rows it must return or change.
+    pub expect: Option<Expect>,
+    /// Lets a tool that only reads go on, with a notice, if this query fails.
+    pub may_fail: Option<Either<bool, MayFail>>,
+    /// Gives the tool the parameters `limit` and `offset`, for the rows of this section.
+    pub paged: Option<bool>,
 }
 
+pub type Params = Named<Either<TypeName, Param>>;
 pub type Columns = Named<Either<String, Column>>;
 
 /// A column of a result.
@@ -203,6 +314,8 @@ pub struct Hints {
     pub read_only: Option<bool>,
     /// It may delete or overwrite.
     pub destructive: Option<bool>,
+    /// A second call with the same arguments changes nothing more.
+    pub idempotent: Option<bool>,
     /// It reaches something beyond the configured databases.
     pub open_world: Option<bool>,
 }
@@ -265,6 +378,13 @@ impl<A, B> Either<A, B> {
 }
 
 impl Either<TypeName, Param> {
+    pub fn type_name(&self) -> Option<TypeName> {
+        match self {
+            Self::Short(name) => Some(*name),
+            Self::Long(param) => param.ty,
+        }
+    }
+
     pub fn param(self) -> Param {
         self.long(|ty| Param { ty: Some(ty), ..Param::default() })
     }

@@ -11,11 +11,10 @@ use minijinja::machinery::ast::{CallArg, Expr, ForLoop, Stmt};
 use minijinja::machinery::{Span, parse};
 use minijinja::syntax::SyntaxConfig;
 
+use super::declared::Declared;
 use super::jinja::{self, check_size, syntax_mistake};
-use super::params::Declared;
 use super::quoting;
 use super::report::Report;
-use super::sections::Soundness;
 use crate::model::{Condition, Node, Param, Spec, Template};
 use crate::source::beside;
 use crate::yaml::Document;
@@ -26,6 +25,17 @@ const MAX_TEMPLATE_BYTES: usize = 200_000;
 const MAX_INCLUDE_DEPTH: usize = 8;
 
 pub(super) type Fragments<'s> = HashMap<&'s Path, &'s Source>;
+
+/// How much of a section's SQL survived the front end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Soundness {
+    /// It could not be read, or there is none.
+    Broken,
+    /// Its mistakes were replaced by stand-ins, so that it can be parsed but not prepared.
+    Patched,
+    /// It is what was written.
+    Exact,
+}
 
 /// The text behind a template's offsets: its own, and then each included fragment's in turn.
 #[derive(Debug)]
@@ -266,6 +276,15 @@ impl Lowering<'_, '_> {
             self.patch(span, "unknown_parameter", message, help);
         }
         param
+    }
+
+    /// Notes that the SQL reads the cell of a section. `None` if it cannot.
+    pub fn cell(&mut self, title: &str, column: &str, span: Span) -> Option<()> {
+        let Some(Mistake { code, message, help }) = self.declared.use_cell(title, column) else {
+            return Some(());
+        };
+        self.patch(span, code, message, help);
+        None
     }
 
     pub fn is_item(&self, name: &str) -> bool {

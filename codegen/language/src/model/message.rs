@@ -21,7 +21,8 @@ pub enum Part {
 }
 
 impl Message {
-    /// The text, with each value in its place. An absent one reads `none`.
+    /// The text, with each value in its place. An absent one reads `none`. `a.b` is a field of `a`,
+    /// or else a key of its own.
     ///
     /// A value that could pass for more of the message, by a line break or a character that is not
     /// shown, is quoted with its escapes.
@@ -34,7 +35,10 @@ impl Message {
         let part = |part: &Part| match part {
             Part::Text(text) => text.clone(),
             Part::Value(name) => show(values.get(name)),
-            Part::Field(name, field) => show(values.get(name).and_then(|value| value.get(field))),
+            Part::Field(name, field) => {
+                let own = values.get(name).and_then(|value| value.get(field));
+                show(own.or_else(|| values.get(&format!("{name}.{field}"))))
+            }
         };
         self.0.iter().map(part).collect()
     }

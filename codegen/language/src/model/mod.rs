@@ -4,11 +4,17 @@
 
 mod message;
 mod param;
+mod section;
 mod template;
+mod uses;
 
 pub use message::{Message, Part};
 pub use param::{Param, RelationKind, Rules, Type};
+pub use section::{
+    Column, ERROR_FIELDS, Expect, MayFail, Paging, Section, Show, Survivable, Unmet,
+};
 pub use template::{Attribute, Comparison, Condition, Facts, Node, Piece, Server, Slot, Template};
+pub use uses::{Action, Case, Expr, Use};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,6 +31,8 @@ pub type Arguments = Map<String, Value>;
 pub struct Spec {
     /// What a client calls it.
     pub name: String,
+    /// What a client shows to a person.
+    pub title: Option<String>,
     /// What it does, for an agent to read.
     pub description: String,
     /// Whether it is a tool, a resource, a prompt or a note.
@@ -35,6 +43,20 @@ pub struct Spec {
     pub params: Vec<Param>,
     /// The queries, run on one snapshot. A plain `sql` is one section without a title.
     pub sections: Vec<Section>,
+    /// The queries of `values_from` and `nearest`, which give values in their first column.
+    pub lookups: Vec<Section>,
+    /// The section that the argument `offset` pages through, where the spec's SQL does not use it.
+    pub paging: Option<Paging>,
+    /// The tools that answer in its place.
+    pub cases: Vec<Case>,
+    /// Whether only other specs can use it.
+    pub internal: bool,
+    /// A minijinja template: the whole reply, when a call names no format.
+    pub reply: Option<String>,
+    /// What the server's instructions say while it is listed.
+    pub instructions: Option<String>,
+    /// What it shows, its chief topic first, so that an error's hint can name it.
+    pub shows: Vec<Topic>,
     /// Whether it may change rows.
     pub access: Access,
     /// A minijinja template: a tool's markdown, a resource's body or a prompt's text.
@@ -77,6 +99,19 @@ impl Spec {
         self.params.iter().find(|param| param.name == name)
     }
 
+    /// Its sections, and then its lookups.
+    pub fn queries(&self) -> impl Iterator<Item = &Section> {
+        self.sections.iter().chain(&self.lookups)
+    }
+
+    /// Each call of another tool that it may make.
+    pub fn uses(&self) -> impl Iterator<Item = &Use> {
+        self.cases.iter().filter_map(|case| match &case.action {
+            Action::Use(used) => Some(used),
+            Action::Refuse { .. } => None,
+        })
+    }
+
     /// Whether the caller may choose the connection.
     pub fn takes_connection(&self) -> bool {
         self.kind == Kind::Tool && !self.offline && self.connection.is_none()
@@ -96,6 +131,8 @@ pub enum Kind {
     Prompt,
     /// What the operator knows of some tables, which is shown beside them.
     Note,
+    /// Parameters that other specs share.
+    Params,
 }
 
 /// Whether a tool changes rows.
@@ -127,51 +164,34 @@ pub struct Hints {
     pub read_only: bool,
     /// It may delete or overwrite.
     pub destructive: bool,
+    /// A second call with the same arguments changes nothing more.
+    pub idempotent: Option<bool>,
     /// It reaches something beyond the configured databases.
     pub open_world: bool,
 }
 
-/// One query of a spec.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Section {
-    /// Its heading in the result.
-    pub title: Option<String>,
-    /// Its one statement.
-    pub sql: Template,
-    /// Empty when the spec declares none.
-    pub columns: Vec<Column>,
-    /// Where its rows go.
-    pub show: Show,
-}
-
-/// Where a section's rows go in the result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// What an error can send a caller to look up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Show {
-    /// A table.
-    #[default]
+pub enum Topic {
+    /// Which databases there are.
+    Connections,
+    /// Which schemas there are.
+    Schemas,
+    /// Which tables there are.
+    Tables,
+    /// A table's columns.
+    Columns,
+    /// All about one table.
     Table,
-    /// A table, left out when it has no rows.
-    TableIfAny,
-    /// The first column as a fenced block, a row to a line. Only the byte limit cuts its cells.
-    Code,
-    /// Each column of the first row becomes a key of the preamble, or of the JSON object.
-    Facts,
-    /// The first cell of each row becomes a notice.
-    Notices,
-}
-
-/// A declared column of a section.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Column {
-    /// As the query returns it.
-    pub name: String,
-    /// A PostgreSQL type, as written in SQL.
-    pub sql_type: String,
-    /// Whether a typed row holds an `Option` here.
-    pub nullable: bool,
-    /// What it means.
-    pub doc: Option<String>,
+    /// All about one view.
+    View,
+    /// A table's statistics.
+    Statistics,
+    /// How a statement is planned.
+    Plan,
+    /// The rows of any query.
+    Rows,
 }
 
 /// A call with its expected outcome: both documentation and a test.

@@ -21,12 +21,62 @@ pub struct Param {
     pub aliases: Vec<String>,
     /// The claim of the caller's verified token that supplies the value.
     pub from_claim: Option<String>,
+    /// For an `embedding`, the parameter that supplies its text.
+    pub text_of: Option<String>,
+    /// Whether an `embedding` is that of a document, to be stored, rather than that of a query.
+    pub is_document: bool,
+    /// The index of the spec's lookup that gives the values that it may have.
+    pub values_from: Option<usize>,
+    /// For a list of tables, whether an unknown one is left out with a notice, while one is known.
+    pub skips_unknown: bool,
 }
 
 impl Param {
+    /// A required parameter, with no more said about it.
+    pub fn new(name: impl Into<String>, rules: Rules) -> Self {
+        Self {
+            name: name.into(),
+            doc: None,
+            rules,
+            optional: false,
+            default: None,
+            aliases: Vec::new(),
+            from_claim: None,
+            text_of: None,
+            is_document: false,
+            values_from: None,
+            skips_unknown: false,
+        }
+    }
+
+    /// The `offset` of a tool that pages.
+    pub fn offset() -> Self {
+        Self::count("offset", 0, "Rows to skip; use with ORDER BY.")
+    }
+
+    /// The `limit` of a tool that pages.
+    pub fn limit() -> Self {
+        Self::count("limit", 1, "Most rows to return.")
+    }
+
+    fn count(name: &str, min: u8, doc: &str) -> Self {
+        let rules = Rules { min: Some(min.into()), ..Type::Integer.into() };
+        Self { doc: Some(doc.to_owned()), optional: true, ..Self::new(name, rules) }
+    }
+
+    /// Whether callers can see it and give it.
+    pub fn is_open(&self) -> bool {
+        self.from_claim.is_none() && self.text_of.is_none()
+    }
+
+    /// Whether this is its name or one of its aliases.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.aliases.iter().any(|alias| alias == name)
+    }
+
     /// Whether a caller must give it, under its name or an alias.
     pub fn is_required(&self) -> bool {
-        !self.optional && self.default.is_none() && self.from_claim.is_none()
+        !self.optional && self.default.is_none() && self.is_open()
     }
 }
 
@@ -132,6 +182,13 @@ pub enum Type {
     },
     /// One SQL expression, which the gate checks.
     Predicate,
+    /// One SQL statement, which the gate checks.
+    Statement {
+        /// The list parameter that holds the values of its `$1`, `$2`…
+        binds: Option<String>,
+        /// Whether it is only planned, with nulls for values. It may then be a write.
+        is_only_planned: bool,
+    },
 }
 
 impl Type {
@@ -155,6 +212,7 @@ impl Type {
             Self::Table { .. } => "table",
             Self::Column { .. } => "column",
             Self::Predicate => "predicate",
+            Self::Statement { .. } => "statement",
         }
     }
 
@@ -165,7 +223,12 @@ impl Type {
 
     /// Whether it reaches PostgreSQL as a bind, rather than in the statement's text.
     pub fn is_value(&self) -> bool {
-        !self.is_name() && *self != Self::Predicate
+        !self.is_name() && !self.is_sql()
+    }
+
+    /// Whether it is a caller's own SQL.
+    pub fn is_sql(&self) -> bool {
+        matches!(self, Self::Predicate | Self::Statement { .. })
     }
 
     /// Whether a caller passes it as a JSON string.

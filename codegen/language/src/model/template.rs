@@ -62,6 +62,8 @@ pub enum Slot {
     /// `{{ p.field }}` of an object, or of the current item of a list of objects: a bind, which is
     /// null if the field is absent.
     Field(String, String),
+    /// `{{ section.column }}`: a bind, from the one row of an earlier section.
+    Result(String, String),
     /// `{{ allowed_schema("n.nspname") }}`: whether the schema policy allows that schema name.
     AllowedSchema(String),
     /// `{{ extension_schema("vector") }}`: the quoted schema of an extension that is known to be there.
@@ -76,7 +78,7 @@ impl Slot {
             | Self::Attribute(name, _)
             | Self::Item(name)
             | Self::Field(name, _) => Some(name),
-            Self::AllowedSchema(_) | Self::ExtensionSchema(_) => None,
+            Self::Result(..) | Self::AllowedSchema(_) | Self::ExtensionSchema(_) => None,
         }
     }
 }
@@ -95,7 +97,7 @@ pub enum Attribute {
 /// The test of an `{% if %}`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Condition {
-    /// The parameter has a value.
+    /// The parameter has a value. Of `section.column`: the cell is neither null nor false.
     Given(String),
     /// A boolean or enum parameter has this value; booleans are `true` and `false`.
     Is(String, String),
@@ -172,6 +174,19 @@ pub enum Piece<'t> {
 /// A loop's current index and its length.
 #[derive(Clone, Copy, Default)]
 struct Turn(usize, usize);
+
+impl<'t> Piece<'t> {
+    /// The slot that is all that some pieces hold, apart from blanks.
+    pub fn lone_slot(pieces: &[Self]) -> Option<&'t Slot> {
+        let is_blank =
+            |piece: &&Self| matches!(piece, Self::Text { text, .. } if text.trim().is_empty());
+        let mut rest = pieces.iter().filter(|piece| !is_blank(piece));
+        match (rest.next(), rest.next()) {
+            (Some(Self::Slot { slot, .. }), None) => Some(slot),
+            _ => None,
+        }
+    }
+}
 
 impl Template {
     /// The pieces of the branch that `facts` choose. A section that expands to blanks is skipped.

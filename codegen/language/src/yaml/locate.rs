@@ -10,7 +10,7 @@ use crate::{Diagnostic, Mistake};
 const MAX_SEARCHED_BYTES: usize = 8 << 20;
 
 /// What placing a document's mistakes has found so far, and cost.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Search {
     starts: Starts,
     parsed_bytes: usize,
@@ -58,6 +58,14 @@ impl Document<'_> {
     /// Whether the document has a key at `path`, even one with no value.
     pub fn mentions(&self, path: &[&str]) -> bool {
         self.find(path).2
+    }
+
+    /// The text at `path`.
+    pub(crate) fn text_at(&self, path: &[&str]) -> Option<&str> {
+        match self.find(path) {
+            (_, Node { content: Content::Text(text), .. }, true) => Some(text),
+            _ => None,
+        }
     }
 
     /// The number or boolean at `path`, as it was typed.

@@ -86,7 +86,7 @@ pub(crate) fn split<'s>(source: &'s Source, mistakes: &mut Diagnostics) -> Vec<D
 }
 
 /// One YAML document. Paths into it are keys, and list indexes written as digits.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Document<'s> {
     path: &'s Path,
     text: &'s str,
@@ -108,6 +108,11 @@ impl<'s> Document<'s> {
         self.root.settle_keys(&mut found);
         self.report(found, mistakes);
         (!matches!(self.root.content, Content::Null(_))).then_some(self)
+    }
+
+    /// The document as it is written.
+    pub(crate) fn text(&self) -> &'s str {
+        self.text
     }
 
     /// The file that holds the document.

@@ -70,7 +70,7 @@ pub(crate) fn required_claim<'c>(claims: Option<&'c Claims>, name: &str) -> Resu
     claim(claims, name).ok_or_else(|| {
         Error::new(
             Code::NotAuthorized,
-            format!("the claim `{name}` is missing from the caller's token"),
+            format!("the claim `{name}` is missing from the caller's verified token"),
         )
         .with_hint("No argument can supply it. The token's issuer must add it.")
     })

@@ -4,6 +4,7 @@ mod advice;
 mod baseline;
 mod connector;
 mod control;
+mod identity;
 mod inspection;
 mod lease;
 mod names;
@@ -22,6 +23,7 @@ mod transaction;
 mod types;
 mod write;
 
+pub(crate) use identity::{malformed_claim, required_claim};
 pub use names::{Relation, RelationColumn, Schema, pick_column};
 pub use pgwright_postgres::result::only;
 pub use pool::PoolUse;

@@ -3,13 +3,10 @@
 //! Invariant: a statement runs only through a [`ScopedDatabase`], so a call's lookups, hints and
 //! SQL all run under the same settings.
 
-#[path = "identity.rs"]
-mod identity;
-
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use self::identity::Identity;
+use super::identity::Identity;
 use super::profile::{Extension, Profile};
 use super::shared::Database;
 use crate::config::{Claims, ConnectionSettings};

@@ -189,8 +189,10 @@ impl<'d> Transaction<'d> {
             };
             if !again {
                 self.lease.roll_back().await;
-                let statement = failed.statement.and_then(|index| statements.get(index));
-                let error = advice::advise(retries.last_word(failed), timing, self.writes);
+                let index = failed.statement;
+                let statement = index.and_then(|index| statements.get(index));
+                let mut error = advice::advise(retries.last_word(failed), timing, self.writes);
+                error.statement = index;
                 return Err(Box::pin(self.locate(error, statement)).await);
             }
             Box::pin(self.restart()).await?;

@@ -80,12 +80,6 @@ impl Embedder {
         })
     }
 
-    /// One vector for each search string of a spec.
-    pub(crate) async fn queries(&self, texts: &[&str]) -> Result<Vec<Vector>, EmbeddingError> {
-        let embedded = self.scoped(fastrand::u64(..)).queries(texts).await?;
-        Ok(embedded.into_iter().map(|text| text.vector).collect())
-    }
-
     /// The embedder for whoever `scope` stands for.
     pub fn scoped(&self, scope: impl Hash) -> ScopedEmbedder<'_> {
         ScopedEmbedder { shared: self, scope: self.scopes.hash_one(scope) }

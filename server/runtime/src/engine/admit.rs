@@ -7,6 +7,7 @@ use pgwright_language::model::{Access, Arguments, Format};
 use serde_json::Value;
 
 use super::{Call, Caller};
+use crate::database::{Database, malformed_claim, required_claim};
 use crate::{Error, Result};
 
 impl Call {
@@ -33,38 +34,51 @@ impl Call {
         if entry.is_built_in {
             arguments::omit_blanks(spec, &mut given);
         }
+        self.settle(given, connection.as_deref(), None)?;
+        self.database.iter().try_for_each(|database| database.shared().admit(self.caller.subject()))
+    }
+
+    /// The same for the tool that `outer` uses, whose database it has unless it names its own.
+    pub(super) fn admit_beneath(&mut self, outer: &Self, given: Arguments) -> Result<()> {
+        let entry = Arc::clone(&self.entry);
+        let pinned = entry.spec().connection.as_deref();
+        self.engine.authorize_use(entry.spec(), &self.caller)?;
+        let inherited = outer.database.as_ref().filter(|_| pinned.is_none());
+        self.settle(given, pinned, inherited.map(|database| Arc::clone(database.shared())))
+    }
+
+    fn settle(
+        &mut self,
+        given: Arguments,
+        connection: Option<&str>,
+        inherited: Option<Arc<Database>>,
+    ) -> Result<()> {
+        let entry = Arc::clone(&self.entry);
+        let spec = entry.spec();
         let checked = arguments::check(spec, given);
         // A pinned name is the operator's, so the caller's own database never stands in for it.
         // Its scopes were among the spec's.
         let caller = if spec.connection.is_some() { &Caller::operator() } else { &self.caller };
         let database = (!spec.offline)
-            .then(|| self.engine.database(connection.as_deref(), caller))
+            .then(|| inherited.map_or_else(|| self.engine.database(connection, caller), Ok))
             .transpose();
         self.database = database.as_ref().ok().cloned().flatten().map(|found| self.scoped(found));
         self.arguments = checked.map_err(Error::invalid)?;
         for param in &spec.params {
             let Some(claim) = &param.from_claim else { continue };
-            let value = self
-                .caller
-                .claims
-                .as_ref()
-                .and_then(|claims| claims.get(claim))
-                .filter(|value| !value.is_null())
-                .ok_or_else(|| {
-                    Error::invalid(format!(
-                        "`{}` needs a verified token with the claim `{claim}`",
-                        spec.name
-                    ))
-                    .with_hint("Call it over HTTP, signed in with the server's token issuer.")
-                })?;
-            let value = arguments::check_value(param, value.clone()).map_err(Error::invalid)?;
+            let value = required_claim(self.claims(), claim)?.clone();
+            // The checker's own words may repeat the value, which the caller need not know.
+            let value = arguments::check_value(param, value).map_err(|_| {
+                let ty = param.rules.ty.name();
+                malformed_claim(claim, format_args!("`{}` takes no such {ty}", spec.name))
+            })?;
             self.arguments.insert(param.name.clone(), value);
         }
         let Some(database) = database? else { return Ok(()) };
         if spec.access == Access::Write {
             database.check_writable()?;
         }
-        database.admit(self.caller.subject())
+        Ok(())
     }
 }
 

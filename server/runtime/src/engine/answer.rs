@@ -11,7 +11,8 @@ use super::audited::Audited;
 use super::client::{Client, Question};
 use super::route::Route;
 use super::stopping::{Droppable, until_halted};
-use super::{Audience, Call, Caller, Engine, Entry, next_call};
+use super::{Audience, Call, Caller, Engine, Entry};
+use crate::database::ScopedDatabase;
 use crate::lock;
 use crate::render::{self, Presentation, Rendered};
 use crate::result::{Attachment, Output};
@@ -61,9 +62,7 @@ impl Engine {
         let (mut audited, mut question) = (Audited::new(call), None);
         let answer = audited.call.answer(given, &mut question);
         let output = until_halted(answer, &route, &self.halted).await;
-        let output = output.map_err(|error| {
-            next_call::advise(error, |tool| self.offers(tool, &audited.call.caller))
-        });
+        let output = output.map_err(|error| self.with_next_call(error, &audited.call.caller));
         let (call, presentation) = (&audited.call, audited.presentation());
         let (mut structured, mut attachments) = (None, Vec::new());
         let mut rendered = output.and_then(|mut output| {
@@ -74,20 +73,14 @@ impl Engine {
                 )?;
                 structured = Some(serde_json::from_str(&json.text).map_err(Error::internal)?);
             }
-            if let (Some(template), Format::Markdown) = (&call.spec().render, call.format()) {
-                render::template::apply(
-                    template,
-                    &mut output,
-                    &call.arguments,
-                    presentation.limits,
-                )?;
-            }
-            let mut rendered = render::output(&output, &presentation)?;
-            attachments = output.attachments;
-            let bare = output
-                .bare
-                .filter(|bare| call.format.is_none() && bare.len() <= presentation.limits.bytes);
-            rendered.text = bare.unwrap_or(rendered.text);
+            let (spec, arguments) = (call.spec(), &call.arguments);
+            let plain = call
+                .format
+                .is_none()
+                .then(|| render::template::reply(spec, &output, arguments, presentation.limits));
+            attachments = std::mem::take(&mut output.attachments);
+            let mut rendered = render::answer(spec, arguments, output, &presentation)?;
+            rendered.text = plain.flatten().unwrap_or(rendered.text);
             Ok(rendered)
         });
         let reply = match &mut rendered {
@@ -119,9 +112,7 @@ impl Engine {
         let body = async {
             call.admit(Arguments::new())?;
             let mut output = call.run(Audience::Hook).await?;
-            if let Some(template) = &call.spec().render {
-                render::template::apply(template, &mut output, &call.arguments, call.limits())?;
-            }
+            render::template::apply(call.spec(), &mut output, &call.arguments, call.limits())?;
             let lone_cell = match output.groups.as_slice() {
                 [group] if group.table.len() == 1 && group.table.columns.len() == 1 => {
                     group.table.one()?.text(0)
@@ -183,15 +174,39 @@ impl Call {
     }
 
     async fn run(&self, audience: Audience) -> Result<Output> {
-        self.confirm()?;
-        match &self.entry.hook {
-            Some(hook) => {
-                if !self.spec().requires.is_empty() {
-                    self.require(self.spec()).await?;
-                }
-                hook(self).await
-            }
-            None => self.run_spec(self.spec(), &self.arguments, audience).await,
+        self.prepare().await?;
+        match self.spec().cases.is_empty() {
+            true => self.run_own(audience).await,
+            false => Box::pin(self.delegate(audience)).await,
         }
+    }
+
+    /// Does what a spec asks for before anything answers. SQL does the checks on its own way.
+    pub(super) async fn prepare(&self) -> Result<()> {
+        let spec = self.spec();
+        self.confirm()?;
+        if self.entry.hook.is_none() && spec.cases.is_empty() {
+            return Ok(());
+        }
+        if !spec.requires.is_empty() {
+            self.require(spec).await?;
+        }
+        if spec.params.iter().any(|param| param.values_from.is_some()) {
+            Box::pin(async {
+                self.check_values(&self.plain_filling(&self.arguments).await?).await
+            })
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Has the spec's hook answer, or else its SQL.
+    pub(super) async fn run_own(&self, audience: Audience) -> Result<Output> {
+        let mut output = match &self.entry.hook {
+            Some(hook) => hook(self).await?,
+            None => self.run_spec(self.spec(), &self.arguments, audience).await?,
+        };
+        output.notices.extend(self.database.iter().flat_map(ScopedDatabase::take_remarks));
+        Ok(output)
     }
 }

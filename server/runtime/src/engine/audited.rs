@@ -28,15 +28,15 @@ impl Audited {
 
     pub fn presentation(&self) -> Presentation<'_> {
         let call = &self.call;
+        let pages = call.spec().paging.is_some() || call.spec().param("offset").is_some();
         Presentation {
             format: call.format(),
             limits: call.limits(),
             connection: call.database.as_ref().map(|database| database.name()),
             duration: self.started.elapsed(),
-            offset: call
-                .spec()
-                .param("offset")
-                .map(|_| call.arguments.get("offset").and_then(Value::as_u64).unwrap_or(0)),
+            offset: pages
+                .then(|| call.arguments.get("offset").and_then(Value::as_u64).unwrap_or(0)),
+            takes_sql: call.entry.is_built_in || call.takes_statement(),
         }
     }
 }

@@ -27,7 +27,7 @@ pub(super) fn bind(ty: &Type, value: &Value) -> Bind {
     }
 }
 
-fn bind_list(ty: &Type, values: &[Value]) -> Bind {
+pub(super) fn bind_list(ty: &Type, values: &[Value]) -> Bind {
     let untyped = Bind::from_json_list(values);
     let narrow =
         |value: &Value| value.as_i64().is_some_and(|integer| i32::try_from(integer).is_ok());

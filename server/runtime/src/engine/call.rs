@@ -1,8 +1,5 @@
 //! One call under way: what a hook is given.
 
-#[path = "paging.rs"]
-mod paging;
-
 use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -13,9 +10,9 @@ use serde_json::Value;
 
 use super::route::Route;
 use super::{Caller, Engine, Entry};
-use crate::config::{Limits, Permission};
+use crate::config::{Claims, Limits, Permission};
 use crate::database::{Database, ScopedDatabase};
-use crate::embeddings::vector_text;
+use crate::embeddings::ScopedEmbedder;
 use crate::gate::{self, Gated};
 use crate::lock;
 use crate::result::{Output, Table};
@@ -31,7 +28,7 @@ pub struct Call {
     /// The format that the caller named.
     pub(super) format: Option<Format>,
     pub(super) database: Option<ScopedDatabase>,
-    pub(super) trace: Mutex<Trace>,
+    pub(super) trace: Arc<Mutex<Trace>>,
     pub(super) route: Arc<Route>,
 }
 
@@ -52,7 +49,7 @@ impl Call {
             arguments: Arguments::new(),
             format,
             database: None,
-            trace: Mutex::default(),
+            trace: Arc::default(),
             route: Arc::default(),
         }
     }
@@ -67,13 +64,22 @@ impl Call {
 
     /// The database as this call's caller sees it, under its spec's timeout and settings.
     pub(super) fn scoped(&self, database: Arc<Database>) -> ScopedDatabase {
-        let claims = self.caller.claims.as_ref().or(self.engine.settings.claims.as_ref());
-        self.under_spec(ScopedDatabase::new(database, claims.map(Arc::as_ref)))
+        self.under_spec(ScopedDatabase::new(database, self.claims()))
+    }
+
+    /// Those of the caller's token, or else those of `--claim`.
+    pub(super) fn claims(&self) -> Option<&Claims> {
+        self.caller.claims.as_deref().or(self.engine.settings.claims.as_deref())
     }
 
     fn under_spec(&self, mut scoped: ScopedDatabase) -> ScopedDatabase {
-        let spec = self.spec();
         scoped = scoped.with_record(self.route.client.statements.clone());
+        self.with_own_settings(scoped)
+    }
+
+    /// The database under the timeout and the settings of this call's spec.
+    pub(super) fn with_own_settings(&self, mut scoped: ScopedDatabase) -> ScopedDatabase {
+        let spec = self.spec();
         if let Some(ms) = spec.timeout_ms {
             scoped = scoped.with_timeout(Duration::from_millis(ms.into()));
         }
@@ -158,10 +164,9 @@ impl Call {
         gate::predicate(expression, &self.database()?.settings.policy)
     }
 
-    /// Embeds texts as queries. Call it while no transaction is open.
-    pub async fn embed(&self, texts: &[&str]) -> Result<Vec<Bind>> {
-        let vectors = self.engine.embedder().queries(texts).await?;
-        Ok(vectors.iter().map(|vector| Bind::text(vector_text(vector.as_slice()))).collect())
+    /// The source of embeddings, as this caller uses it. Use it while no transaction is open.
+    pub fn embedder(&self) -> Result<ScopedEmbedder<'_>> {
+        Ok(self.engine.embedder().scoped((self.database()?.key(), self.caller.subject())))
     }
 
     /// Tells the client how far the call has come. `done` must grow, or the report is dropped.

@@ -1,63 +1,23 @@
 //! The tools, resources and prompts that a server offers.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
-use pgwright_language::model::Spec;
+use pgwright_language::model::{Kind, Spec};
+use pgwright_language::{Library, check_use};
 
-use super::Call;
-use crate::result::Output;
+use super::entry::{Compiled, Entry};
 use crate::{Code, Error, Result};
 
 /// The toolsets that are known whatever the specs say.
 pub(crate) const STANDING_TOOLSETS: [&str; 3] = ["all", "default", "none"];
 
-/// Rust code that answers a tool's calls.
-pub type Hook = Arc<dyn for<'c> Fn(&'c Call) -> BoxFuture<'c, Result<Output>> + Send + Sync>;
-
-/// A spec that was checked when the program was built.
-#[derive(Clone)]
-pub struct Compiled {
-    /// The spec's name.
-    pub name: &'static str,
-    /// The toolsets that it is in.
-    pub toolsets: &'static [&'static str],
-    /// The checked model. It is read on first use, so that start-up costs nothing.
-    pub spec_json: &'static str,
-    /// What answers its calls, if its SQL does not.
-    pub hook: Option<Hook>,
-    /// Whether it is one of pgwright's own, in which a blank argument means omitted.
-    pub is_built_in: bool,
-}
-
-/// Reads a [`Compiled::spec_json`].
-pub fn parse(spec_json: &str) -> Spec {
-    serde_json::from_str(spec_json).expect("the build wrote this JSON, and read it back")
-}
-
-/// A tool, resource or prompt, compiled or loaded.
-pub struct Entry {
-    spec: OnceLock<Spec>,
-    spec_json: &'static str,
-    pub(super) hook: Option<Hook>,
-    pub(super) is_built_in: bool,
-}
-
 /// Entries by name.
 #[derive(Clone, Default)]
-pub struct Catalogue(BTreeMap<String, Arc<Entry>>);
-
-impl Entry {
-    /// A spec that was loaded at run time.
-    pub fn loaded(spec: Spec) -> Self {
-        Self { spec: spec.into(), spec_json: "", hook: None, is_built_in: false }
-    }
-
-    /// The checked spec.
-    pub fn spec(&self) -> &Spec {
-        self.spec.get_or_init(|| parse(self.spec_json))
-    }
+pub struct Catalogue {
+    offered: BTreeMap<String, Arc<Entry>>,
+    /// Of every toolset, for specs to use.
+    compiled: Arc<BTreeMap<&'static str, Arc<Entry>>>,
 }
 
 impl Catalogue {
@@ -72,29 +32,40 @@ impl Catalogue {
             return Err(Error::new(Code::ConfigError, message)
                 .with_hint(pgwright_language::suggest(unknown, names)));
         }
-        let is_in = |entry: &Compiled, toolset: &str| {
-            toolset == "all"
-                || entry.toolsets.contains(&toolset)
-                || entry.toolsets.is_empty() && toolset == "default"
-        };
-        let chosen = compiled
-            .into_iter()
-            .filter(|entry| toolsets.iter().any(|toolset| is_in(entry, toolset)));
-        let entry = |Compiled { name, spec_json, hook, is_built_in, .. }| {
-            (
-                name.to_owned(),
-                Arc::new(Entry { spec: OnceLock::new(), spec_json, hook, is_built_in }),
-            )
-        };
-        Ok(Self(chosen.map(entry).collect()))
+        let (mut offered, mut all, mut unchecked) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        for entry in compiled {
+            let is_offered = toolsets.iter().any(|name| entry.is_in(name));
+            let name = entry.name;
+            unchecked.extend(entry.uses_others.then_some(entry.spec));
+            let entry = Arc::new(Entry::from(entry));
+            offered.extend(is_offered.then(|| (name.to_owned(), Arc::clone(&entry))));
+            all.insert(name, entry);
+        }
+        let catalogue = Self { offered, compiled: Arc::new(all) };
+        unchecked.into_iter().try_for_each(|spec| catalogue.check_uses(spec))?;
+        Ok(catalogue)
+    }
+
+    fn check_uses(&self, spec: &Spec) -> Result<()> {
+        for used in spec.uses() {
+            let target = self.tool(&used.tool).filter(|_| used.tool != spec.name);
+            let target = target.ok_or_else(|| no_such_tool(spec, &used.tool))?;
+            if let Some((_, mistake)) = check_use(spec, used, target).into_iter().next() {
+                let message = format!("in `{}`, {}", spec.name, mistake.message);
+                return Err(Error::new(Code::ConfigError, message).with_hint(mistake.help));
+            }
+        }
+        Ok(())
     }
 
     /// This catalogue with specs that were loaded at run time.
-    pub(super) fn with_loaded(&self, specs: Vec<Spec>) -> Result<Self> {
-        let mut entries = self.0.clone();
-        for spec in specs {
-            let name = spec.name.clone();
-            if entries.insert(name.clone(), Arc::new(Entry::loaded(spec))).is_some() {
+    pub(super) fn with_loaded(&self, loaded: Vec<Arc<Entry>>) -> Result<Self> {
+        let mut catalogue = self.clone();
+        for entry in loaded {
+            let spec = entry.spec();
+            let (name, is_offered) =
+                (spec.name.clone(), !spec.internal && spec.kind != Kind::Params);
+            if is_offered && catalogue.offered.insert(name.clone(), entry).is_some() {
                 return Err(Error::new(
                     Code::ConfigError,
                     format!("the name `{name}` is already that of a built-in"),
@@ -102,16 +73,41 @@ impl Catalogue {
                 .with_hint("Rename it, or leave the built-in out with --toolset."));
             }
         }
-        Ok(Self(entries))
+        Ok(catalogue)
     }
 
-    /// The entry with this name.
+    /// The tool that an entry means by `uses: name`, whether or not it is offered.
+    pub(super) fn used_by(&self, entry: &Entry, name: &str) -> Result<Arc<Entry>> {
+        let found = entry.sibling(name).or_else(|| self.compiled.get(name).cloned());
+        found.ok_or_else(|| no_such_tool(entry.spec(), name))
+    }
+
+    /// The entry that is offered under this name.
     pub fn get(&self, name: &str) -> Option<&Arc<Entry>> {
-        self.0.get(name)
+        self.offered.get(name)
     }
 
-    /// Every entry, in order of name.
+    /// Every entry that is offered, in order of name.
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.0.values()
+        self.offered.values()
     }
+
+    /// Every compiled entry, offered or not, in order of name.
+    pub fn compiled(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.compiled.values()
+    }
+}
+
+impl Library for Catalogue {
+    fn names(&self) -> Vec<&str> {
+        self.compiled.keys().copied().collect()
+    }
+
+    fn tool(&self, name: &str) -> Option<&Spec> {
+        Some(self.compiled.get(name)?.spec()).filter(|spec| spec.kind == Kind::Tool)
+    }
+}
+
+fn no_such_tool(spec: &Spec, name: &str) -> Error {
+    Error::new(Code::ConfigError, format!("`{}` uses `{name}`, which this server lacks", spec.name))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pgwright_language::model::{Access, Kind, Spec};
 
 use super::caller::Caller;
-use super::catalogue::Entry;
+use super::entry::Entry;
 use super::{Engine, scopes};
 use crate::config::Permission;
 use crate::database::{Database, writes_disabled};
@@ -63,6 +63,13 @@ impl Engine {
     /// Fails unless the caller has the scopes of a spec.
     pub(crate) fn authorize(&self, spec: &Spec, caller: &Caller) -> Result<()> {
         let needed = scopes::of_spec(&self.settings, spec, caller);
+        scopes::require(caller, needed.iter().copied(), format_args!("`{}`", spec.name))
+    }
+
+    /// The same for a tool that another uses. It is not served through a toolset, so none counts.
+    pub(crate) fn authorize_use(&self, spec: &Spec, caller: &Caller) -> Result<()> {
+        let local = Caller { is_remote: false, ..caller.clone() };
+        let needed = scopes::of_spec(&self.settings, spec, &local);
         scopes::require(caller, needed.iter().copied(), format_args!("`{}`", spec.name))
     }
 

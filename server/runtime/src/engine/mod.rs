@@ -3,6 +3,7 @@
 //! A call flows one way: arguments, SQL and binds, gate, pooled connection, cells, rendering, audit.
 
 mod admit;
+mod advertised;
 mod answer;
 mod approval;
 mod asking;
@@ -14,15 +15,26 @@ mod caller_databases;
 mod catalogue;
 mod client;
 mod connections;
+mod embedding;
+mod entry;
+mod filling;
+mod generic_plan;
 mod listing;
 mod loading;
+mod lookups;
 mod metrics;
 mod next_call;
+mod paging;
+mod results;
 mod route;
 mod scopes;
 mod sections;
 mod slots;
+mod spec_read;
+mod spec_sql;
+mod spec_write;
 mod stopping;
+mod uses;
 mod write;
 
 use std::num::NonZeroUsize;
@@ -36,13 +48,14 @@ pub use call::Call;
 pub(crate) use caller::has_scope;
 pub use caller::{Caller, McpSession};
 pub use caller_databases::{CallerDatabases, Login};
+pub use catalogue::Catalogue;
 pub(crate) use catalogue::STANDING_TOOLSETS;
-pub use catalogue::{Catalogue, Compiled, Entry, Hook, parse};
 pub use client::{Answer, Answered, Asking, Client, Progress, Question};
+pub use entry::{Compiled, Entry, Hook};
 use loading::Loading;
 use lru::LruCache;
-use pgwright_language::model::Spec;
-pub(crate) use sections::Audience;
+pub(crate) use results::Results;
+pub(crate) use spec_read::Audience;
 pub(crate) use stopping::LAST_REPLIES_TIME;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -123,16 +136,21 @@ impl Engine {
     }
 
     /// Replaces the specs that were loaded at run time. Calls under way keep the ones they have.
-    pub(crate) fn load(&self, specs: Vec<Spec>) -> Result<()> {
+    pub(crate) fn load(&self, entries: Vec<Arc<Entry>>) -> Result<()> {
         // Free SQL would walk around `from_claim`. The built-ins stay away until a restart, since
         // such a spec may be missing for only a moment while its file is saved.
-        let mut params = specs.iter().flat_map(|spec| &spec.params);
+        let mut params = entries.iter().flat_map(|entry| &entry.spec().params);
         let hides = self.hides_built_ins.load(Ordering::Relaxed)
             || self.settings.toolsets.is_empty() && params.any(|param| param.from_claim.is_some());
         let built_in = if hides { &Catalogue::default() } else { &self.built_in };
-        self.catalogue.send_replace(Arc::new(built_in.with_loaded(specs)?));
+        self.catalogue.send_replace(Arc::new(built_in.with_loaded(entries)?));
         self.hides_built_ins.store(hides, Ordering::Relaxed);
         Ok(())
+    }
+
+    /// The compiled specs of every toolset, which any spec can use.
+    pub fn library(&self) -> &Catalogue {
+        &self.built_in
     }
 
     /// Wakes whenever a reload changes the catalogue.

@@ -1,20 +1,40 @@
 //! Names, in an error's hint, a tool that shows what the caller lacked.
 
+use std::cmp::Reverse;
+
+use pgwright_language::model::{Kind, Topic};
+
+use super::Engine;
+use super::caller::Caller;
 use crate::{Error, Missing};
 
-/// Adds the hint, if such a tool is offered.
-pub(super) fn advise(error: Error, is_offered: impl Fn(&str) -> bool) -> Error {
-    let (what, tools): (_, &[_]) = match error.missing {
-        Some(Missing::Schemas) => ("schemas", &["list_schemas", "schema_map"]),
-        Some(Missing::Tables) => ("tables", &["schema_map", "list_tables"]),
-        Some(Missing::Columns) => {
-            ("columns", &["describe_table", "describe_tables", "list_columns"])
+impl Engine {
+    /// Adds the hint, if the caller has such a tool.
+    pub(super) fn with_next_call(&self, error: Error, caller: &Caller) -> Error {
+        let (what, topic) = match error.missing {
+            Some(Missing::Schemas) => ("schemas", Topic::Schemas),
+            Some(Missing::Tables) => ("tables", Topic::Tables),
+            Some(Missing::Columns) => ("columns", Topic::Columns),
+            Some(Missing::Table) => ("table", Topic::Table),
+            Some(Missing::View) => ("view", Topic::View),
+            Some(Missing::Statistics) => ("statistics", Topic::Statistics),
+            Some(Missing::Plan) => ("plan", Topic::Plan),
+            Some(Missing::Rows) => ("rows", Topic::Rows),
+            None => return error,
+        };
+        match self.tool_that_shows(topic, caller) {
+            Some(tool) => error.with_hint(format!("Call {tool} for the {what}.")),
+            None => error,
         }
-        Some(Missing::Plan) => ("plan", &["explain_query"]),
-        None => return error,
-    };
-    match tools.iter().find(|tool| is_offered(tool)) {
-        Some(tool) => error.with_hint(format!("Call {tool} for the {what}.")),
-        None => error,
+    }
+
+    /// Of the caller's tools, the one whose chief topic it is, or else that shows most besides.
+    pub fn tool_that_shows(&self, topic: Topic, caller: &Caller) -> Option<String> {
+        let listed = self.listed(Kind::Tool, caller);
+        let ranked = listed.iter().map(|entry| entry.spec()).filter_map(|spec| {
+            let place = spec.shows.iter().position(|shown| *shown == topic)?;
+            Some((place, Reverse(spec.shows.len()), spec.cases.len(), &spec.name))
+        });
+        ranked.min().map(|(.., name)| name.clone())
     }
 }

@@ -1,27 +1,13 @@
 //! Runs the SQL of a spec, and gathers its sections into one output.
 
-use std::sync::Arc;
+use pgwright_language::model::{Access, Arguments, Show, Spec};
 
-use pgwright_language::model::{Access, Arguments, Section, Show, Spec, Template};
-
-use super::Call;
-use super::slots::Filling;
-use crate::config::Permission;
-use crate::database::Profile;
-use crate::gate::{self, Analysis, Gated};
-use crate::lock;
-use crate::result::{Group, Output, Table};
-use crate::sql::Statement;
-use crate::{Result, render};
-
-/// Who will read the rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Audience {
-    /// The caller, so the limits apply.
-    Caller,
-    /// A hook, which needs them all.
-    Hook,
-}
+use super::call::Call;
+use super::filling::Filling;
+use super::results::{Results, first_row};
+use super::spec_read::{Audience, Tables};
+use crate::result::{Group, Output};
+use crate::{Code, Error, Result};
 
 impl Call {
     /// Runs a spec's SQL with checked arguments, and gives what its tool would show.
@@ -32,27 +18,22 @@ impl Call {
         audience: Audience,
     ) -> Result<Output> {
         let (tables, mut output) = self.run_sections(spec, arguments, audience).await?;
-        let is_table = |section: &&Section| !matches!(section.show, Show::Facts | Show::Notices);
-        output.grouped = spec.sections.iter().filter(is_table).count() > 1;
-        for (section, table) in spec.sections.iter().zip(tables) {
+        output.grouped = spec.sections.iter().filter(|section| section.is_table()).count() > 1;
+        for (index, (section, table)) in spec.sections.iter().zip(tables).enumerate() {
             let Some(table) = table else { continue };
             match section.show {
-                Show::Facts => {
-                    let cells =
-                        table.rows().take(1).flat_map(|row| table.columns.iter().zip(row.cells()));
-                    let known = cells.filter(|(_, cell)| cell.is_some());
-                    output.facts.extend(known.map(|(column, cell)| {
-                        (column.name.clone(), render::json_cell(cell, &column.ty))
-                    }));
-                }
+                Show::None => {}
+                Show::Facts => output.facts.extend(first_row(&table)),
                 Show::Notices => output
                     .notices
                     .extend(table.rows().filter_map(|row| row.text(0)).map(str::to_owned)),
                 Show::TableIfAny if table.is_empty() => {}
                 Show::Table | Show::TableIfAny | Show::Code => {
-                    let title = section.title.clone().filter(|_| output.grouped);
+                    if spec.paging.is_some_and(|paging| paging.section == index) {
+                        output.paged_group = Some(output.groups.len());
+                    }
                     output.groups.push(Group {
-                        title,
+                        title: section.title.clone().filter(|_| output.grouped),
                         table,
                         code: section.show == Show::Code,
                         ..Group::default()
@@ -63,101 +44,51 @@ impl Call {
         Ok(output)
     }
 
-    /// Runs a spec's SQL. Gives each section's table, `None` where its branch is blank, and an
-    /// output that holds only the notices and the count of changed rows.
+    /// Runs a spec's SQL with checked arguments, and gives each section's table apart.
     pub(crate) async fn run_sections(
         &self,
         spec: &Spec,
         arguments: &Arguments,
         audience: Audience,
-    ) -> Result<(Vec<Option<Table>>, Output)> {
-        let gated = self.statements(spec, arguments).await?;
-        let present: Vec<_> = gated.iter().map(Option::is_some).collect();
-        let limits = self.limits();
-        let statements = spec.sections.iter().zip(gated).filter_map(|(section, gated)| {
-            let limits = if section.show == Show::Code { limits.bytes_only() } else { limits };
-            Some(match (audience, spec.access) {
-                (Audience::Hook, _) => gated?.into_statement(),
-                (Audience::Caller, Access::Read) => gated?.page(limits, 0),
-                // A `LIMIT` would also limit what a write does.
-                (Audience::Caller, Access::Write) => gated?.into_statement().within(limits),
-            })
-        });
-        let statements: Vec<_> = statements.collect();
-        let (tables, output) = if spec.access == Access::Write {
-            Box::pin(self.write(statements, None, false)).await?
-        } else {
-            let (tables, notices) =
-                self.database()?.begin_read().await?.finish_with(statements).await?;
-            (tables, Output { notices, ..Output::default() })
+    ) -> Result<Tables> {
+        let filling = self.filling(spec, arguments).await?;
+        if !spec.lookups.is_empty() {
+            Box::pin(self.check_values(&filling)).await?;
+        }
+        let mut results = Results::new(spec);
+        let outcome = match spec.access {
+            Access::Read => self.read_sections(&filling, &mut results, audience).await,
+            Access::Write => Box::pin(self.write_sections(&filling, &mut results, audience)).await,
         };
-        let mut tables = tables.into_iter();
-        Ok((
-            present.into_iter().map(|present| present.then(|| tables.next()).flatten()).collect(),
-            output,
-        ))
+        let (tables, mut output) = match outcome {
+            Ok(found) => found,
+            Err(error) => return Err(Box::pin(self.advised(error, &filling, &results)).await),
+        };
+        for (index, section) in spec.sections.iter().enumerate() {
+            let notice =
+                results.error(index).and_then(|_| section.may_fail.as_ref()?.notice.as_ref());
+            output.notices.extend(notice.map(|notice| notice.fill(&results.values(arguments))));
+        }
+        Ok((tables, output))
     }
 
-    /// Each section's statement for these arguments, without running any. `None` for a blank branch.
-    pub async fn statements(
+    /// Adds what the spec says to do about an expectation that did not hold.
+    async fn advised(
         &self,
-        spec: &Spec,
-        arguments: &Arguments,
-    ) -> Result<Vec<Option<Gated>>> {
-        let profile = self.require(spec).await?;
-        let filling = Filling::new(self, spec, arguments, &profile).await?;
-        let statement = |section: &Section| {
-            let Some(statement) = filling.statement(&section.sql, drop)? else { return Ok(None) };
-            if spec.sections.len() == 1 || spec.access == Access::Write {
-                self.note_sql(statement.text());
-            }
-            self.admit_statement(spec, statement).map(Some)
-        };
-        spec.sections.iter().map(statement).collect()
-    }
-
-    /// One statement of the call's own spec, with the byte at which each of its pieces starts.
-    pub(crate) async fn traced_statement(
-        &self,
-        template: &Template,
-        arguments: &Arguments,
-    ) -> Result<Option<(Gated, Vec<usize>)>> {
-        let (profile, mut starts) = (self.require(self.spec()).await?, Vec::new());
-        let filling = Filling::new(self, self.spec(), arguments, &profile).await?;
-        let statement = filling.statement(template, |start| starts.push(start))?;
-        statement.map(|sql| Ok((self.admit_statement(self.spec(), sql)?, starts))).transpose()
-    }
-
-    fn admit_statement(&self, spec: &Spec, statement: Statement) -> Result<Gated> {
-        let settings = &self.database()?.settings;
-        let permission = if spec.access == Access::Write {
-            settings.permission.max(Permission::Write)
-        } else {
-            Permission::Read
-        };
-        let analysis = self.analyse(&statement, permission)?;
-        gate::spec_statement(statement, &analysis, &settings.policy)
-    }
-
-    /// The database's profile, once the spec's extensions are known to be installed.
-    pub(super) async fn require(&self, spec: &Spec) -> Result<Arc<Profile>> {
-        let database = self.database()?;
-        for extension in &spec.requires {
-            Box::pin(database.require_extension(extension)).await?;
+        mut error: Error,
+        filling: &Filling<'_>,
+        results: &Results<'_>,
+    ) -> Error {
+        if let Some((name, lookup)) = results.unmet.and_then(|expect| expect.nearest.as_ref()) {
+            error = self.with_nearest(error, name, *lookup, filling).await;
         }
-        database.profile().await
-    }
-
-    fn analyse(&self, statement: &Statement, permission: Permission) -> Result<Arc<Analysis>> {
-        let key = (statement.text().to_owned(), permission);
-        if let Some(analysis) = lock(&self.engine.analyses).get(&key) {
-            return Ok(Arc::clone(analysis));
+        if let Some(hint) = results.unmet.and_then(|expect| expect.hint.as_ref()) {
+            error = error.with_hint(hint.fill(&results.values(&filling.arguments)));
         }
-        let analysis = Arc::new(gate::analyse(statement.text(), permission)?);
-        // Text that holds a caller's predicate would only push out text that comes again.
-        if statement.reusable {
-            lock(&self.engine.analyses).put(key, Arc::clone(&analysis));
+        let is_unmet = results.unmet.is_some() || error.code == Code::ExpectationFailed;
+        match filling.spec.access {
+            Access::Write if is_unmet => error.with_hint("Nothing was changed."),
+            _ => error,
         }
-        Ok(analysis)
     }
 }

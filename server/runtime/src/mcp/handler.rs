@@ -127,7 +127,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListToolsResult> {
-        let tools = listing::tools(&self.engine, &self.caller(&context)?);
+        let tools = listing::tools_with_values(&self.engine, &self.caller(&context)?).await;
         Ok(ListToolsResult { meta: meta(&context), ..ListToolsResult::with_all_items(tools) })
     }
 

@@ -3,7 +3,8 @@
 use pgwright_language::model::Format;
 use serde_json::{Map, Value, json};
 
-use super::{Presentation, markdown, value};
+use super::presentation::Presentation;
+use super::{markdown, value};
 use crate::Error;
 
 const MAX_FIELD_CHARS: usize = 2_000;

@@ -2,8 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use super::layout::{Cells, Layout, Page};
-use super::value;
+use super::layout::Layout;
+use super::page::{Cells, Page};
+use super::said::Said;
+use super::{json_cut, value};
 use crate::result::array::{self, Part};
 use crate::result::{Cell, ColumnType, Group, Output, Row, Scalar};
 
@@ -24,7 +26,7 @@ impl Layout for Json {
         out.push(']');
     }
 
-    fn assemble(&self, output: &Output, pages: &[Page<'_>], said: &super::Said) -> String {
+    fn assemble(&self, output: &Output, pages: &[Page<'_>], said: &Said) -> String {
         let mut out =
             String::with_capacity(pages.iter().map(|page| page.body.len()).sum::<usize>() + 512);
         out.push('{');
@@ -96,7 +98,13 @@ pub(super) fn write_cell(
     let text = value::normal(cell, scalar, &mut cells.scratch);
     if let Some(start) = value::shortened(text, cell.full_chars, cells.max_chars) {
         cells.cut += 1;
-        return write_string(&start, out);
+        return match json_cut::shortened(text, scalar, cells.max_chars) {
+            Some(json) => {
+                cells.cut_json += 1;
+                write_scalar(&json, scalar, out);
+            }
+            None => write_string(&start, out),
+        };
     }
     let Some(parts) = ty.array_delimiter.and_then(|delimiter| array::parts(cell.text, delimiter))
     else {
@@ -152,7 +160,7 @@ fn depth(value: &Value) -> usize {
 }
 
 fn write_string(text: &str, out: &mut String) {
-    if super::any_byte(text, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+    if value::any_byte(text, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
         out.push_str(&serde_json::to_string(text).expect("a string always serializes"));
     } else {
         out.extend(["\"", text, "\""]);

@@ -1,6 +1,7 @@
 //! Decides how many rows of each table fit the byte limit, in either format.
 
-use super::Said;
+use super::page::{Cells, Page};
+use super::said::Said;
 use crate::config::Limits;
 use crate::result::{Cut, Group, Output, Row};
 
@@ -15,35 +16,13 @@ pub(super) trait Layout {
     fn assemble(&self, output: &Output, pages: &[Page<'_>], said: &Said) -> String;
 }
 
-/// The state of writing cells.
-pub(super) struct Cells {
-    pub max_chars: usize,
-    /// How many cells were cut so far.
-    pub cut: usize,
-    pub scratch: String,
-}
-
-impl Cells {
-    pub fn new(max_chars: usize) -> Self {
-        Self { max_chars, cut: 0, scratch: String::new() }
-    }
-}
-
-/// The rows of a group that will be shown.
-pub(super) struct Page<'r> {
-    pub group: &'r Group,
-    pub body: &'r str,
-    pub rows: usize,
-    pub cut: Option<Cut>,
-    pub cut_cells: usize,
-}
-
 /// A group's rows, written as far as they could possibly fit.
 pub(super) struct Written<'g> {
     group: &'g Group,
     text: String,
     /// After each row: the length of the text, and the number of cells cut.
     ends: Vec<(usize, usize)>,
+    rows_with_cut_json: Vec<usize>,
     max_chars: usize,
 }
 
@@ -57,15 +36,16 @@ impl<'g> Written<'g> {
         let estimate = table.text_bytes() + table.len() * (3 * table.columns.len() + 2);
         let mut text = String::with_capacity(estimate.min(limits.bytes));
         let mut ends = Vec::with_capacity(table.len().min(limits.rows));
-        let mut cells = Cells::new(limits.cell_chars);
+        let (mut cells, mut rows_with_cut_json) = (Cells::new(limits.cell_chars), Vec::new());
         for (index, row) in table.rows().take(limits.rows).enumerate() {
             layout.row(group, index, row, &mut cells, &mut text);
+            rows_with_cut_json.extend((std::mem::take(&mut cells.cut_json) > 0).then_some(index));
             ends.push((text.len(), cells.cut));
             if text.len() > limits.bytes {
                 break;
             }
         }
-        Self { group, text, ends, max_chars: limits.cell_chars }
+        Self { group, text, ends, rows_with_cut_json, max_chars: limits.cell_chars }
     }
 
     pub fn bytes(&self) -> usize {
@@ -93,20 +73,15 @@ impl<'g> Written<'g> {
             _ if rows == row_limit => Some(Cut::Rows),
             _ => Some(Cut::Bytes),
         };
-        Page { group: self.group, body: &self.text[..end], rows, cut, cut_cells }
-    }
-}
-
-/// The most that any one group may take, so that small groups stay whole and large ones share the rest.
-pub(super) fn fair_share(groups: &[Written<'_>], mut bytes: usize) -> usize {
-    let mut sizes: Vec<_> = groups.iter().map(Written::bytes).collect();
-    sizes.sort_unstable();
-    for (index, size) in sizes.iter().enumerate() {
-        let share = bytes / (sizes.len() - index);
-        if *size > share {
-            return share;
+        let shown = self.rows_with_cut_json.partition_point(|index| *index < rows);
+        let rows_with_cut_json = &self.rows_with_cut_json[..shown];
+        Page {
+            group: self.group,
+            body: &self.text[..end],
+            rows,
+            cut,
+            cut_cells,
+            rows_with_cut_json,
         }
-        bytes -= size;
     }
-    usize::MAX
 }

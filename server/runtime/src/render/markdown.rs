@@ -7,8 +7,10 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::layout::{Cells, Layout, Page};
-use super::{Said, value};
+use super::layout::Layout;
+use super::page::{Cells, Page};
+use super::said::Said;
+use super::{json_cut, value};
 use crate::result::{Cell, Column, ColumnType, Group, Output, Row, Scalar};
 
 /// Wider rows are written as a block each.
@@ -173,7 +175,9 @@ pub(super) fn write_cell(
     };
     let text = value::normal(cell, scalar, &mut cells.scratch);
     let start = value::shortened(text, cell.full_chars, max_chars).inspect(|_| cells.cut += 1);
-    let text = start.as_deref().unwrap_or(text);
+    let json = start.as_ref().and_then(|_| json_cut::shortened(text, scalar, max_chars));
+    cells.cut_json += usize::from(json.is_some());
+    let text = json.as_deref().or(start.as_deref()).unwrap_or(text);
     match scalar {
         Scalar::Text if needs_quotes(text) => {
             out.push('"');
@@ -202,7 +206,7 @@ pub fn escape(text: &str) -> String {
 
 fn write_text(text: &str, out: &mut String) {
     // Unicode's own line breaks start with 0xC2 or 0xE2.
-    if !super::any_byte(text, |byte| {
+    if !value::any_byte(text, |byte| {
         (byte < b' ') | (byte == b'|') | (byte == b'\\') | (byte | 0x20 == 0xE2)
     }) {
         return out.push_str(text);

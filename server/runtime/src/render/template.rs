@@ -4,22 +4,25 @@
 
 use minijinja::{ErrorKind, Value};
 use pgwright_language::RENDER_ENVIRONMENT;
-use pgwright_language::model::Arguments;
+use pgwright_language::model::{Arguments, Spec};
 use serde_json::Value as Json;
 
-use super::layout::{Cells, Written};
+use super::json::json_cell;
+use super::layout::Written;
 use super::markdown::{self, Markdown};
+use super::page::Cells;
 use crate::config::Limits;
-use crate::result::{Cell, ColumnType, Group, Output, Scalar};
+use crate::result::{Cell, ColumnType, Group, Output, Row, Scalar};
 use crate::{Error, Result};
 
-/// Replaces the output's tables, in markdown, with the template's text.
+/// Replaces the output's tables, in markdown, with the text of the spec's `render`, if it has one.
 pub fn apply(
-    template: &str,
+    spec: &Spec,
     output: &mut Output,
     arguments: &Arguments,
     limits: Limits,
 ) -> Result<()> {
+    let Some(template) = &spec.render else { return Ok(()) };
     let mut cells = Cells::new(limits.cell_chars);
     let sections: Vec<_> = output
         .groups
@@ -49,6 +52,35 @@ pub fn apply(
         output.notices.push("Long values were cut.".to_owned());
     }
     Ok(())
+}
+
+/// The text of a spec's `reply`, if it has one, and that fits. It is not markdown, so nothing is escaped.
+pub fn reply(
+    spec: &Spec,
+    output: &Output,
+    arguments: &Arguments,
+    limits: Limits,
+) -> Option<String> {
+    let (template, table) = (spec.reply.as_ref()?, &output.groups.first()?.table);
+    let row = |row: Row<'_>| {
+        let cells = table.columns.iter().zip(row.cells());
+        map(cells.map(|(column, cell)| {
+            (column.name.as_str(), from_json(&json_cell(cell, &column.ty), str::to_owned))
+        }))
+    };
+    let rows: Vec<_> = table.rows().map(row).collect();
+    let context = [
+        ("row", rows.first().cloned().unwrap_or(Value::from(()))),
+        ("row_count", rows.len().into()),
+        ("rows", rows.into()),
+        ("args", object(arguments, str::to_owned)),
+        ("facts", object(&output.facts, str::to_owned)),
+    ];
+    // Plain text has no place to say that it was cut, so then the usual reply stands.
+    let is_whole = table.cut.is_none()
+        && table.rows().flat_map(Row::cells).flatten().all(|cell| cell.full_chars.is_none());
+    let text = RENDER_ENVIRONMENT.render_str(template, map(context)).ok()?;
+    (is_whole && text.len() <= limits.bytes).then_some(text)
 }
 
 /// A prompt's text, with its arguments as they were given.

@@ -1,8 +1,9 @@
 //! Seeded property tests of rendering.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
+use crate::config::Limits;
 use crate::result::{ColumnType, FromCell, Group, Table};
 use crate::sql::Bind;
 
@@ -15,7 +16,7 @@ fn awkward_text(random: &mut fastrand::Rng, most_parts: usize) -> String {
 }
 
 fn presentation(format: Format, limits: Limits) -> Presentation<'static> {
-    Presentation { format, limits, connection: Some("db"), duration: Duration::ZERO, offset: None }
+    Presentation { connection: Some("db"), ..Presentation::new(format, limits) }
 }
 
 #[test]
@@ -27,7 +28,7 @@ fn different_texts_never_look_the_same_in_markdown() {
         markdown::write_cell(
             Some(text.as_str().into()),
             &ColumnType::TEXT,
-            &mut layout::Cells::new(100),
+            &mut page::Cells::new(100),
             &mut cell,
         );
         assert!(

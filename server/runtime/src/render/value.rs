@@ -72,3 +72,22 @@ pub(super) fn shortened(text: &str, full_chars: Option<usize>, max_chars: usize)
         write!(start, "…(truncated, {} chars)", full_chars.unwrap_or_else(|| text.chars().count()));
     Some(start)
 }
+
+/// The most that any one part may take, so that small parts stay whole and large ones share the rest.
+pub(super) fn fair_share(sizes: impl Iterator<Item = usize>, mut room: usize) -> usize {
+    let mut sizes: Vec<_> = sizes.collect();
+    sizes.sort_unstable();
+    for (index, size) in sizes.iter().enumerate() {
+        let share = room / (sizes.len() - index);
+        if *size > share {
+            return share;
+        }
+        room -= size;
+    }
+    usize::MAX
+}
+
+/// Tests every byte without stopping early, which lets the compiler use vector instructions.
+pub(super) fn any_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(false, |found, byte| found | test(byte))
+}

@@ -1,6 +1,6 @@
 //! Gives cells the form that they have in a reply, with nothing cut, for what is not a reply.
 
-use super::layout::Cells;
+use super::page::Cells;
 use super::{json, value};
 use crate::result::{Cell, ColumnType, Scalar};
 

@@ -20,14 +20,14 @@ pub struct Output {
     pub markdown: Option<String>,
     /// Markdown that follows the tables.
     pub epilogue: Option<String>,
-    /// The whole reply, when the caller names no format.
-    pub bare: Option<String>,
     /// Whether JSON uses `groups` even for one table, so that a tool's shape never varies.
     pub grouped: bool,
     /// Whether the hook itself left something out. A notice should say what.
     pub truncated: bool,
     /// Where the rest may be fetched from, if the tool takes an `offset` and the result is cut.
     pub next_page: NextPage,
+    /// Which of several groups `offset` pages through.
+    pub paged_group: Option<usize>,
     /// Whether `export_query` is at hand for the same rows, should they be cut.
     pub is_exportable: bool,
     /// For the audit log: how many rows went into a file or a picture, in place of the text.

@@ -47,6 +47,11 @@ impl Expansion<'_> {
         })
     }
 
+    /// Whether it is one slot and nothing else.
+    pub fn is_lone_slot(&self) -> bool {
+        Piece::lone_slot(&self.pieces.iter().map(|(_, piece)| *piece).collect::<Vec<_>>()).is_some()
+    }
+
     /// The parameter whose slot holds this byte.
     pub fn param_at(&self, byte: usize) -> Option<&str> {
         let (_, Piece::Slot { slot, .. }) = self.piece_at(byte)? else { return None };
@@ -65,7 +70,11 @@ impl Expansion<'_> {
                 offset + word.start..offset + word.end
             }
             Some((_, Piece::Slot { slot, offset, .. })) => {
-                *offset..offset + slot.param().map_or(1, str::len)
+                let length = match slot {
+                    Slot::Result(title, column) => title.len() + 1 + column.len(),
+                    _ => slot.param().map_or(1, str::len),
+                };
+                *offset..offset + length
             }
             None => 0..0,
         }

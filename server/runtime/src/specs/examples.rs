@@ -42,10 +42,11 @@ pub async fn run(
     let claims = spec.params.iter().filter_map(|param| {
         Some((param.from_claim.clone()?, arguments.shift_remove(&param.name)?))
     });
+    let claims = engine.settings.claims.as_deref().cloned().into_iter().flatten().chain(claims);
     let caller =
-        Caller { claims: Some(Arc::new(claims.collect())), rehearses: true, ..Caller::default() };
+        Caller { claims: Some(Arc::new(claims.collect())), rehearses: true, ..Caller::operator() };
     let answer = async |mut arguments: Arguments, as_json: bool| match spec.kind {
-        Kind::Note => Ok(spec.text.clone()),
+        Kind::Note | Kind::Params => Ok(spec.text.clone()),
         Kind::Prompt => engine.prompt(entry, arguments),
         Kind::Resource => engine.read_resource(Arc::clone(entry), caller.clone()).await,
         Kind::Tool => {

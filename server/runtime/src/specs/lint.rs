@@ -2,7 +2,9 @@
 
 use pg_query::protobuf::Token;
 use pgwright_language::model::{Access, Piece, Slot, Spec, Type};
-use pgwright_language::{Analysed, Diagnostics, Mistake, Origin, Soundness, Source, branches};
+use pgwright_language::{
+    Analysed, Diagnostics, Library, Linker, Mistake, Origin, Soundness, Source, branches,
+};
 
 use super::branch::{Expansion, Finding, Findings};
 use crate::config::Permission;
@@ -16,12 +18,14 @@ pub const WRITE_IN_READ_TOOL: &str = "write_in_read_tool";
 pub(super) fn analyse<'s>(
     sources: &'s [Source],
     origin: Origin,
+    library: Option<&dyn Library>,
     limit: usize,
     mut each: impl FnMut(Analysed<'s>),
 ) -> Diagnostics {
-    let mut in_sql = Vec::new();
+    let (mut in_sql, mut linker) = (Vec::new(), Linker::default());
     let mut mistakes = pgwright_language::analyse(sources, origin, |found| {
-        for (index, section) in found.spec.sections.iter().enumerate() {
+        linker.add(&found.spec, &found.places.document);
+        for (index, section) in found.spec.queries().enumerate() {
             let soundness = found.places.soundness(index);
             if soundness == Soundness::Broken {
                 continue;
@@ -29,13 +33,13 @@ pub(super) fn analyse<'s>(
             let mut findings = Findings::default();
             for branch in branches(&found.spec, &section.sql, None, limit) {
                 let sql = sketch(&found.spec, section.sql.expand(&branch));
-                findings.add(&found, &branch, &sql, judge(&found.spec, &sql, soundness));
+                findings.add(&found, &branch, &sql, judge(&found.spec, index, &sql, soundness));
             }
             in_sql.extend(findings.place(&found, index));
         }
         each(found);
     });
-    mistakes.extend(in_sql);
+    mistakes.extend(in_sql.into_iter().chain(linker.check(library)));
     mistakes
 }
 
@@ -50,11 +54,14 @@ pub(super) fn sketch<'t>(spec: &Spec, pieces: Vec<Piece<'t>>) -> Expansion<'t> {
                 sql += match spec.param(name).map(|param| param.rules.item_type()) {
                     Some(Type::Table { .. }) if !sql.ends_with('.') => r#""s"."t""#,
                     Some(Type::Predicate) => "(true)",
+                    Some(Type::Statement { .. }) => "(SELECT 1)",
                     Some(ty) if ty.is_name() => r#""n""#,
                     _ => "$1",
                 };
             }
-            Piece::Slot { slot: Slot::Attribute(..) | Slot::Field(..), .. } => sql.push_str("$1"),
+            Piece::Slot {
+                slot: Slot::Attribute(..) | Slot::Field(..) | Slot::Result(..), ..
+            } => sql.push_str("$1"),
             Piece::Slot { slot: Slot::AllowedSchema(name), .. } => sql.extend(["(", name, ")"]),
             Piece::Slot { slot: Slot::ExtensionSchema(_), .. } => sql.push_str(r#""s""#),
         }
@@ -64,25 +71,72 @@ pub(super) fn sketch<'t>(spec: &Spec, pieces: Vec<Piece<'t>>) -> Expansion<'t> {
     Expansion { sql, pieces }
 }
 
-/// What the grammar alone shows to be wrong with a branch.
-pub(super) fn judge(spec: &Spec, sql: &Expansion<'_>, soundness: Soundness) -> Vec<Finding> {
+/// What the grammar alone shows to be wrong with a branch of the spec's query at `index`.
+pub(super) fn judge(
+    spec: &Spec,
+    index: usize,
+    sql: &Expansion<'_>,
+    soundness: Soundness,
+) -> Vec<Finding> {
     let tokens = tokens::significant(&sql.sql).unwrap_or_default();
-    let is_clear = sql.sql.trim().is_empty() || is_plainly_sound(spec, &sql.sql, &tokens);
-    let mut found = if is_clear { Vec::new() } else { analyse_branch(spec, sql) };
+    let is_lookup = index >= spec.sections.len();
+    let access = if is_lookup { Access::Read } else { spec.access };
+    let is_clear = sql.sql.trim().is_empty() || is_plainly_sound(access, &sql.sql, &tokens);
+    let mut found = if is_clear { Vec::new() } else { analyse_branch(spec, is_lookup, sql) };
     if found.is_empty() && soundness == Soundness::Exact {
         found.extend(swallowed(sql, &tokens));
     }
     for (slot, before, from) in sql.slots() {
-        if let Slot::Param(name) = slot
-            && is_array(spec, name)
-            && before.trim_end().strip_suffix('(').is_some_and(ends_with_in)
-            && from.trim_start_matches("$1").trim_start().starts_with(')')
-        {
-            let message = format!("`{name}` is one array, not a list for `IN`");
-            found.push((before.len(), Mistake::new("list_in_in", message, any_help(name))));
-        }
+        let Slot::Param(name) = slot else { continue };
+        let after = from.trim_start_matches("$1").trim_start();
+        let mistake = match spec.param(name).map(|param| &param.rules.ty) {
+            Some(Type::Statement { binds, is_only_planned })
+                if (binds.is_some() || *is_only_planned) && !sql.is_lone_slot() =>
+            {
+                let message =
+                    format!("`{name}` has `binds` or `run`, so it cannot be part of other SQL");
+                Mistake::new(
+                    "misplaced_key",
+                    message,
+                    "make it the whole `sql`, or remove that key",
+                )
+            }
+            _ if is_array(spec, name) => match misused_array(name, before, after) {
+                Some(mistake) => mistake,
+                None => continue,
+            },
+            _ => continue,
+        };
+        found.push((before.len(), mistake));
     }
     found
+}
+
+/// The mistake of a list that stands where SQL wants several values, or one JSON array.
+fn misused_array(name: &str, before: &str, after: &str) -> Option<Mistake> {
+    let is_whole = after.starts_with(')');
+    let opened = before.trim_end().strip_suffix('(').filter(|_| is_whole);
+    let word = opened
+        .and_then(|sql| sql.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let word = word.unwrap_or_default().to_ascii_lowercase();
+    if word == "in" {
+        let message = format!("`{name}` is one array, not a list for `IN`");
+        return Some(Mistake::new("list_in_in", message, any_help(name)));
+    }
+    let takes_array = |call: &str| {
+        ["to_recordset", "array_elements", "array_length"].iter().any(|own| call.contains(own))
+    };
+    let cast = after.to_ascii_lowercase();
+    let cast = cast
+        .strip_prefix("::json")
+        .filter(|rest| !rest.trim_start_matches('b').starts_with(['[', 'p']));
+    let is_binary = match (word.strip_prefix("json").filter(|call| takes_array(call)), cast) {
+        (Some(rest), _) | (None, Some(rest)) => rest.starts_with('b'),
+        (None, None) => return None,
+    };
+    let message = format!("`{name}` is an SQL array, and this needs one JSON array");
+    let help = format!("write `to_json{}({{{{ {name} }}}})`", if is_binary { "b" } else { "" });
+    Some(Mistake::new("list_as_json", message, help))
 }
 
 /// The first slot that starts no token. The front end reads each piece of text alone, so it misses
@@ -98,13 +152,13 @@ fn swallowed(sql: &Expansion<'_>, tokens: &[Lexeme]) -> Option<Finding> {
 
 /// Whether the SQL parses, and has no token that [`analysis`] could object to. Writing out and
 /// reading a parse tree costs several times what parsing does, and start-up pays it for each spec.
-fn is_plainly_sound(spec: &Spec, sql: &str, tokens: &[Lexeme]) -> bool {
+fn is_plainly_sound(access: Access, sql: &str, tokens: &[Lexeme]) -> bool {
     use Token::{
         Ascii40, Ascii44, By, DeleteP, For, Insert, Into, Merge, Param, Select, Update, With,
     };
     let kinds: Vec<_> = tokens.iter().map(|token| token.kind).collect();
     let is_allowed = |kind: &Token| match kind {
-        Insert | Update | DeleteP | Merge | For => spec.access == Access::Write,
+        Insert | Update | DeleteP | Merge | For => access == Access::Write,
         Into => matches!(kinds.first(), Some(Insert | Merge)),
         _ => true,
     };
@@ -115,20 +169,23 @@ fn is_plainly_sound(spec: &Spec, sql: &str, tokens: &[Lexeme]) -> bool {
         && pg_query::split_with_parser(sql).is_ok_and(|statements| statements.len() == 1)
 }
 
-fn analyse_branch(spec: &Spec, sql: &Expansion<'_>) -> Vec<Finding> {
+fn analyse_branch(spec: &Spec, is_lookup: bool, sql: &Expansion<'_>) -> Vec<Finding> {
     let analysis = match gate::analyse(&sql.sql, Permission::Ddl) {
         Ok(analysis) => analysis,
         Err(error) => return vec![refusal(spec, sql, &error)],
     };
     let mut found = Vec::new();
-    if spec.access == Access::Read && analysis.command.needs() > Permission::Read {
+    if (is_lookup || spec.access == Access::Read) && analysis.command.needs() > Permission::Read {
         let what = match analysis.command {
             Command::Write(what) | Command::Ddl(what) => what,
             _ => "CALL",
         };
-        let message = format!("{what} is a write, but `{}` may only read", spec.name);
-        let mistake =
-            Mistake::new(WRITE_IN_READ_TOOL, message, "add `access: write`, or only read");
+        let (subject, help) = match is_lookup {
+            true => ("a query of values".to_owned(), "write a SELECT"),
+            false => (format!("`{}`", spec.name), "add `access: write`, or only read"),
+        };
+        let message = format!("{what} is a write, but {subject} may only read");
+        let mistake = Mistake::new(WRITE_IN_READ_TOOL, message, help);
         found.push((
             sql.find(what.trim_start_matches("SELECT ").split(' ').next().unwrap_or(what)),
             mistake,
@@ -150,7 +207,11 @@ fn refusal(spec: &Spec, sql: &Expansion<'_>, error: &Error) -> Finding {
     match error.code {
         Code::SqlRejectedByPolicy(Reason::SqlParseError) => {
             let byte = sql.byte_of(error.position.unwrap_or(1));
-            (byte, syntax(spec, sql.param_at(byte), error))
+            (
+                byte,
+                named_placeholder(&sql.sql, byte)
+                    .unwrap_or_else(|| syntax(spec, sql.param_at(byte), error)),
+            )
         }
         Code::SqlRejectedByPolicy(Reason::MultipleStatements) => {
             let all = tokens::significant(&sql.sql).unwrap_or_default();
@@ -167,6 +228,16 @@ fn refusal(spec: &Spec, sql: &Expansion<'_>, error: &Error) -> Finding {
             (sql.find(""), Mistake::new("disallowed_statement", &error.message, help))
         }
     }
+}
+
+/// The mistake of a `:name` that the spec does not declare.
+fn named_placeholder(sql: &str, byte: usize) -> Option<Mistake> {
+    let after = sql.get(byte..)?.strip_prefix(':')?;
+    let name = after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+    let message = format!("`:{name}` is not how a spec writes a parameter");
+    let help = format!("write `{{{{ {name} }}}}`, and declare `{name}` under `params`");
+    name.starts_with(char::is_alphabetic)
+        .then(|| Mistake::new("foreign_placeholder", message, help))
 }
 
 fn syntax(spec: &Spec, param: Option<&str>, error: &Error) -> Mistake {
@@ -190,10 +261,6 @@ fn syntax(spec: &Spec, param: Option<&str>, error: &Error) -> Mistake {
 fn is_array(spec: &Spec, name: &str) -> bool {
     spec.param(name)
         .is_some_and(|param| matches!(&param.rules.ty, Type::List { items } if items.ty.is_value()))
-}
-
-fn ends_with_in(sql: &str) -> bool {
-    sql.split_whitespace().next_back().is_some_and(|word| word.eq_ignore_ascii_case("in"))
 }
 
 fn any_help(name: &str) -> String {

@@ -1,20 +1,21 @@
 //! Has a database prepare and plan each branch of a spec, without running any.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use pgwright_language::model::{Param, Piece, Slot, Spec, Type};
+use pgwright_language::model::{ERROR_FIELDS, Param, Piece, Slot, Spec, Type};
 use pgwright_language::{Analysed, Diagnostics, Mistake, Soundness, branches, suggest};
 
 use super::branch::{Expansion, Finding, Findings};
+use super::refusals::mistake;
 use super::samples::{self, Samples};
-use super::{columns, lint};
+use super::{columns, lint, used};
 use crate::database::Profile;
-use crate::engine::{Call, Caller, Engine};
+use crate::engine::{Call, Caller, Engine, Results};
 use crate::gate::{Command, Gated};
 use crate::result::{Column, Scalar, Table};
 use crate::sql::{Bind, Statement};
-use crate::{Code, Error, Result};
+use crate::{Error, Result};
 
 /// A template with more branches than this has only some of them prepared.
 const PREPARED_BRANCHES: usize = 32;
@@ -29,11 +30,11 @@ pub async fn check_live(
     mistakes: &mut Diagnostics,
 ) -> Result<Vec<String>> {
     let (spec, document) = (&found.spec, &found.places.document);
-    if spec.sections.is_empty() {
+    if spec.queries().next().is_none() && spec.cases.is_empty() {
         return Ok(Vec::new());
     }
     let database = match engine
-        .database(spec.connection.as_deref().or(connection), &Caller::default())
+        .database(spec.connection.as_deref().or(connection), &Caller::operator())
     {
         Err(error) if spec.connection.is_some() => {
             let names = engine.databases().iter().map(|database| database.name());
@@ -53,10 +54,18 @@ pub async fn check_live(
         mistakes.push(document.at(&["requires"], Mistake::new("extension_missing", message, help)));
         return Ok(Vec::new());
     }
+    used::check(engine, found, &database, mistakes).await?;
     let call = Call::trial(engine, samples::for_trial(spec), database);
-    let mut trial = Trial { call, found, mistakes, notes: Vec::new() };
+    let mut trial = Trial {
+        call,
+        found,
+        mistakes,
+        notes: Vec::new(),
+        results: Results::for_trial(spec),
+        returned: HashMap::new(),
+    };
     for index in
-        (0..spec.sections.len()).filter(|at| found.places.soundness(*at) == Soundness::Exact)
+        (0..spec.queries().count()).filter(|at| found.places.soundness(*at) == Soundness::Exact)
     {
         trial.section(index, &profile).await?;
     }
@@ -70,12 +79,15 @@ struct Trial<'a, 's> {
     found: &'a Analysed<'s>,
     mistakes: &'a mut Diagnostics,
     notes: Vec<String>,
+    results: Results<'a>,
+    /// The columns of each section that has been described, by its title.
+    returned: HashMap<String, Vec<String>>,
 }
 
 impl Trial<'_, '_> {
     async fn section(&mut self, index: usize, profile: &Profile) -> Result<()> {
         let (spec, places) = (&self.found.spec, &self.found.places);
-        let Some(section) = spec.sections.get(index) else { return Ok(()) };
+        let Some(section) = spec.queries().nth(index) else { return Ok(()) };
         let database = self.call.database()?;
         let mut findings = Findings::default();
         let (mut undescribed, mut returned) = (0, BTreeSet::new());
@@ -83,7 +95,14 @@ impl Trial<'_, '_> {
             undescribed += 1;
             let pieces = section.sql.expand(&branch);
             let sketch = lint::sketch(spec, pieces.clone());
-            if !lint::judge(spec, &sketch, Soundness::Exact).is_empty() {
+            if sketch.is_lone_slot()
+                || !lint::judge(spec, index, &sketch, Soundness::Exact).is_empty()
+            {
+                continue;
+            }
+            let unknown = self.unknown_cells(&sketch);
+            if !unknown.is_empty() {
+                findings.add(self.found, &branch, &sketch, unknown);
                 continue;
             }
             let samples = match Samples::new(spec, &branch, database).await {
@@ -106,20 +125,23 @@ impl Trial<'_, '_> {
             if guess.is_some_and(|param| !matches!(param.rules.item_type(), Type::Column { .. })) {
                 continue;
             }
-            let (gated, starts) =
-                match self.call.traced_statement(&section.sql, &samples.arguments).await {
-                    Ok(Some(traced)) => traced,
-                    Ok(None) => continue,
-                    Err(error) => {
-                        findings.add(
-                            self.found,
-                            &branch,
-                            &sketch,
-                            vec![(sketch.find(""), mistake(error)?)],
-                        );
-                        continue;
-                    }
-                };
+            let (gated, starts) = match self
+                .call
+                .traced_statement(&pieces, &samples.arguments, &self.results)
+                .await
+            {
+                Ok(Some(traced)) => traced,
+                Ok(None) => continue,
+                Err(error) => {
+                    findings.add(
+                        self.found,
+                        &branch,
+                        &sketch,
+                        vec![(sketch.find(""), mistake(error)?)],
+                    );
+                    continue;
+                }
+            };
             let text = gated.clone().into_statement().text().to_owned();
             let sql = Expansion { sql: text, pieces: starts.into_iter().zip(pieces).collect() };
             let (mut new, described) = self.prepare(gated, &sql).await?;
@@ -132,6 +154,17 @@ impl Trial<'_, '_> {
             if let (Some(described), None) = (described, guess) {
                 undescribed -= 1;
                 returned.extend(described.columns.iter().map(|column| column.name.clone()));
+                self.results.keep(index, &described);
+                let names = described.columns.iter().map(|column| column.name.clone());
+                self.returned.extend(section.title.clone().map(|title| (title, names.collect())));
+                if index >= spec.sections.len() && described.columns.is_empty() {
+                    let mistake = Mistake::new(
+                        "columns_differ",
+                        "this returns no column",
+                        "select the values",
+                    );
+                    self.mistakes.push(places.in_sql(index, 0..0, mistake));
+                }
                 for (column, mistake) in
                     columns::compare(database, &section.columns, &described).await?
                 {
@@ -141,12 +174,36 @@ impl Trial<'_, '_> {
         }
         self.mistakes.extend(findings.place(self.found, index));
         // Declared columns were checked offline, and a branch that was not described may return any.
-        if spec.sections.len() == 1 && !spec.hook && section.columns.is_empty() && undescribed == 0
+        if index == 0
+            && spec.sections.len() == 1
+            && !spec.hook
+            && section.columns.is_empty()
+            && undescribed == 0
         {
             let returned: Vec<_> = returned.iter().map(String::as_str).collect();
             self.mistakes.extend(self.found.check_render(&returned));
         }
         Ok(())
+    }
+
+    /// Each `{{ section.column }}` whose section returns no such column.
+    fn unknown_cells(&self, sql: &Expansion<'_>) -> Vec<Finding> {
+        let unknown = |(slot, before, _): (&Slot, &str, _)| {
+            let Slot::Result(title, column) = slot else { return None };
+            let names = self.returned.get(title).filter(|names| !names.contains(column))?;
+            let source =
+                self.found.spec.sections.iter().find(|own| own.title.as_ref() == Some(title))?;
+            let help = match names.as_slice() {
+                _ if source.may_fail.is_some() && ERROR_FIELDS.contains(&column.as_str()) => {
+                    return None;
+                }
+                [] => format!("add `RETURNING {column}` to its SQL"),
+                _ => suggest(column, names.iter().map(String::as_str)),
+            };
+            let message = format!("the section `{title}` returns no column `{column}`");
+            Some((before.len(), Mistake::new("unknown_column", message, help)))
+        };
+        sql.slots().filter_map(unknown).collect()
     }
 
     /// The mistakes of one branch, and its description if it has one.
@@ -210,7 +267,21 @@ impl Trial<'_, '_> {
         let (name, sql_type) = (&param.name, &inferred.ty.name);
         let values = match param.rules.item_type() {
             Type::Enum { values } => values,
-            Type::String | Type::Embedding => {
+            Type::Embedding => {
+                let is_vector = |ty: &str| {
+                    ["vector", "halfvec"].iter().any(|own| ty.contains(own))
+                        && !ty.contains("tsvector")
+                };
+                let cast = after.split(|c: char| c.is_whitespace() || ",)".contains(c)).next();
+                let message =
+                    format!("`{name}` is a vector, but PostgreSQL reads it as {sql_type} here");
+                let help = format!(
+                    "cast it with `::vector`; for its text too, make it a `string`, and add an `embedding` with `of: {name}`"
+                );
+                let fits = is_vector(sql_type) || cast.is_some_and(is_vector);
+                return Ok((!fits).then(|| Mistake::new("parameter_type", message, help)));
+            }
+            Type::String => {
                 let fits = match inferred.ty.scalar {
                     Scalar::Integer => "integer",
                     Scalar::Boolean => "boolean",
@@ -258,33 +329,4 @@ fn first_guess<'s>(spec: &'s Spec, pieces: &[Piece<'_>], samples: &Samples) -> O
 fn locate(error: &Error, sql: &Expansion<'_>) -> usize {
     let name = || sql.find(error.message.rsplit(' ').next().unwrap_or_default().trim_matches('"'));
     error.position.map_or_else(name, |position| sql.byte_of(position))
-}
-
-/// An error as a mistake of the spec, unless it is the connection that failed.
-fn mistake(error: Error) -> Result<Mistake> {
-    let (code, help) = match (error.code, error.sqlstate.as_deref()) {
-        (Code::ObjectNotFound, _) => ("unknown_name", "correct the name"),
-        (Code::SqlRejectedByPolicy(_) | Code::WritesDisabled, _) => {
-            ("refused_by_policy", "change the SQL, or the connection")
-        }
-        (Code::PostgresError, Some("42P01" | "3F000")) => {
-            ("unknown_table", "correct the name, or add its schema")
-        }
-        (Code::PostgresError, Some("42703")) => ("unknown_column", "correct the name"),
-        (Code::PostgresError, Some("42501")) => {
-            ("missing_grant", "grant the privilege to the connection's role")
-        }
-        (Code::PostgresError, Some("42883")) if !error.message.starts_with("operator") => {
-            ("unknown_function", "check its name, and the types of its arguments")
-        }
-        (Code::PostgresError, Some("42883" | "42804" | "42846" | "42P08" | "42P18")) => {
-            let help = "change the parameter's `type` to fit, or add a cast";
-            return Ok(Mistake::new("type_mismatch", &error.message, help));
-        }
-        (Code::PostgresError | Code::InvalidParameter, _) => ("sql_error", "correct the SQL"),
-        _ => return Err(error),
-    };
-    // A hint that names a tool is meant for an agent.
-    let hint = error.hint.as_deref().map(|hint| hint.split("Call ").next().unwrap_or(hint).trim());
-    Ok(Mistake::new(code, &error.message, hint.filter(|hint| !hint.is_empty()).unwrap_or(help)))
 }

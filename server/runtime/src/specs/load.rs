@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use pgwright_language::{Analysed, Diagnostic, Diagnostics, Mistake, Origin, Source, suggest};
 
 use super::lint;
-use crate::engine::{Engine, STANDING_TOOLSETS};
+use crate::engine::{Engine, Entry, STANDING_TOOLSETS};
 
 /// Start-up parses fewer branches than `spec check` does, though still every arm.
 const PARSED_BRANCHES: usize = 4;
@@ -33,11 +33,17 @@ pub(super) fn load_if_changed(
         return Ok(());
     }
     let (mut specs, mut toolsets, mut clashes) = (Vec::new(), Vec::new(), Vec::new());
-    mistakes.extend(lint::analyse(sources, Origin::Loaded, PARSED_BRANCHES, |found| {
-        toolsets.extend_from_slice(&found.spec.toolsets);
-        clashes.extend(check_names(engine, &found));
-        specs.extend(Some(found.spec).filter(|spec| engine.loading.serves(spec)));
-    }));
+    mistakes.extend(lint::analyse(
+        sources,
+        Origin::Loaded,
+        Some(&engine.built_in),
+        PARSED_BRANCHES,
+        |found| {
+            toolsets.extend_from_slice(&found.spec.toolsets);
+            clashes.extend(check_names(engine, &found));
+            specs.push(found.spec);
+        },
+    ));
     mistakes.extend(clashes);
     let whole = |code, message, help| {
         let first = engine.settings.tools.first().map_or("".as_ref(), |path| path.as_path());
@@ -49,8 +55,9 @@ pub(super) fn load_if_changed(
         let known = toolsets.iter().map(String::as_str).chain(STANDING_TOOLSETS);
         mistakes.push(whole("unknown_toolset", message, suggest(unknown, known)));
     }
-    let specs = mistakes.or(specs)?;
-    for spec in &specs {
+    let mut entries = Entry::all_loaded(mistakes.or(specs)?);
+    entries.retain(|entry| engine.loading.serves(entry.spec()));
+    for spec in entries.iter().map(|entry| entry.spec()) {
         let is_known = |name: &String| engine.databases().iter().any(|known| known.name() == name);
         if let Some(name) = spec.connection.as_ref().filter(|name| !is_known(name)) {
             tracing::warn!(
@@ -59,7 +66,7 @@ pub(super) fn load_if_changed(
             );
         }
     }
-    engine.load(specs).map_err(|error| {
+    engine.load(entries).map_err(|error| {
         whole(error.code.name(), error.message.clone(), error.hint.clone().unwrap_or_default())
             .into()
     })
@@ -71,7 +78,7 @@ pub fn check_names(engine: &Engine, found: &Analysed<'_>) -> Option<Diagnostic> 
     let same_uri =
         |uri| engine.built_in.entries().any(|other| other.spec().uri.as_ref() == Some(uri));
     let (key, word) = match &spec.uri {
-        _ if !engine.loading.serves(spec) => return None,
+        _ if !engine.loading.serves(spec) || spec.internal => return None,
         _ if engine.built_in.get(&spec.name).is_some() => ("name", &spec.name),
         Some(uri) if same_uri(uri) => ("uri", uri),
         _ => return None,

@@ -18,15 +18,12 @@ pub(super) struct Samples {
     pub guessed: Vec<String>,
 }
 
-/// The spec as it is tried: an embedding binds like any text, and a guessed table is of any kind.
+/// The spec as it is tried: a guessed table is of any kind.
 pub(super) fn for_trial(spec: &Spec) -> Spec {
     let mut spec = spec.clone();
     for param in &mut spec.params {
-        let ty = param.rules.item_type_mut();
-        match ty {
-            Type::Embedding => *ty = Type::String,
-            Type::Table { kinds, .. } => kinds.clear(),
-            _ => {}
+        if let Type::Table { kinds, .. } = param.rules.item_type_mut() {
+            kinds.clear();
         }
     }
     spec
@@ -47,6 +44,11 @@ impl Samples {
                 ty if ty.is_name() => {
                     let name = samples.name(spec, param, database).await;
                     name.map_err(|error| (param.name.as_str(), error))?.into()
+                }
+                Type::Statement { .. } => {
+                    let known = known_name(spec, param);
+                    samples.guessed.extend(known.is_none().then(|| param.name.clone()));
+                    known.unwrap_or_else(|| "SELECT".to_owned()).into()
                 }
                 Type::Boolean => branch.is(&param.name, "true").into(),
                 Type::Enum { values } => {

@@ -8,7 +8,7 @@ use pgwright_runtime::result::Output;
 use pgwright_runtime::sql::Bind;
 use pgwright_runtime::{Code, Error, Reason, Result};
 
-use super::{generic_plan, plan_notes};
+use super::plan_notes;
 use crate::Hooks;
 
 /// The first `server_version_num` whose `EXPLAIN` has `GENERIC_PLAN`.
@@ -42,7 +42,7 @@ impl explain_query::Hook for Hooks {
             && !analyze
             && call.database()?.profile().await?.version >= GENERIC_PLAN_SINCE
         {
-            generic_plan::show(call, gated, limits.bytes_only(), 0)
+            call.generic_plan(gated, limits.bytes_only(), 0)
                 .await
                 .map(|output| output.with_fact("generic", true))
         } else {

@@ -2,7 +2,6 @@
 
 mod advice;
 mod explain;
-pub(crate) mod generic_plan;
 mod health;
 mod plan_notes;
 mod slow;

@@ -1,6 +1,5 @@
 //! What a database holds: its tables, how they join, and what is in their columns.
 
-mod catalog;
 mod joins;
 mod keys;
 mod known;

@@ -29,13 +29,19 @@ pub fn run(arguments: Arguments, overrides: &Overrides) -> Result<ExitCode> {
     let Arguments { paths, live, connection, compiled } = arguments;
     let engine = bare_engine(paths.settings(overrides)?)?;
     let (sources, mut mistakes) = read_readable_sources(&engine.settings.tools);
-    let (all, found) =
-        specs::analyse(&sources, if compiled { Origin::Compiled } else { Origin::Loaded });
+    let (all, found) = specs::analyse(
+        &sources,
+        if compiled { Origin::Compiled } else { Origin::Loaded },
+        Some(engine.library()),
+    );
     mistakes.extend(found);
     mistakes.extend(
         all.iter().filter(|_| !compiled).filter_map(|found| specs::check_names(&engine, found)),
     );
     mistakes.extend(no_specs(&engine.settings.tools, all.is_empty() && mistakes.is_empty()));
+    for warning in all.iter().flat_map(specs::warnings) {
+        eprintln!("warning: {}: {warning}; {}", warning.place(), warning.mistake.help);
+    }
     let tried = block_on(async {
         for found in all.iter().filter(|_| live) {
             let notes =

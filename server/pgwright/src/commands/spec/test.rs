@@ -93,20 +93,21 @@ fn built_ins(overrides: &Overrides) -> Result<(Arc<Engine>, Vec<Subject>)> {
     let engine =
         bare_engine(Settings { toolsets: vec!["all".to_owned()], ..Settings::load(overrides)? })?;
     let subjects =
-        engine.changes().borrow().entries().map(|entry| (Arc::clone(entry), Vec::new())).collect();
+        engine.library().compiled().map(|entry| (Arc::clone(entry), Vec::new())).collect();
     Ok((engine, subjects))
 }
 
 fn loaded(paths: Paths, overrides: &Overrides) -> Result<(Arc<Engine>, Vec<Subject>)> {
     let engine = bare_engine(paths.settings(overrides)?)?;
     let sources = read_sources(&engine.settings.tools)?;
-    let (all, mistakes) = specs::analyse(&sources, Origin::Loaded);
+    let (all, mistakes) = specs::analyse(&sources, Origin::Loaded, Some(engine.library()));
     let subject = |found: pgwright_language::Analysed<'_>| {
         let places =
             (0..found.spec.examples.len()).map(|index| found.places.of_example(index)).collect();
-        (Arc::new(Entry::loaded(found.spec)), places)
+        (found.spec, places)
     };
-    let subjects: Vec<_> = mistakes.or(all)?.into_iter().map(subject).collect();
+    let (specs, places): (_, Vec<Vec<_>>) = mistakes.or(all)?.into_iter().map(subject).unzip();
+    let subjects: Vec<_> = Entry::all_loaded(specs).into_iter().zip(places).collect();
     no_specs(&engine.settings.tools, subjects.is_empty()).or(())?;
     Ok((engine, subjects))
 }
