@@ -20,7 +20,7 @@ fn documents(table: &str, count: usize) -> String {
     )
 }
 
-static LARGE: LazyLock<Database> = LazyLock::new(|| {
+pub static LARGE: LazyLock<Database> = LazyLock::new(|| {
     Database::new(
         &(documents("docs", 30_000)
             + "CREATE INDEX docs_gin ON docs USING gin (words); ANALYZE docs"),
@@ -222,7 +222,7 @@ fn a_large_table_is_pruned_says_so_and_keeps_the_best() {
     assert!(
         overlap(&rare.column("id"), &textbook(&LARGE, "TABLE docs", "w2 w299", "true", "id")) >= 9
     );
-    // The filter leaves too few of the first candidates, so more are taken in.
+    // A filter leaves few of the best candidates, so more are taken in.
     let filtered =
         client.call("fulltext_search", with(&search, json!({ "where": "id % 1000 = 7" })));
     assert!(
@@ -291,4 +291,16 @@ fn every_usual_kind_of_index_is_used() {
         client.call("fulltext_search", search("plain", "english'); --")).error_code(),
         "invalid_parameter"
     );
+}
+
+#[test]
+fn rare_words_that_few_rows_have_give_way_to_the_common_ones() {
+    let db = Database::new(
+        "CREATE TABLE notes AS SELECT id, CASE WHEN id <= 12 THEN 'rare' || id ELSE 'common' || id % 2 END AS body
+            FROM generate_series(1, 4000) id",
+    );
+    let rare: String = (1..=12).map(|id| format!("rare{id} ")).collect();
+    let search = with(&notes(&(rare + "common0 common1")), json!({ "limit": 20 }));
+    let reply = db.mcp(&[]).call("fulltext_search", search);
+    assert_eq!(sorted_ids(&reply), Vec::from_iter((1..=20).map(f64::from)));
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use super::keywords::LARGE;
 use super::{Endpoint, vector_indexes, with};
 use crate::support::*;
 
@@ -70,5 +71,18 @@ fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows()
             client.call(tool, with(&search, json!({ "table": format!("docs_{place}") }))).text();
             assert_eq!(batches.load(Ordering::Relaxed), expected, "{tool} {search}");
         }
+    }
+}
+
+#[test]
+fn a_filter_costs_a_large_table_no_further_round_trip() {
+    let (url, batches) = counted(&LARGE);
+    let mut client = pgwright(&[&url]).mcp();
+    let search = json!({ "table": "docs", "text_column": "words", "query": "w2 w5 w11 w30 w70", "match_mode": "any" });
+    client.call("fulltext_search", search.clone()).text();
+    for filter in ["id % 3 = 1", "id % 40 = 7", "id % 1000 = 7"] {
+        batches.store(0, Ordering::Relaxed);
+        client.call("fulltext_search", with(&search, json!({ "where": filter }))).text();
+        assert_eq!(batches.load(Ordering::Relaxed), 2, "{filter}");
     }
 }

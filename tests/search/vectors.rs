@@ -243,6 +243,18 @@ fn settings_are_reported_and_do_not_outlast_the_search() {
 }
 
 #[test]
+fn a_higher_setting_of_the_owners_is_left() {
+    let role =
+        CLOUD.role("GRANT SELECT ON cloud TO {role}; ALTER ROLE {role} SET hnsw.ef_search = 333");
+    let mut client = pgwright(&[&CLOUD.url_as(&role)]).mcp();
+    for (limit, held) in [(120, 333), (500, 500)] {
+        let search = with(&near_middle("cloud"), json!({ "limit": limit }));
+        let settings = client.call("vector_search", search).json()["search"]["settings"].take();
+        assert_eq!(settings, index_settings(json!({ "hnsw.ef_search": held })));
+    }
+}
+
+#[test]
 #[ignore = "needs PgBouncer"]
 fn settings_hold_through_a_pooler_and_reach_no_other_client() {
     let pooler = PgBouncer::start(&CLOUD, 1);

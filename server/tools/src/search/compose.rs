@@ -49,6 +49,13 @@ pub(super) fn joined<P: Part>(
     })
 }
 
+/// A `FROM` item that works a value out once for each row, and calls it `name`.
+///
+/// Behind the quicker `OFFSET 0`, Citus would bring every row to its coordinator.
+pub(super) fn once(value: impl Part, alias: &'static str, name: &Ident) -> impl Part {
+    ("unnest(ARRAY[", value, "]) pgwright_", (alias, " (", name, ")"))
+}
+
 impl Part for &'static str {
     fn write_to(&self, sql: &mut Builder) {
         sql.text(self);

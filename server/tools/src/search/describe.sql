@@ -45,14 +45,23 @@ family (root, oid) AS (
     SELECT root, i.inhrelid FROM pg_catalog.pg_inherits i JOIN family ON i.inhparent = family.oid
 ),
 members AS (
-    SELECT relkind, relpages FROM pg_catalog.pg_class WHERE oid = ANY (ARRAY(SELECT oid FROM family))
+    SELECT relkind, relpages, (SELECT amname FROM pg_catalog.pg_am WHERE oid = relam) AS storage
+    FROM pg_catalog.pg_class WHERE oid = ANY (ARRAY(SELECT oid FROM family))
 )
 SELECT json_build_object(
     'is_view', c.relkind = 'v',
     'is_remote', EXISTS (SELECT FROM members WHERE relkind = 'f'),
+    -- Citus puts this trigger on each of its tables. Its own catalog cannot be named where it is absent.
+    'is_in_citus', EXISTS (
+        SELECT FROM pg_catalog.pg_trigger
+        WHERE tgrelid = ANY (ARRAY(SELECT oid FROM beneath UNION SELECT oid FROM family))
+          AND (SELECT proname FROM pg_catalog.pg_proc WHERE oid = tgfoid) = 'citus_truncate_trigger'),
     'pages', (
         SELECT sum(greatest(relpages, 0)) FROM members WHERE relkind <> 'v'
-        HAVING NOT bool_or(relkind = 'f')),
+        HAVING NOT bool_or(relkind = 'f' OR coalesce(storage, 'heap') <> 'heap')),
+    'settings', (
+        SELECT json_object_agg(name, substring(current_setting(name, true), '^\d{1,9}$')::int)
+        FROM unnest('{hnsw.ef_search, ivfflat.probes}'::text[]) name),
     'leaves_out_rows', EXISTS (SELECT FROM views WHERE NOT is_plain OR tree ~ ':quals \{'),
     'has_row_security', EXISTS (
         SELECT FROM beneath, LATERAL (SELECT * FROM pg_catalog.pg_class WHERE oid = beneath.oid OFFSET 0) t
@@ -78,6 +87,7 @@ SELECT json_build_object(
         WHERE a.attrelid = c.oid AND a.attnum < 0
           AND a.attname IN ('gp_segment_id', 'tableoid', 'ctid')
           AND has_table_privilege(c.oid, 'SELECT')
+          AND NOT EXISTS (SELECT FROM members WHERE storage = 'columnar')
         ORDER BY a.attnum),
     'columns', ARRAY(
         SELECT json_build_object(
@@ -107,7 +117,7 @@ SELECT json_build_object(
             'table', root::int8,
             'method', am.amname,
             'key', pg_get_indexdef(index.oid, place, true),
-            'place', place,
+            'key_name', (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = index.oid AND attnum = place),
             'partial', i.indpred IS NOT NULL,
             'operators', ARRAY(
                 SELECT o.oprname

@@ -35,7 +35,7 @@ impl<'s> Frame<'s> {
                 shown_by_default(source).filter(|column| !is_noise(column)).collect()
             }
         };
-        let key = table.key();
+        let key = source.key();
         let tie_breaks: Vec<&Ident> = match key {
             Some(key) => key.iter().collect(),
             // The first column of a view is usually its key.

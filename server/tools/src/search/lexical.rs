@@ -5,10 +5,10 @@ use serde_json::{Map, Value};
 use super::compose::{Part, emit, part};
 use super::frame::Frame;
 use super::keyword::{KeywordSearch, Scored};
+use super::questions::{Answers, Questions};
 use super::request::Lexical;
 use super::scope::Scope;
 use super::source::Column;
-use super::survey::{Answers, Survey};
 use super::table::SearchedTable;
 use pgwright_runtime::Result;
 use pgwright_runtime::sql::{Bind, Ident};
@@ -47,14 +47,16 @@ impl<'s> Matches<'s> {
         scope: Scope<'s>,
         texts: &[&'s str],
         wanted: usize,
-        survey: &mut Survey,
+        questions: &mut Questions,
     ) -> Result<impl FnOnce(&Answers) -> Result<Vec<Self>> + use<'s>> {
         let source = table.source();
         let (mut asked, mut matchers) = (Vec::new(), Vec::new());
         for &text in texts {
             match request {
                 Lexical::Keywords(keywords) => {
-                    asked.push(KeywordSearch::ask(table, keywords, &scope, text, wanted, survey)?);
+                    asked.push(KeywordSearch::ask(
+                        table, keywords, &scope, text, wanted, questions,
+                    )?);
                 }
                 Lexical::Trigrams { within, .. } => {
                     let (column, within) = (Self::column(table, request)?, *within);

@@ -26,9 +26,16 @@ pub(super) type Name = (ScopeKey, Option<String>, String);
 
 pub(super) struct Described {
     pub source: Source,
-    /// How many rows were found to have no vector, by column.
-    pub gaps: Mutex<HashMap<String, usize>>,
+    /// The rows that were found to have no vector, by column.
+    pub gaps: Mutex<HashMap<String, Unembedded>>,
     pub at: Instant,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Unembedded {
+    pub rows: usize,
+    /// Whether the whole table was read.
+    pub is_all: bool,
 }
 
 #[derive(Clone, Copy)]

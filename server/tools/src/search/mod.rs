@@ -10,6 +10,7 @@ mod keyword;
 mod lexical;
 pub(crate) mod memory;
 mod plan;
+mod questions;
 mod report;
 mod request;
 mod run;
@@ -17,7 +18,6 @@ mod scope;
 mod semantic;
 mod source;
 mod store;
-mod survey;
 mod table;
 mod vector;
 

@@ -1,13 +1,13 @@
-//! Runs a request: a survey, then all of its queries together, and again those that stopped short.
+//! Runs a request: its questions, then all of its queries together, and again those that stopped short.
 
 use super::frame::Frame;
 use super::lexical::Matches;
 use super::memory::Memory;
 use super::plan::Plan;
+use super::questions::Questions;
 use super::report::{self, Found};
 use super::request::{Lexical, Ranking, Request};
 use super::semantic::{Gaps, Nearest};
-use super::survey::Survey;
 use super::table::{Context, SearchedTable};
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::Output;
@@ -57,18 +57,18 @@ async fn answer(call: &Call, table: &SearchedTable<'_>, request: &Request<'_>) -
         }
     }
 
-    let mut survey = Survey::default();
+    let mut questions = Questions::default();
     let by_text = (ranking.lexical())
         .map(|lexical| {
-            Matches::ask(table, lexical, text_scope, &request.texts, wanted, &mut survey)
+            Matches::ask(table, lexical, text_scope, &request.texts, wanted, &mut questions)
         })
         .transpose()?;
     let mut by_vector = None;
     if let Some(nearest) = &nearest {
         let rankings = nearest.rankings(table, &request.texts).await?;
-        by_vector = Some(nearest.ask(table, &frame, rankings, &mut survey));
+        by_vector = Some(nearest.ask(table, &frame, rankings, &mut questions));
     }
-    let answers = survey.run(table).await?;
+    let answers = questions.run(table).await?;
     let by_text = by_text.map_or(Ok(Vec::new()), |finish| finish(&answers))?.into_iter();
     let by_vector = by_vector.map_or(Ok(Vec::new()), |finish| finish(&answers))?.into_iter();
     let mut plans: Vec<_> = match *ranking {
@@ -104,7 +104,6 @@ async fn run(
     statement: impl Fn(&Plan<'_>) -> Statement,
     mut gaps: Option<Gaps<'_>>,
 ) -> Result<Vec<Found>> {
-    let is_cloudberry = table.profile.is_cloudberry();
     let mut all: Vec<Found> = plans.iter().map(|_| Found::default()).collect();
     let mut open: Vec<_> = plans.iter_mut().zip(&mut all).collect();
     let mut gaps_notice = None;
@@ -115,20 +114,18 @@ async fn run(
         for (plan, found) in &mut open {
             let (tuning, statement) = (plan.tuning(), statement(plan));
             found.sql = statement.text().to_owned();
-            batch.extend(tuning.apply(is_cloudberry));
-            let place = batch.len();
+            found.settings = tuning.report();
+            batch.extend(tuning.apply(table));
+            places.push(batch.len());
             batch.push(statement);
-            batch.extend(tuning.reset(is_cloudberry));
-            places.push((place, tuning));
+            batch.extend(tuning.reset(table));
         }
         let mut results = table.read(batch).await?;
         if let Some(gaps) = gaps.take() {
             gaps_notice = gaps.notice(results.first().filter(|_| counts_gaps))?;
         }
         let mut again = Vec::new();
-        for ((plan, found), (place, tuning)) in open.into_iter().zip(places) {
-            let before = place.checked_sub(1).and_then(|place| results.get(place));
-            found.settings = before.map(|set| tuning.applied(set)).unwrap_or_default();
+        for ((plan, found), place) in open.into_iter().zip(places) {
             found.table = (results.get_mut(place).map(std::mem::take))
                 .ok_or_else(|| Error::internal("a search gave no result"))?;
             found.notices = plan.notices(frame, &found.table, gaps_notice.as_deref())?;

@@ -1,5 +1,7 @@
 //! What a search knows of the table or view that it reads.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -39,8 +41,12 @@ pub(super) struct Shape {
     pub is_view: bool,
     /// Whether it is a foreign table, or has one among its partitions.
     pub is_remote: bool,
-    /// The size of its tables when they were last analyzed, if they are in sight.
+    /// Whether Citus keeps its rows, in shards or in a copy on each node.
+    pub is_in_citus: bool,
+    /// The size of its tables when they were last analyzed, if they are in sight and stored as rows.
     pub pages: Option<usize>,
+    /// pgvector's settings as a session has them, by name.
+    pub settings: HashMap<String, Option<usize>>,
     /// Whether it is a view that may show only some rows of its table.
     pub leaves_out_rows: bool,
     /// Whether a policy chooses the rows that the caller sees.
@@ -89,8 +95,8 @@ pub(super) struct Index {
     table: u32,
     pub method: String,
     pub key: String,
-    /// Which key of the index it is, from 1.
-    pub place: i64,
+    /// What the index's own statistics call the key.
+    pub key_name: String,
     pub partial: bool,
     pub operators: Vec<String>,
     pub lists: Option<usize>,
@@ -170,14 +176,14 @@ impl Source {
     ///
     /// A row's address is its segment on Cloudberry, its partition, and its place in that. It is
     /// not unique across the shards of Citus, nor behind a foreign table.
-    pub fn key(&self, has_citus: bool) -> Option<&[Ident]> {
-        let Shape { primary_key, address, is_remote, .. } = &self.shape;
+    pub fn key(&self) -> Option<&[Ident]> {
+        let Shape { primary_key, address, is_remote, is_in_citus, .. } = &self.shape;
         let readable = |name: &Ident| self.column(name.name()).is_ok_and(|column| column.readable);
         if !primary_key.is_empty() && primary_key.iter().all(readable) {
             return Some(primary_key);
         }
         let has_place = address.iter().any(|name| name.name() == "ctid");
-        (has_place && !is_remote && !has_citus).then_some(address)
+        (has_place && !is_remote && !is_in_citus).then_some(address)
     }
 
     /// Whether every search is filtered, even one that has no filter of its own.
@@ -195,6 +201,11 @@ impl Source {
 
     pub fn is_tiny(&self) -> bool {
         self.shape.pages.is_some_and(|pages| pages <= FEW_PAGES)
+    }
+
+    /// Whether `TABLESAMPLE` can read it.
+    pub fn has_pages(&self) -> bool {
+        self.shape.pages.is_some() && !self.shape.is_view
     }
 
     /// Whether the rows come from tables whose statistics, and perhaps indexes, are out of sight.

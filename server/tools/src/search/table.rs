@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::memory::{Described, Memory, Name};
+use super::memory::{Described, Memory, Name, Unembedded};
 use super::request::Target;
 use super::source::{DESCRIBE, Shape, Source};
 use pgwright_runtime::config::Limits;
@@ -17,7 +17,7 @@ use pgwright_runtime::embeddings::ScopedEmbedder;
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::lock;
 use pgwright_runtime::result::Table;
-use pgwright_runtime::sql::{Ident, Statement};
+use pgwright_runtime::sql::Statement;
 use pgwright_runtime::{Code, Error, Result};
 
 /// The fingerprint does not see an index that is built on one partition alone.
@@ -64,7 +64,7 @@ impl<'c> SearchedTable<'c> {
             serde_json::from_str(&shape.ok_or_else(dropped)?).map_err(Error::internal)?;
         let profile = database.profile().await?;
         // The coordinator of Citus holds none of a distributed table's pages.
-        shape.pages.take_if(|pages| *pages == 0 && profile.extension("citus").is_some());
+        shape.pages = shape.pages.filter(|_| !shape.is_in_citus);
         let source = Source { oid: found.oid, schema: found.schema, name: found.name, shape };
         let described = Arc::new(Described { source, gaps: Mutex::default(), at: Instant::now() });
         lock(&context.memory.sources).put(target.key(context), Arc::clone(&described));
@@ -101,18 +101,19 @@ impl<'c> SearchedTable<'c> {
     }
 
     /// See [`Described::gaps`].
-    pub fn gaps(&self) -> &Mutex<HashMap<String, usize>> {
+    pub fn gaps(&self) -> &Mutex<HashMap<String, Unembedded>> {
         &self.described.gaps
     }
 
     /// Whether its rows may lie on other servers, to which not every statement can be sent.
     pub fn may_be_distributed(&self) -> bool {
-        self.profile.is_cloudberry() || self.profile.extension("citus").is_some()
+        self.profile.is_cloudberry() || self.source().shape.is_in_citus
     }
 
-    /// See [`Source::key`].
-    pub fn key(&self) -> Option<&[Ident]> {
-        self.source().key(self.profile.extension("citus").is_some())
+    /// Whether some of its pages are a fair sample. A policy may hide every row of those.
+    pub fn can_be_sampled(&self) -> bool {
+        let source = self.source();
+        source.has_pages() && !source.hides_rows() && !self.may_be_distributed()
     }
 
     /// Runs statements in one round trip and one transaction, which has ended when this returns.

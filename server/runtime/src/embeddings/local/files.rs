@@ -1,7 +1,8 @@
 //! Finds a model's files in a folder or the Hugging Face cache, and downloads those it lacks.
 //!
 //! The cache has huggingface_hub's layout, so a model that Python fetched is not fetched again.
-//! The hf-hub crate would add over 50 crates for these few requests, a second TLS library among them.
+//! For these few requests hf-hub 1.0 would add 52 crates, among them a C library for cryptography.
+//! Its 0.5 adds a second reqwest, and has no offline mode, timeout, `HF_HUB_CACHE` or `HF_TOKEN`.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -48,14 +48,16 @@ impl Bm25 {
             .collect()
     }
 
-    /// The score of `words`, a column made by [`marked`].
-    pub fn score(&self, words: &Ident) -> impl Part {
+    /// The score of `words`, a column made by [`marked`]. `measured` may hold its [`length`].
+    pub fn score(&self, words: &Ident, measured: Option<&Ident>) -> impl Part {
         let terms = Bind::array(self.terms.iter().map(|(quoted, ..)| quoted));
         let weights = Bind::array(self.terms.iter().map(|(_, weight, _)| weight.to_string()));
-        let each = self.term_score("weight", rank(words, "term", ""), "length");
+        let measuring = ("(SELECT ", length(words), " OFFSET 0) measured (length), ");
+        let length = (measured, measured.is_none().then_some("length"));
+        let each = self.term_score("weight", rank(words, "term", ""), length);
         (
-            ("(SELECT coalesce(sum(", each, "), 0) FROM (SELECT ", length(words)),
-            (" OFFSET 0) measured (length), unnest(", terms, "::tsquery[], ", weights),
+            ("(SELECT coalesce(sum(", each, "), 0) FROM ", measured.is_none().then_some(measuring)),
+            ("unnest(", terms, "::tsquery[], ", weights),
             ("::float8[]) terms (term, weight) WHERE ", words, " @@ term)"),
         )
     }

@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 
 use super::bm25;
 use super::document::Document;
-use crate::search::compose::{Part, emit, part, statement};
+use crate::search::compose::{Part, emit, joined, once, part, statement};
 use crate::search::memory::Measured;
+use crate::search::questions::{Answers, Questions};
 use crate::search::scope::Scope;
-use crate::search::survey::{Answers, Survey};
 use crate::search::table::SearchedTable;
 use pgwright_runtime::sql::{Bind, Statement};
 use pgwright_runtime::{Error, Result, lock};
@@ -26,6 +26,8 @@ const COUNTED_DOCUMENTS: usize = 3_000;
 /// How many documents the average length is taken from. Parsing one costs far more than reading it.
 const SAMPLE_STORED: usize = 3_000;
 const SAMPLE_PARSED: usize = 1_500;
+/// How many pages show what share of the rows a filter keeps.
+const SAMPLED_PAGES: f64 = 100.0;
 /// The average length is kept while the number of documents stays this close, for this long.
 const LENGTH_DRIFT: f64 = 0.02;
 const LENGTH_LIFETIME: Duration = Duration::from_secs(300);
@@ -39,6 +41,7 @@ const MOST_COUNTED_TERMS: usize = 1_000;
 pub(super) struct Size {
     pub documents: f64,
     pub average_length: f64,
+    pub is_estimated: bool,
 }
 
 /// How many documents have each term, by its quoted form, and whether that is an estimate.
@@ -89,6 +92,29 @@ impl Corpus<'_> {
             let source = table.source();
             let [term, count] = ["term", "count"].map(|name| source.unused_name(name));
             let aggregate = ("(SELECT json_object_agg(", &term, "::text, json_build_array(");
+            if source.shape.is_in_citus {
+                // A join is the one form in which the workers do the counting.
+                let words = source.unused_name("words");
+                let parsed =
+                    document.index.is_none().then_some((", ", once(document, "words", &words)));
+                let matched = part(|sql| match parsed {
+                    Some(_) => emit!(sql, words),
+                    None => emit!(sql, document),
+                });
+                return emit!(
+                    sql,
+                    (aggregate, &count, ", false)) FROM (SELECT ", &term),
+                    (", count(*) FROM ", source, &parsed),
+                    (
+                        ", (SELECT term FROM pgwright_terms) pgwright_terms (",
+                        &term,
+                        ") WHERE ",
+                        matched
+                    ),
+                    (" @@ ", &term, scope),
+                    (" GROUP BY 1) counted (", &term, ", ", (&count, "))")),
+                );
+            }
             if !self.looks_up_terms() {
                 // Without an index, matching first would parse most documents twice.
                 let any = "(SELECT string_agg(term::text, ' | ')::tsquery FROM pgwright_terms)";
@@ -129,6 +155,19 @@ impl Corpus<'_> {
         statement!(self.documents(), scope).unprepared()
     }
 
+    /// The statement that estimates how many rows pass a filter, where a sample can tell.
+    pub fn estimate(self, scope: &Scope<'_>) -> Option<Statement> {
+        let source = self.table.source();
+        let is_of_use = !scope.is_everything() && !source.is_tiny() && self.table.can_be_sampled();
+        let pages = source.shape.pages.filter(|_| is_of_use)?;
+        let share = (Bind::text((SAMPLED_PAGES / pages as f64).min(1.0).to_string()), "::float8");
+        let counting = statement!(
+            ("SELECT count(*) / ", &share, " FROM ", source),
+            (" TABLESAMPLE SYSTEM (100 * ", &share, ") REPEATABLE (0) WHERE true", scope),
+        );
+        Some(counting.unprepared())
+    }
+
     /// The statement that says whether a row of the scope matches a query. A single word, which
     /// cannot be widened, is not looked up.
     pub fn has_match(self, query: impl Part, scope: &Scope<'_>) -> Statement {
@@ -146,7 +185,7 @@ impl Corpus<'_> {
     pub fn size<'t>(
         table: &'t SearchedTable<'t>,
         document: &Document<'_>,
-        survey: &mut Survey,
+        questions: &mut Questions,
     ) -> impl FnOnce(&Answers) -> Result<Size> + use<'t> {
         let (corpus, source, column) =
             (Corpus { table, document }, table.source(), &document.column.name);
@@ -161,9 +200,7 @@ impl Corpus<'_> {
         };
         let sampled = if document.is_stored() { SAMPLE_STORED } else { SAMPLE_PARSED };
         let share = ("(SELECT least(1, ", sampled, " / greatest(n, 1)) FROM pgwright_size)");
-        // Only a table's own pages can be sampled, and a policy may hide every row of those.
-        let has_pages = !source.is_opaque() && !source.hides_rows() && !table.may_be_distributed();
-        let sample = part(|sql| match has_pages {
+        let sample = part(|sql| match table.can_be_sampled() {
             true => emit!(sql, " TABLESAMPLE SYSTEM (100 * ", share, ") REPEATABLE (0) WHERE "),
             false => {
                 emit!(
@@ -178,16 +215,26 @@ impl Corpus<'_> {
         });
         let estimate =
             corpus.statistics().map(|known| ("(SELECT documents FROM (", known, ") known), "));
-        let question = survey.ask(statement!(
+        let measuring = statement!(
             ("WITH pgwright_size AS MATERIALIZED (SELECT coalesce(", estimate, "("),
-            (corpus.documents(), "))::float8 AS n) SELECT n, CASE WHEN n NOT BETWEEN "),
+            (corpus.documents(), "))::float8 AS n) SELECT n, "),
+            ("(SELECT avg(", bm25::length(bm25::marked(document)), ") FROM ", source),
+            (sample, column, " IS NOT NULL AND (SELECT n NOT BETWEEN "),
             (bound(1.0 - LENGTH_DRIFT), " AND ", bound(1.0 + LENGTH_DRIFT)),
-            (" THEN (SELECT avg(", bm25::length(bm25::marked(document)), ") FROM ", source),
-            (sample, column, " IS NOT NULL) END FROM pgwright_size"),
-        ));
+            " FROM pgwright_size)) FROM pgwright_size",
+        );
+        // The coordinator of Citus has no statistics, so a large count serves as its estimate.
+        let kept = (known.map(|measured| measured.documents))
+            .filter(|documents| source.shape.is_in_citus && *documents > COUNTED_ROWS as f64);
+        let question = kept.is_none().then(|| questions.ask(measuring));
         move |answers| {
-            let row = answers.to(question)?.one()?;
-            let (documents, measured) = (row.get(0)?, row.get::<Option<f64>>(1)?);
+            let (documents, measured) = match question {
+                Some(question) => {
+                    let row = answers.to(question)?.one()?;
+                    (row.get(0)?, row.get::<Option<f64>>(1)?)
+                }
+                None => (kept.unwrap_or_default(), None),
+            };
             if let Some(length) = measured.filter(|_| documents >= MIN_REMEMBERED_DOCUMENTS) {
                 lock(lengths).put(key, Measured { length, documents, at: Instant::now() });
             }
@@ -195,6 +242,7 @@ impl Corpus<'_> {
             Ok(Size {
                 documents,
                 average_length: length.filter(|length| *length > 0.0).unwrap_or(1.0),
+                is_estimated: kept.is_some(),
             })
         }
     }
@@ -216,14 +264,15 @@ impl Corpus<'_> {
         let (source, document) = (self.table.source(), self.document);
         let may_have = self.looks_up_terms() && !source.is_opaque();
         let index = document.index.filter(|_| may_have)?;
-        let name = if document.is_stored() { Bind::null() } else { Bind::text(&index.name) };
+        let (relation, name) = match document.is_stored() {
+            true => (source.name.name(), document.column.name.name()),
+            false => (index.name.as_str(), index.key_name.as_str()),
+        };
+        let names =
+            [source.schema.name(), relation, name].map(|name| (", ", Bind::text(name), "::name"));
         Some((
-            (
-                "WITH pgwright_analyzed (oid, index, name, place, fewest) AS (SELECT ",
-                Bind::oid(source.oid),
-            ),
-            (", ", name, "::name, ", Bind::text(document.column.name.name())),
-            ("::name, ", Bind::integer(index.place), ", ", COUNTED_ROWS),
+            "WITH pgwright_analyzed (oid, fewest, schema, relation, name) AS (SELECT ",
+            (Bind::oid(source.oid), ", ", COUNTED_ROWS, joined(names, "")),
             (")\n", include_str!("statistics.sql")),
         ))
     }

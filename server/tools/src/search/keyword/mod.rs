@@ -17,12 +17,12 @@ use prune::Candidates;
 use reading::Reading;
 use terms::{Term, any_of};
 
-use super::compose::{Part, emit, statement};
+use super::compose::{Part, emit, once, statement};
 use super::frame::Frame;
+use super::questions::{Answers, Questions};
 use super::request::{Keywords, MatchMode, QueryMode, Ranker};
 use super::scope::Scope;
 use super::source::Column;
-use super::survey::{Answers, Survey};
 use super::table::SearchedTable;
 use pgwright_runtime::result::Table;
 use pgwright_runtime::sql::{Bind, Builder, Ident};
@@ -32,6 +32,8 @@ const MAX_TERMS: usize = 500;
 /// How many documents a pruned search scores: at least this, and this many for each row wanted.
 const MIN_BUDGET: usize = 1_500;
 const BUDGET_PER_ROW: usize = 20;
+/// Each further attempt takes in this many times the candidates, so that the attempts end.
+const LEAST_GROWTH: f64 = 2.0;
 
 /// One query, ready to run.
 pub(super) struct KeywordSearch<'s> {
@@ -45,6 +47,8 @@ pub(super) struct KeywordSearch<'s> {
     reading: Reading,
     bm25: Option<Bm25>,
     is_estimated: bool,
+    /// About how many documents pass the filters.
+    searched: f64,
     wanted: usize,
     pruned: Option<Candidates>,
 }
@@ -71,7 +75,7 @@ impl<'s> KeywordSearch<'s> {
         scope: &Scope<'_>,
         text: &str,
         wanted: usize,
-        survey: &mut Survey,
+        questions: &mut Questions,
     ) -> Result<impl FnOnce(&Answers) -> Result<Self> + use<'s>> {
         let (source, column) = (table.source(), Self::column(table, request)?);
         let (parser, text) = match request.query_mode {
@@ -83,16 +87,19 @@ impl<'s> KeywordSearch<'s> {
         let corpus = Corpus { table, document: &document };
         let query = || (parser, document.configuration(), ", ", (Bind::text(&text), "::text)"));
         let is_bm25 = request.ranker == Ranker::Bm25;
-        let parse = survey.ask(match is_bm25 {
+        let parse = questions.ask(match is_bm25 {
             true => corpus.count_terms(query(), None),
             false => statement!("SELECT ", query(), "::text, NULL"),
         });
-        let size = is_bm25.then(|| Corpus::size(table, &document, survey));
+        let size = is_bm25.then(|| Corpus::size(table, &document, questions));
+        let may_prune = is_bm25 && request.match_mode != MatchMode::All;
+        let passing =
+            corpus.estimate(scope).filter(|_| may_prune).map(|asked| questions.ask(asked));
         let has_match = (request.match_mode == MatchMode::AllThenAny)
-            .then(|| survey.ask(corpus.has_match(query(), scope)));
+            .then(|| questions.ask(corpus.has_match(query(), scope)));
         let in_scope = (request.match_mode == MatchMode::AnyUncommon).then(|| {
             let documents = corpus.count(&scope.with_text_in(&column.name));
-            [corpus.count_terms(query(), Some(scope)), documents].map(|asked| survey.ask(asked))
+            [corpus.count_terms(query(), Some(scope)), documents].map(|asked| questions.ask(asked))
         });
 
         Ok(move |answers: &Answers| {
@@ -117,14 +124,17 @@ impl<'s> KeywordSearch<'s> {
             let mut terms = parsed.terms;
             terms.retain(|term| !reading.dropped.contains(&term.lexeme));
             let frequencies = Frequencies::read(row(parse)?.text(1))?;
-            let bm25 = size.map(|size| size(answers)).transpose()?.map(|size| {
+            let size = size.map(|size| size(answers)).transpose()?;
+            let bm25 = size.map(|size| {
                 let mut bm25 = Bm25::new(size.documents, size.average_length);
                 for Term { quoted, repeats, .. } in &terms {
                     bm25.add(quoted, *repeats as f64, frequencies.of(quoted));
                 }
                 bm25
             });
+            let passing = passing.map_or(Ok(f64::MAX), |asked| row(asked)?.get(0))?;
             let mut search = Self {
+                searched: size.map_or(0.0, |size| size.documents).min(passing).max(1.0),
                 table,
                 request,
                 column,
@@ -133,7 +143,8 @@ impl<'s> KeywordSearch<'s> {
                 borrowed: None,
                 reading,
                 bm25,
-                is_estimated: frequencies.is_estimated(),
+                is_estimated: frequencies.is_estimated()
+                    || size.is_some_and(|size| size.is_estimated),
                 wanted,
                 pruned: None,
             };
@@ -183,14 +194,17 @@ impl<'s> KeywordSearch<'s> {
     /// Takes in more candidates, unless enough were scored or the best are out of the others' reach.
     /// There may be too few because of a filter, or because the terms avoid each other.
     pub fn broaden(&mut self, scored: Scored) -> bool {
-        let (Some(pruned), Some(bm25)) = (&self.pruned, &self.bm25) else { return false };
+        let Some(pruned) = &self.pruned else { return false };
         let is_certain = scored.count >= self.wanted && scored.lowest_kept >= pruned.ceiling;
         if is_certain || scored.count >= self.budget() / 3 {
             return false;
         }
-        let shortfall = pruned.share * bm25.documents / scored.count.max(1) as f64;
-        let most = self.budget() as f64 * shortfall.max(1.0);
-        self.prune(most / 2.0, most);
+        let shortfall = pruned.share * self.searched / scored.count.max(1) as f64;
+        let (tried, most) = (pruned.share, self.budget() as f64 * shortfall.max(1.0));
+        let least = (most / 2.0).max(LEAST_GROWTH * tried * self.searched);
+        self.prune(least, most.max(least));
+        // The terms may allow no wider choice short of all their matches.
+        self.pruned.take_if(|pruned| pruned.share < LEAST_GROWTH * tried);
         true
     }
 
@@ -229,14 +243,20 @@ impl<'s> KeywordSearch<'s> {
             emit!(sql, "SELECT ", carried, ranker, document, ", ", query, ")", selection);
             return emit!(sql, " FROM ", source, " WHERE ", document, " @@ ", query, scope);
         };
+        let [words, length] = ["words", "length"].map(|name| source.unused_name(name));
+        if source.shape.is_in_citus {
+            emit!(sql, "SELECT ", carried, bm25.score(&words, Some(&length)), selection);
+            emit!(sql, " FROM ", source, ", ", once(bm25::marked(document), "words", &words));
+            emit!(sql, ", ", once(bm25::length(&words), "length", &length));
+            return emit!(sql, " WHERE ", document, " @@ ", query, scope);
+        }
         let ranks = ["plain", "divided"].map(|name| source.unused_name(name));
         if let Some(score) = bm25.lone_score(matching, &ranks).filter(|_| document.is_stored()) {
             emit!(sql, "SELECT ", carried, score, selection, " FROM (SELECT ", carried);
             emit!(sql, bm25::ranks(document, query, &ranks), " FROM ", source);
             return emit!(sql, " WHERE ", document, " @@ ", query, scope, " OFFSET 0) documents");
         }
-        let words = source.unused_name("words");
-        emit!(sql, "SELECT ", carried, bm25.score(&words), selection);
+        emit!(sql, "SELECT ", carried, bm25.score(&words, None), selection);
         // `OFFSET 0` has each document fetched or parsed once, however often the score reads it.
         emit!(
             sql,
@@ -287,12 +307,13 @@ impl<'s> KeywordSearch<'s> {
 
     /// How many documents should be scored.
     fn budget(&self) -> usize {
-        MIN_BUDGET.max(BUDGET_PER_ROW * self.wanted)
+        // With many more terms, those that a document has say more of its score.
+        MIN_BUDGET.max(BUDGET_PER_ROW * self.wanted) / if self.borrowed.is_some() { 2 } else { 1 }
     }
 
     fn prune(&mut self, least: f64, most: f64) {
         let narrow = |bm25: &Bm25| {
-            prune::candidates(&bm25.weighted(), least / bm25.documents, most / bm25.documents)
+            prune::candidates(&bm25.weighted(), least / self.searched, most / self.searched)
         };
         self.pruned = self.bm25.as_ref().filter(|_| self.reading.is_any).and_then(narrow);
     }

@@ -4,11 +4,8 @@ SELECT c.reltuples * (1 - s.null_frac) AS documents,
     s.most_common_elems::text::text[] AS lexemes, s.most_common_elem_freqs AS shares
 FROM pgwright_analyzed asked
 JOIN pg_catalog.pg_class c ON c.oid = asked.oid
-JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-JOIN pg_catalog.pg_stats s ON s.schemaname = n.nspname AND s.tablename = coalesce(asked.index, c.relname)
-    AND s.attname = coalesce((
-        SELECT a.attname FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_class i ON i.oid = a.attrelid
-        WHERE i.relnamespace = n.oid AND i.relname = asked.index AND a.attnum = asked.place), asked.name)
+-- Only constants get past the security barrier of pg_stats, to its indexes.
+JOIN pg_catalog.pg_stats s ON (s.schemaname, s.tablename, s.attname) = (asked.schema, asked.relation, asked.name)
     AND s.inherited = (c.relkind = 'p')
 WHERE c.reltuples > asked.fewest AND s.most_common_elems IS NOT NULL AND CASE
     WHEN c.relkind = 'p' THEN (

@@ -51,6 +51,12 @@ pub(super) fn suits_filter(
 ) -> Statement {
     let sample =
         (("SELECT ", measured, " AS apart FROM ", frame.source), (" LIMIT ", SAMPLED_ROWS));
+    // Citus runs every subquery, needed or not, and has each shard send that many rows. Its
+    // workers also share the comparing.
+    let (few, has_too_many) = match frame.source.shape.is_in_citus {
+        true => (few.min(*FEW_ROWS.start()), None),
+        false => (few, Some(has_more_than(frame, MOST_COMPARED_ROWS))),
+    };
     statement!(
         ("WITH pgwright_near AS MATERIALIZED (SELECT count(*) AS found, max(", distance),
         (") AS farthest FROM (", neighbours, ") near)"),
@@ -58,7 +64,7 @@ pub(super) fn suits_filter(
         (" WHEN (SELECT found FROM pgwright_near) = ", PASSING_NEIGHBOURS),
         (" AND (SELECT count(*) FROM (", sample),
         (") sample WHERE apart < (SELECT farthest FROM pgwright_near)) < ", PASSING_NEIGHBOURS),
-        (" THEN true WHEN NOT ", has_more_than(frame, MOST_COMPARED_ROWS), " THEN false END"),
+        (" THEN true", has_too_many.map(|test| (" WHEN ", test, " THEN NULL")), " ELSE false END"),
     )
     .unprepared()
 }

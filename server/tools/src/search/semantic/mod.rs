@@ -17,9 +17,9 @@ use tuning::{EF_SEARCH, ITERATIVE_SCAN, Level, PROBES};
 
 use super::compose::{Part, emit, part, statement};
 use super::frame::Frame;
+use super::questions::{Answers, Questions};
 use super::request::{Metric, Semantic};
 use super::source::{Index, Source};
-use super::survey::{Answers, Survey};
 use super::table::{SearchedTable, explained};
 use super::vector::{Kind, VectorColumn};
 use pgwright_runtime::result::Table;
@@ -136,7 +136,7 @@ impl<'s> Nearest<'s> {
         table: &SearchedTable<'_>,
         frame: &Frame<'_>,
         mut rankings: Vec<Dense<'s>>,
-        survey: &mut Survey,
+        questions: &mut Questions,
     ) -> impl FnOnce(&Answers) -> Result<Vec<Dense<'s>>> + use<'s> {
         let source = self.source;
         let may_be_indexed = self.is_opaque || !self.indexes.is_empty();
@@ -156,10 +156,9 @@ impl<'s> Nearest<'s> {
             if self.is_filtered && !is_tuned {
                 let stops =
                     self.can_iterate().then_some(ITERATIVE_SCAN.map(|name| (name, Level::Off)));
-                let narrow = [(EF_SEARCH, Level::Exactly(NEIGHBOURS))].into_iter();
+                let narrow = [(EF_SEARCH, Level::Number(NEIGHBOURS))].into_iter();
                 let narrow = Tuning(narrow.chain(stops.into_iter().flatten()).collect());
-                let is_cloudberry = table.profile.is_cloudberry();
-                narrow.apply(is_cloudberry).into_iter().for_each(|set| _ = survey.ask(set));
+                narrow.apply(table).into_iter().for_each(|set| _ = questions.ask(set));
                 let ask = |dense: &Dense<'_>| {
                     let measured = (&self.vectors.column.name, self.distance_from(&dense.query));
                     // A view is searched as its table is, unless the neighbours speak against that.
@@ -171,21 +170,21 @@ impl<'s> Nearest<'s> {
                         effort::few_rows(dense.dimensions())
                     };
                     let near = scan(dense, PASSING_NEIGHBOURS);
-                    survey.ask(effort::suits_filter(frame, few, near, &self.distance, measured))
+                    questions.ask(effort::suits_filter(frame, few, near, &self.distance, measured))
                 };
                 suits = rankings.iter().map(ask).collect();
-                narrow.reset(is_cloudberry).into_iter().for_each(|reset| _ = survey.ask(reset));
-            } else if !survey.is_empty() {
+                narrow.reset(table).into_iter().for_each(|reset| _ = questions.ask(reset));
+            } else if !questions.is_empty() {
                 // A scan of fewer rows than are wanted would only have to be repeated.
                 let has_enough = statement!("SELECT ", effort::has_more_than(frame, self.wanted));
-                suits = vec![survey.ask(has_enough); rankings.len()];
+                suits = vec![questions.ask(has_enough); rankings.len()];
             }
             // Only the planner knows what is out of sight, or whether a partial index holds these rows.
             let is_unsure = self.is_opaque
                 || source.shape.leaves_out_rows
                 || self.indexes.iter().all(|index| index.partial);
             plan = (rankings.first().filter(|_| is_unsure))
-                .map(|dense| survey.ask(explained(statement!(scan(dense, self.wanted)))));
+                .map(|dense| questions.ask(explained(statement!(scan(dense, self.wanted)))));
         }
 
         move |answers| {
@@ -225,9 +224,17 @@ impl<'s> Nearest<'s> {
         let probes = uses("ivfflat").then(|| lists.isqrt() * if is_wide { 2 } else { 1 });
         let iterates =
             |name| (effort == Effort::Iterate && uses(name)).then_some(Level::RelaxedOrder);
+        // A higher value that the database's owner chose is left.
+        let level = |name, given: Option<usize>, needed: Option<usize>| {
+            let owners = self.source.shape.settings.get(name).copied().flatten();
+            (
+                name,
+                given.or(needed.map(|needed| needed.max(owners.unwrap_or(0)))).map(Level::Number),
+            )
+        };
         let levels = [
-            (EF_SEARCH, self.request.ef_search.map(Level::Exactly).or(breadth.map(Level::AtLeast))),
-            (PROBES, self.request.probes.map(Level::Exactly).or(probes.map(Level::AtLeast))),
+            level(EF_SEARCH, self.request.ef_search, breadth),
+            level(PROBES, self.request.probes, probes),
             (ITERATIVE_SCAN[0], iterates("hnsw")),
             (ITERATIVE_SCAN[1], iterates("ivfflat")),
         ];

@@ -1,10 +1,13 @@
 //! The settings of pgvector's index scans, applied for one search only.
+//!
+//! They are made with `SET`, which Citus passes to its workers and Pgpool-II to its standbys.
+//! Neither passes on a call of `set_config`.
 
 use serde_json::{Map, Value};
 
-use crate::search::compose::{Part, emit, joined, part, statement};
-use pgwright_runtime::result::Table;
-use pgwright_runtime::sql::{Bind, Statement};
+use crate::search::compose::{Part, emit, statement};
+use crate::search::table::SearchedTable;
+use pgwright_runtime::sql::{Builder, Statement};
 
 pub(super) const EF_SEARCH: &str = "hnsw.ef_search";
 pub(super) const PROBES: &str = "ivfflat.probes";
@@ -12,9 +15,7 @@ pub(super) const ITERATIVE_SCAN: [&str; 2] = ["hnsw.iterative_scan", "ivfflat.it
 
 #[derive(Clone, Copy)]
 pub(super) enum Level {
-    Exactly(usize),
-    /// Leaves a higher value that the database's owner chose.
-    AtLeast(usize),
+    Number(usize),
     /// Lets the scan go on until it has enough rows. They are sorted again afterwards.
     RelaxedOrder,
     Off,
@@ -25,56 +26,52 @@ pub(super) enum Level {
 pub(in crate::search) struct Tuning(pub(super) Vec<(&'static str, Level)>);
 
 impl Tuning {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// The statements that go before the search. The last one's row is for [`Self::applied`].
+    /// The statements that go before the search.
     ///
     /// The settings end with the transaction, so they are safe behind a pooler. Cloudberry passes
     /// an extension's setting only to segment workers that already run, and they forget a local
     /// one at once. So there the workers are started first, and the setting is the session's.
-    pub fn apply(&self, is_cloudberry: bool) -> Vec<Statement> {
-        let is_local = if is_cloudberry { "false" } else { "true" };
-        let calls =
-            self.0.iter().map(|&(name, level)| set_config(name, value(name, level), is_local));
-        let set = statement!("SELECT ", joined(calls, ", "));
-        match is_cloudberry {
-            _ if self.is_empty() => Vec::new(),
-            true => vec![Statement::new("SELECT count(*) FROM gp_dist_random('gp_id')", []), set],
-            false => vec![set],
-        }
+    pub fn apply(&self, table: &SearchedTable<'_>) -> Vec<Statement> {
+        let (first, set) = match table.profile.is_cloudberry() {
+            _ if self.0.is_empty() => return Vec::new(),
+            true => (Some("SELECT count(*) FROM gp_dist_random('gp_id')"), "SET "),
+            false => {
+                let propagate = "SET LOCAL citus.propagate_set_commands TO local";
+                (table.source().shape.is_in_citus.then_some(propagate), "SET LOCAL ")
+            }
+        };
+        let settings = self.0.iter().map(|(name, level)| statement!(set, name, " TO ", level));
+        let first = first.map(|text| statement!(text));
+        first.into_iter().chain(settings).map(housekeeping).collect()
     }
 
     /// What follows the search on Cloudberry, where a rollback does not reach the workers' settings.
-    pub fn reset(&self, is_cloudberry: bool) -> Option<Statement> {
-        let calls = self.0.iter().map(|&(name, _)| set_config(name, "NULL", "false"));
-        (is_cloudberry && !self.is_empty()).then(|| statement!("SELECT ", joined(calls, ", ")))
+    pub fn reset(&self, table: &SearchedTable<'_>) -> Vec<Statement> {
+        let settings = self.0.iter().filter(|_| table.profile.is_cloudberry());
+        settings.map(|(name, _)| housekeeping(statement!("RESET ", name))).collect()
     }
 
-    /// The values that held, by name.
-    pub fn applied(&self, table: &Table) -> Map<String, Value> {
-        let values = table.rows().flat_map(|row| row.cells()).flatten();
-        let typed = values
-            .map(|cell| cell.text.parse::<u64>().map_or_else(|_| cell.text.into(), Value::from));
-        self.0.iter().map(|(name, _)| (*name).to_owned()).zip(typed).collect()
+    /// The values, by name.
+    pub fn report(&self) -> Map<String, Value> {
+        let value = |level: Level| match level {
+            Level::Number(number) => Value::from(number),
+            Level::RelaxedOrder => "relaxed_order".into(),
+            Level::Off => "off".into(),
+        };
+        self.0.iter().map(|&(name, level)| (name.to_owned(), value(level))).collect()
     }
 }
 
-fn set_config(name: &'static str, value: impl Part, is_local: &'static str) -> impl Part {
-    part(move |sql| emit!(sql, "set_config('", name, "', ", value, ", ", is_local, ")"))
+impl Part for Level {
+    fn write_to(&self, sql: &mut Builder) {
+        match self {
+            Self::Number(number) => emit!(sql, number),
+            Self::RelaxedOrder => emit!(sql, "relaxed_order"),
+            Self::Off => emit!(sql, "off"),
+        }
+    }
 }
 
-fn value(name: &'static str, level: Level) -> impl Part {
-    part(move |sql| match level {
-        Level::Exactly(number) => emit!(sql, Bind::text(number.to_string())),
-        // The setting is null or empty until the backend has loaded pgvector.
-        Level::AtLeast(number) => emit!(
-            sql,
-            ("greatest(nullif(current_setting('", name, "', true), '')::int, "),
-            (Bind::text(number.to_string()), ")::text"),
-        ),
-        Level::Off => emit!(sql, "'off'"),
-        Level::RelaxedOrder => emit!(sql, "'relaxed_order'"),
-    })
+fn housekeeping(statement: Statement) -> Statement {
+    statement.own().for_effect().unprepared()
 }

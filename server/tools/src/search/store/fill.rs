@@ -78,7 +78,7 @@ impl<'s> Filler<'s> {
         let text = |name: &&str| Ok(&source.column_of(name, "text", Column::is_text)?.name);
         let texts = text_columns.iter().map(text).collect::<Result<_>>()?;
         let id = source.column(id_column).map(|column| std::slice::from_ref(&column.name));
-        let key = match table.key() {
+        let key = match source.key() {
             Some(key) => key,
             None => id.clone().map_err(|error| {
                 error.with_hint("It has no key, so name the column that identifies a row.")
@@ -215,10 +215,16 @@ impl<'s> Filler<'s> {
         part(|sql| match self.texts.as_slice() {
             [only] => emit!(sql, only),
             several => {
-                let each = several
-                    .iter()
-                    .map(|name| (("CASE WHEN ", name, HAS_TEXT), " THEN ", name, " END"));
-                emit!(sql, r"concat_ws(E'\n\n', ", joined(each, ", "), ")");
+                // Citus allows no `concat_ws` in an update, since it is not immutable.
+                let each = several.iter().map(|name| {
+                    (
+                        ("CASE WHEN ", name, HAS_TEXT),
+                        r" THEN E'\n\n' || ",
+                        name,
+                        "::text ELSE '' END",
+                    )
+                });
+                emit!(sql, "substr(", joined(each, " || "), ", 3)");
             }
         })
     }

@@ -88,7 +88,7 @@ impl VectorWrite<'_> {
         let (source, vectors) = (table.source(), VectorColumn::find(&table, self.vector_column)?);
         let scope = chosen.scope(&table, id_column)?;
         let count = (
-            "SELECT count(*) FROM (SELECT FROM ",
+            "SELECT count(*) FROM (SELECT 1 FROM ",
             source,
             (" WHERE true", &scope),
             " LIMIT 2) chosen",

@@ -5,9 +5,9 @@ use pgwright_runtime::result::Table;
 use pgwright_runtime::sql::Statement;
 use pgwright_runtime::{Error, Result};
 
-/// The questions so far.
+/// Those that have been put so far.
 #[derive(Default)]
-pub(super) struct Survey(Vec<Statement>);
+pub(super) struct Questions(Vec<Statement>);
 
 /// The place of a question's answer.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub(super) struct Question(usize);
 
 pub(super) struct Answers(Vec<Table>);
 
-impl Survey {
+impl Questions {
     /// A question that several queries share is asked once.
     pub fn ask(&mut self, statement: Statement) -> Question {
         let is_same =
