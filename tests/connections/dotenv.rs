@@ -61,6 +61,17 @@ fn each_frameworks_names_lead_to_its_database() {
         "SPRING_DATASOURCE_URL=jdbc:postgresql://<place> SPRING_DATASOURCE_USERNAME=<user> SPRING_DATASOURCE_PASSWORD=<password>",
         "U=<user> P=<password> DATABASE_URL=postgres://$U:${P}@<place>",
         "DB_CONNECTION=mysql DB_HOST=db.test POSTGRES_URL=<url>",
+        "DBHOST=<host> DBPORT=<port> DBNAME=<name> DBUSER=<user> DBPASS=<password>",
+        "DB_HOST=<host> DB_PORT=<port> DBNAME=<name> DB_USER=<user> DB_PW=<password>",
+        "RDS_HOSTNAME=<host> RDS_PORT=<port> RDS_DB_NAME=<name> RDS_USERNAME=<user> RDS_PASSWORD=<password>",
+        "SQL_ENGINE=django.db.backends.postgresql SQL_HOST=<host> SQL_PORT=<port> SQL_DATABASE=<name> SQL_USER=<user> SQL_PASSWORD=<password>",
+        "PG_DATABASE_URL=<url>",
+        "user=<user> password=<password> host=<host> port=<port> dbname=<name>",
+        "db_user=<user> database_url=postgres://${db_user}:<password>@<place>",
+        "DATABASE_URL=postgres://${U}:<password>@<place> U=<user>",
+        "DB_URL=postgres://<host>:<port>/ DB_NAME=<name> DB_USER=<user> DB_PASSWORD=<password>",
+        "DATABASE_URL=postgres://<user>:<password>@<host>:<port> POSTGRES_DB=<name>",
+        "DATABASE_URL=<url> DATABASE_NAME=postgres DB_HOST=db.test DB_SSL=true",
     ] {
         scene.assert_reached(dotenv, "");
     }
@@ -77,16 +88,64 @@ fn no_default_stands_in_for_a_value_under_a_name_that_is_not_read() {
         ("DB_USER=<user> DB_NAME:<name>", "write the line as DB_NAME=value"),
         ("DB_USER=<user> POSTGRES_DB=a DATABASE_NAME=b", "disagree"),
         ("DB_NAME=<name> DB_ROLE=<user>", "DB_ROLE may hold"),
+        ("DB_USER=<user> DB=<name>", "DB may hold"),
+        ("DB_USER=<user> APP_DBNAME=<name>", "APP_DBNAME may hold"),
     ] {
         assert_contains(
             scene.run(&["check"], &format!("{rest} {dotenv}"), "").run().exits(2),
             expected,
         );
     }
-    let unread = "MYAPP_DATABASE_URL=<url>";
-    let said = scene.run(&["check"], unread, "").run().exits(2);
-    assert_contains(&said, "MYAPP_DATABASE_URL in .env is not a name that pgwright reads");
-    assert_lacks(&said, PASSWORD);
+    for (dotenv, name) in [
+        ("MYAPP_DATABASE_URL=<url>", "MYAPP_DATABASE_URL"),
+        ("DB_CONNECTION=<url>", "DB_CONNECTION"),
+        ("MYAPP_DBHOST=<host>", "MYAPP_DBHOST"),
+        ("ConnectionStrings__Main=Host=<host>;Password=<password>", "ConnectionStrings__Main"),
+    ] {
+        let said = scene.run(&["check"], dotenv, "").run().exits(2);
+        assert_contains(&said, &format!("{name} in .env is not a name that pgwright reads"));
+        assert_lacks(&said, PASSWORD);
+    }
+    let host_as_url = "POSTGRES_URL=<host> POSTGRES_PORT=<port> POSTGRES_DB=<name>";
+    assert_contains(scene.run(&["check"], host_as_url, "").run().exits(2), "POSTGRES_URL in .env");
+}
+
+#[test]
+fn a_choice_that_is_made_for_the_operator_is_told() {
+    let scene = Scene::new();
+    let rest = "DB_HOST=<host> DB_PORT=<port> DB_USER=<user> DB_PASSWORD=<password>";
+    for (dotenv, expected) in [
+        ("DB_LOG_LEVEL=debug", "DB_* in .env names no database, so `postgres` is used"),
+        ("DB_DATABASE=other DB_NAME=<name>", "DB_NAME and DB_DATABASE in .env differ"),
+    ] {
+        let said = scene.run(&["check"], &format!("{rest} {dotenv}"), "").run().success();
+        assert_contains(said, expected);
+    }
+    let rest = rest.replace("DB_HOST=<host>", "HOST=db.test DB_NAME=<name>");
+    let said = scene.run(&["check"], &rest, "").run().success();
+    assert_contains(said, "names no host, so localhost is used, and not HOST");
+}
+
+#[test]
+fn the_schema_and_the_tls_beside_an_address_hold() {
+    let scene = Scene::new();
+    let parts =
+        "DB_HOST=<host> DB_PORT=<port> DB_USER=<user> DB_PASSWORD=<password> DB_NAME=<name>";
+    for address in ["DATABASE_URL=<url>", parts] {
+        let ask = |beside: &str, exported: &str| {
+            ask(scene.run(&[], &format!("{address} {beside}"), exported), "SHOW search_path")
+        };
+        assert_eq!(ask("DB_SCHEMA=crm DB_SSL=false", ""), Ok(json!("crm")));
+        assert_eq!(ask("DB_SCHEMA=db/schema.sql", ""), Ok(json!("\"$user\", public")));
+        for (beside, exported, mode) in [
+            ("DATABASE_SSL=true", "", "require"),
+            ("PGSSLMODE=verify-ca", "", "verify-ca"),
+            ("DB_SSL_ENABLE=1", "PGSSLMODE=verify-full", "verify-full"),
+            ("DB_SSLMODE=disable", "PGSSLMODE=require", "require"),
+        ] {
+            assert_contains(ask(beside, exported).unwrap_err(), &format!("sslmode={mode} needs"));
+        }
+    }
 }
 
 #[test]

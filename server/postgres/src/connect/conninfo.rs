@@ -29,7 +29,7 @@ impl Parameters {
     }
 
     /// Reads parameters that came apart, as an application's variables do.
-    pub fn from_parts(parts: &[(&str, String)]) -> Result<Self, ParameterError> {
+    pub fn from_parts(parts: &[(&str, &str)]) -> Result<Self, ParameterError> {
         let mut reader = Reader::default();
         for (name, value) in parts {
             match *name {

@@ -128,6 +128,13 @@ impl Parameters {
         Ok(())
     }
 
+    /// Takes from `other` each parameter that has no value here.
+    pub fn fill_from(&mut self, other: Self) {
+        for (keyword, value) in other.values {
+            self.values.entry(keyword).or_insert(value);
+        }
+    }
+
     /// Takes a parameter away.
     pub fn remove(&mut self, keyword: &str) -> Option<String> {
         self.values.remove(keyword).filter(|value| !value.is_empty())

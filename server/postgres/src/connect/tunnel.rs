@@ -18,11 +18,12 @@ use super::error::Cause;
 use super::parameters::ParameterError;
 
 /// These beat the user's own config.
-const OPTIONS: [&str; 7] = [
+const OPTIONS: [&str; 8] = [
     "BatchMode=yes",
     "StrictHostKeyChecking=yes",
     // A master that the user runs is used, but one that we started would outlive us.
     "ControlMaster=no",
+    "ClearAllForwardings=yes",
     "ConnectTimeout=15",
     "ServerAliveInterval=15",
     "ServerAliveCountMax=3",

@@ -2,7 +2,7 @@
 
 use super::environment::Origin;
 use super::error::ConfigError;
-use super::family::Described;
+use super::gathering::{Gathered, gather};
 use super::overrides::Overrides;
 use super::settings::{ConnectionSettings, Permission, Settings};
 use super::source::Source;
@@ -27,31 +27,29 @@ impl Settings {
         &mut self,
         overrides: &Overrides,
     ) -> Result<(), ConfigError> {
-        let exported = |parameters| Described { parameters, has_address_from_dotenv: false };
-        let described = match &self.source {
+        let exported = |parameters| Gathered { parameters, ..Gathered::default() };
+        let gathered = match &self.source {
             Source::None | Source::File { .. } => return Ok(()),
             Source::Argument => Parameters::parse(overrides.url.as_deref().unwrap_or_default())
                 .map(exported)
                 .map_err(|error| error.to_string()),
-            Source::Variables(family) => family.describe(&self.environment),
+            Source::Variables(family) => gather(family, &self.environment),
             Source::Libpq => Ok(exported(Parameters::default())),
         };
         let variables = |name: &str| {
             self.environment.in_process(name).filter(|_| !overrides.ignores_libpq_variables)
         };
-        let target = match described {
-            Ok(Described { parameters, has_address_from_dotenv: true }) => {
-                refuse_programs(
-                    overrides,
-                    "an address from .env; export it, or pass it as the URL",
-                )?;
-                Target::without_secrets(parameters, &variables, self.environment.dotenv_folder())
-            }
-            Ok(Described { parameters, .. }) => {
-                Target::with_programs(parameters, &variables, programs(overrides)?)
-            }
+        let Gathered { parameters, has_address_from_dotenv, warnings } = match gathered {
+            Ok(gathered) => gathered,
             Err(cause) => return self.reject_source(&cause),
         };
+        let target = if has_address_from_dotenv {
+            refuse_programs(overrides, "an address from .env; export it, or pass it as the URL")?;
+            Target::without_secrets(parameters, &variables, self.environment.dotenv_folder())
+        } else {
+            Target::with_programs(parameters, &variables, programs(overrides)?)
+        };
+        self.warnings.extend(warnings);
         match target {
             Ok(target) => self.connections.push(ConnectionSettings::sole(target, &self.defaults)),
             Err(error) => match error.variable() {

@@ -5,9 +5,10 @@
 //! every line after it.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::expand::{Expander, is_variable_name};
+use super::variables::describes_connection;
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
@@ -26,6 +27,7 @@ pub(super) struct Dotenv {
 
 pub(super) fn parse(mut text: &str, process: &HashMap<String, String>) -> Dotenv {
     let (mut file, expander) = (Dotenv::default(), Expander::default());
+    let mut unfinished = BTreeMap::new();
     while !text.is_empty() {
         // Joining two files leaves the second's byte order mark in the middle.
         text = text.trim_start_matches('\u{feff}');
@@ -46,28 +48,70 @@ pub(super) fn parse(mut text: &str, process: &HashMap<String, String>) -> Dotenv
             Some((value, quote, rest)) => (value, Some(quote), rest),
             None => (without_comment(raw).to_owned(), None, next_lines),
         };
-        let value = match quote {
-            Some('\'') => Ok(value),
-            _ => file.expand(value, &expander, process),
+        unfinished.remove(name);
+        let outcome = match quote {
+            Some('\'') => Some(Ok(value.clone())),
+            _ => file.expand(&value, &expander, process),
         };
-        file.values.remove(name);
-        file.unusable.remove(name);
-        match value {
-            Ok(value) => file.values.insert(name.to_owned(), value),
-            Err(reason) => file.unusable.insert(name.to_owned(), reason),
-        };
+        if outcome.is_none() && describes_connection(&name.to_uppercase()) {
+            unfinished.insert(name, value.clone());
+        }
+        file.assign(name, outcome.unwrap_or(Ok(value)));
         text = rest;
     }
+    // A URL is often written above the parts that it takes in.
+    for (name, value) in unfinished {
+        file.values.remove(name);
+        let outcome = file.expand(&value, &expander, process);
+        file.assign(name, outcome.unwrap_or(Ok(value)));
+    }
+    if file.values.contains_key("dbname") {
+        rename_keywords(&mut file.values);
+        rename_keywords(&mut file.unusable);
+    }
+    capitalize(&mut file.values);
+    capitalize(&mut file.unusable);
     file
 }
 
+/// Some files hold libpq's keywords, as the arguments of psycopg's `connect`.
+fn rename_keywords(entries: &mut HashMap<String, String>) {
+    for keyword in ["host", "port", "user", "password", "dbname", "sslmode"] {
+        if let Some(value) = entries.remove(keyword) {
+            entries.entry(format!("PG{}", keyword.to_uppercase())).or_insert(value);
+        }
+    }
+}
+
+/// Some applications, such as those on pydantic, read a connection's variables in any case.
+fn capitalize(entries: &mut HashMap<String, String>) {
+    let is_other_case = |name: &str| {
+        let upper = name.to_uppercase();
+        upper != name && describes_connection(&upper)
+    };
+    let others: BTreeMap<_, _> = entries.extract_if(|name, _| is_other_case(name)).collect();
+    for (name, value) in others {
+        entries.entry(name.to_uppercase()).or_insert(value);
+    }
+}
+
 impl Dotenv {
+    fn assign(&mut self, name: &str, value: Result<String, String>) {
+        self.values.remove(name);
+        self.unusable.remove(name);
+        match value {
+            Ok(value) => self.values.insert(name.to_owned(), value),
+            Err(reason) => self.unusable.insert(name.to_owned(), reason),
+        };
+    }
+
+    /// Gives nothing if a variable is not set, and the reason if one may not be used.
     fn expand(
         &self,
-        value: String,
+        value: &str,
         expander: &Expander,
         process: &HashMap<String, String>,
-    ) -> Result<String, String> {
+    ) -> Option<Result<String, String>> {
         let refusal = Cell::new(None);
         let lookup = |name: &str| {
             let (own, exported) = (self.values.get(name), process.get(name));
@@ -83,8 +127,8 @@ impl Dotenv {
             }
             exported.or(own).map(String::as_str)
         };
-        let expanded = expander.expand(&self.with_braces(&value), lookup).unwrap_or(value);
-        refusal.take().map_or(Ok(expanded), Err)
+        let expanded = expander.expand(&self.with_braces(value), lookup).ok();
+        refusal.take().map(Err).or(expanded.map(Ok))
     }
 
     /// In a URL, a bare `$NAME` of the file's own is a reference, as it is to Compose and Next.js.

@@ -135,7 +135,7 @@ pub(super) struct ConnectionSection {
     pub sslcert: Option<String>,
     /// The client's private key.
     pub sslkey: Option<String>,
-    /// The seconds allowed for connecting to each address; by default 5.
+    /// The seconds allowed for each address; by default 30, and 5 for a host with another after it.
     #[schemars(range(min = 1, max = 120))]
     pub connect_timeout: Option<u64>,
     /// What callers may do; by default `read`.

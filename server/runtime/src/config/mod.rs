@@ -11,6 +11,7 @@ mod expand;
 mod export;
 mod family;
 mod file;
+mod gathering;
 mod http;
 mod load;
 mod overrides;

@@ -2,7 +2,7 @@
 
 /// What a variable's name starts with. The first two are those of the servers that pgwright
 /// replaces, and the last is libpq's.
-pub(super) const PREFIXES: [&str; 11] = [
+pub(super) const PREFIXES: [&str; 17] = [
     "PG_",
     "DB_",
     "POSTGRES_",
@@ -12,7 +12,13 @@ pub(super) const PREFIXES: [&str; 11] = [
     "SPRING_DATASOURCE_",
     "SQLALCHEMY_DATABASE_",
     "JDBC_DATABASE_",
+    "QUARKUS_DATASOURCE_",
     "DB_POSTGRESDB_",
+    "PG_DATABASE_",
+    "TYPEORM_",
+    "RDS_",
+    "SQL_",
+    "DB",
     "PG",
 ];
 
@@ -40,6 +46,10 @@ const DATABASE_WORDS: &str = "DB DATABASE DATASOURCE PG PGSQL POSTGRES POSTGRESQ
 /// and those by which it is known to be about another.
 const OTHER_WORDS: &str = "AUTH CACHE CLICKHOUSE INFLUX MARIADB MONGO MONGODB MSSQL MYSQL ORACLE REDIS SHADOW SQLITE TEST";
 
+/// The words of settings that stand beside a connection's parts, and are none of them.
+const SETTING_WORDS: &str = "CHARSET COLLATION DEBUG ENCODING LOCALE LOG LOGGING MODE PASSWORD \
+    POOL PREFIX SECRET SSL TIMEOUT TIMEZONE TLS TZ";
+
 /// What a variable holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Part {
@@ -61,35 +71,45 @@ pub(super) enum Part {
 const ENDINGS: [(Part, &str); 11] = [
     (
         Part::Url,
-        "URL URI DSN CONNECTION_STRING CONNECTION_URL CONNECTION_URI PRISMA_URL URL_NON_POOLING",
+        "URL URI DSN CONNECTION_STRING CONNECTION_URL CONNECTION_URI JDBC_URL PRISMA_URL URL_NON_POOLING",
     ),
     (Part::Host, "HOST HOSTNAME HOST_NAME SERVER ADDRESS ADDR"),
     (Part::Port, "PORT PORT_NUMBER"),
     (Part::User, "USER USERNAME USER_NAME LOGIN"),
-    (Part::Password, "PASSWORD PASS PASSWD PWD USER_PASSWORD"),
+    (Part::Password, "PASSWORD PASS PASSWD PWD PW USER_PASSWORD"),
     (Part::Database, "NAME DATABASE DATABASE_NAME DB DBNAME DB_NAME"),
-    (Part::Schema, "SCHEMA"),
+    (Part::Schema, "SCHEMA SEARCH_PATH"),
     (Part::SslMode, "SSLMODE SSL_MODE"),
-    (Part::Ssl, "SSL USE_SSL SSL_ENABLED SSL_REQUIRE"),
-    (Part::RootCertificate, "SSLROOTCERT SSL_ROOT_CERT"),
+    (
+        Part::Ssl,
+        "SSL TLS USE_SSL ENABLE_SSL REQUIRE_SSL SSL_ENABLE SSL_ENABLED SSL_REQUIRE SSL_REQUIRED",
+    ),
+    (Part::RootCertificate, "SSLROOTCERT SSL_ROOT_CERT SSL_CA SSL_CA_FILE SSL_CA_PATH"),
     (Part::Driver, "CONNECTION CLIENT TYPE DIALECT ENGINE DRIVER ADAPTER VENDOR"),
 ];
 
 impl Part {
-    /// The parameter of a connection string that says the same.
-    pub fn parameter(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Host => "host",
-            Self::Port => "port",
-            Self::User => "user",
-            Self::Password => "password",
-            Self::Database => "dbname",
-            Self::Schema => "schema",
-            Self::SslMode => "sslmode",
-            Self::Ssl => "ssl",
-            Self::RootCertificate => "sslrootcert",
-            Self::Url | Self::Driver => return None,
-        })
+    /// Each part that a connection string can say, with its parameter. The address comes first.
+    pub const PARAMETERS: [(Self, &str); 9] = [
+        (Self::Host, "host"),
+        (Self::Port, "port"),
+        (Self::User, "user"),
+        (Self::Database, "dbname"),
+        (Self::Password, "password"),
+        (Self::Schema, "schema"),
+        (Self::SslMode, "sslmode"),
+        (Self::Ssl, "ssl"),
+        (Self::RootCertificate, "sslrootcert"),
+    ];
+
+    /// Whether it decides who receives the password.
+    pub fn is_address(self) -> bool {
+        matches!(self, Self::Host | Self::Port)
+    }
+
+    /// Whether it says how a session is set up, and not where or as whom.
+    pub fn is_option(self) -> bool {
+        matches!(self, Self::Schema | Self::SslMode | Self::Ssl | Self::RootCertificate)
     }
 
     /// Its variable among [`LIBPQ_LOCATORS`].
@@ -112,7 +132,7 @@ impl Part {
     /// Whether a name that is not one of [`Self::names`] reads as if it held this part.
     pub fn is_suggested_by(self, name: &str) -> bool {
         let name = name.to_uppercase();
-        let has = |list: &str| name.split('_').any(|word| list.split(' ').any(|one| one == word));
+        let has = |list: &str| has_word(&name, list);
         let (host, user) =
             (has("HOST HOSTNAME SERVER ENDPOINT IP"), has("USER USERNAME ROLE OWNER"));
         let is_such = match self {
@@ -121,12 +141,29 @@ impl Part {
             Self::User => user && !has("PASSWORD PASS"),
             Self::Database => {
                 let ends_so = ["_DB", "_DATABASE"].iter().any(|end| name.ends_with(end));
-                ends_so || name == "DATABASE" || has("NAME DBNAME CATALOG") && !host && !user
+                ends_so
+                    || ["DB", "DATABASE"].contains(&name.as_str())
+                    || has("NAME DBNAME CATALOG") && !host && !user
             }
             _ => false,
         };
         is_such && has(DATABASE_WORDS) && !has(OTHER_WORDS)
     }
+}
+
+/// Whether a name has one of the words, also if it is joined to `DB`, as in `APP_DBHOST`.
+fn has_word(name: &str, list: &str) -> bool {
+    let mut words = name.split('_').flat_map(|word| match word.strip_prefix("DB") {
+        Some(rest) => [word, "DB", rest],
+        None => [word; 3],
+    });
+    words.any(|word| list.split(' ').any(|one| one == word))
+}
+
+/// Whether a variable of unknown meaning could hold the name of a database.
+pub(super) fn may_name_database(name: &str, value: &str) -> bool {
+    let is_word = value.starts_with(char::is_alphabetic) && value.parse::<bool>().is_err();
+    is_word && !has_word(name, SETTING_WORDS)
 }
 
 /// Whether the name is that of some part under some prefix.
