@@ -89,4 +89,6 @@ fn an_array_or_an_object_is_bound_as_its_place_needs() {
         let reply = client.call_json("run_query", json!({"sql": sql, "params": params}));
         assert_eq!(reply.rows(), json!([[expected]]), "{sql}");
     }
+    let misplaced = json!({"sql": "SELECT FROM products WHERE id IN ($1)", "params": [[1, 2]]});
+    assert_contains(client.call("run_query", misplaced).error(), "write `= ANY($1)`");
 }

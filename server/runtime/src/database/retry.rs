@@ -23,7 +23,8 @@ pub(super) struct Retries {
     reconnected: bool,
     prepared_again: bool,
     types: usize,
-    arrays: usize,
+    /// The binds that were made arrays.
+    arrays: Vec<usize>,
     /// The error that the author's own text gave, before any parameter was given a type.
     original: Option<Error>,
 }
@@ -49,8 +50,9 @@ impl Retries {
             Stage::Binding(index) => {
                 let statement = failed.statement.and_then(|index| statements.get_mut(index));
                 let bind = statement.and_then(|statement| statement.binds.get_mut(index));
-                self.arrays += 1;
-                self.arrays <= MAX_TYPE_RETRIES && bind.is_some_and(Bind::rewrite_as_array)
+                let is_rewritten = bind.is_some_and(Bind::rewrite_as_array);
+                self.arrays.extend(is_rewritten.then_some(index));
+                is_rewritten && self.arrays.len() <= MAX_TYPE_RETRIES
             }
             Stage::Later => false,
         }
@@ -60,6 +62,14 @@ impl Retries {
     pub fn last_word(self, failed: Failed) -> Error {
         if self.types > MAX_TYPE_RETRIES {
             return failed.error.with_hint("Cast the parameters, as in $1::text.");
+        }
+        if let Stage::Binding(index) = failed.stage
+            && self.arrays.contains(&index)
+        {
+            let number = index + 1;
+            return failed.error.with_hint(format!(
+                "${number} is a list, which is one array. To match any of its items, write `= ANY(${number})`."
+            ));
         }
         // If a fallback type did not help, the first error is the clearer.
         self.original.filter(|_| failed.stage == Stage::Parsing).unwrap_or(failed.error)
