@@ -59,6 +59,18 @@ fn every_drivers_form_reaches_the_database() {
     }
 }
 
+/// Statements are prepared only in a session that is pgwright's own.
+#[test]
+fn prismas_word_for_a_pooler_leaves_nothing_in_the_session() {
+    let spec = "{ name: kept, description: d, format: json, sql: SELECT count(*) > 0 FROM pg_prepared_statements }";
+    for (query, is_kept) in [("pgbouncer=false", true), ("pgbouncer=true", false)] {
+        let url = with_query(Database::shared_demo(), query);
+        let mut client = pgwright(&["serve", &url, "--tools", "t.yaml"]).file("t.yaml", spec).mcp();
+        client.call("kept", json!({})).text();
+        assert_eq!(client.call("kept", json!({})).rows(), json!([[is_kept]]), "{query}");
+    }
+}
+
 #[test]
 fn check_mentions_what_is_passed_over() {
     let url =

@@ -7,6 +7,8 @@ mod dotenv;
 mod hosts;
 mod password_command;
 mod passwords;
+mod recipes;
+mod schemas;
 mod tls;
 mod tunnel;
 
