@@ -27,3 +27,15 @@ fn no_toolset_has_a_warning() {
         assert_portable(&home, &serving(db, &home, toolset));
     }
 }
+
+#[test]
+#[ignore = "needs Node and MCP Inspector"]
+fn nor_has_a_choice_of_connections_or_a_structured_result() {
+    let (db, home) = (Database::shared_demo(), Home::new());
+    let connections =
+        ["a", "b"].map(|name| json!({"name": name, "dsn": db.url(), "access": "ddl"}));
+    let config = home.write("c.yaml", json!({"connections": connections}).to_string());
+    let mut args = serving(db, &home, "all");
+    args.splice(1..2, ["--config".to_owned(), config, "--structured".to_owned()]);
+    assert_portable(&home, &args);
+}

@@ -31,7 +31,7 @@ pub fn entry(client: Client, settings: &Settings, launch: &Launch) -> Result<Val
     let needs_token = http.has_token() && !http.has_issuer();
 
     eprintln!("These settings are for HTTP. With --mode stdio, the client starts its own server.");
-    eprintln!("Unless the server runs already, start it: {}", launch.line()?);
+    eprintln!("Unless the server runs already, start it: {}\n{}", launch.line()?, launch.advice);
     if settings.http.public_urls.is_none() {
         eprintln!("For a client on another machine, add --public-url, there and here.");
     }
