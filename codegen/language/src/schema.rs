@@ -44,12 +44,16 @@ pub fn output(spec: &Spec) -> Map<String, Value> {
 
 fn table(columns: &[Column]) -> Map<String, Value> {
     let names = json!({ "type": "array", "items": { "type": "string" } });
-    let mut row = json!({ "type": "array", "items": {} });
+    let mut row = json!({ "type": "array" });
     if !columns.is_empty() {
-        // A cell's JSON type follows its value (a large bigint is a string), so only words are given.
+        // A cell's JSON type follows its value (a large bigint is a string), so any is allowed. They
+        // are spelt out, since some clients refuse a schema that names none.
+        let any = ["string", "number", "boolean", "array", "object", "null"];
+        let any = any.map(|name| json!({ "type": name }));
         let cells = columns.iter().map(|column| {
             let doc = column.doc.as_ref().map(|doc| format!(". {doc}")).unwrap_or_default();
-            json!({ "title": column.name, "description": format!("{}{doc}", column.sql_type) })
+            let description = format!("{}{doc}", column.sql_type);
+            json!({ "title": column.name, "description": description, "anyOf": any })
         });
         row["prefixItems"] = cells.collect();
     }
