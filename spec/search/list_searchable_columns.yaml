@@ -1,6 +1,7 @@
 name: list_searchable_columns
 description: Find the vector, tsvector and full-text-indexed columns, with their indexes. Call it before a search.
 toolsets: [default, cloudberry]
+listed_with: embedding_model
 format: json
 settings: { jit: "off" }
 params:

@@ -30,7 +30,7 @@ fn each_tool_takes_its_old_arguments_and_answers_in_markdown() {
         json!({"schema": "public", "table": "orders"}),
         json!({"schema": "public", "limit": 500, "offset": 0}),
     );
-    let tools = client.tools();
+    let tools = configured("serve", &config).args(&["--toolset", "all"]).mcp().tools();
     for (tool, arguments, shown) in [
         ("reconnect", &json!({}), "new_status: available"),
         ("list_schemas", &json!({"include_system": false}), "\n| reporting | postgres |"),

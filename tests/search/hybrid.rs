@@ -123,12 +123,13 @@ fn both_indexes_serve_a_hybrid_search() {
         "CREATE INDEX docs_hnsw ON docs USING hnsw (v vector_cosine_ops) WITH (m = 6, ef_construction = 12)",
     ));
     let mut client = Endpoint::working().server(&db).mcp();
-    let reply = client.call("hybrid_search", by_text("word7"));
+    let reply =
+        client.call("hybrid_search", with(&by_text("word7"), json!({ "include_sql": true })));
     assert_scans(&db, &reply, "docs_hnsw");
     assert_contains(plan(&db, &reply), "Bitmap Index Scan on docs_gin");
     assert_eq!(reply.json()["search"]["settings"], index_settings(json!({ "hnsw.ef_search": 50 })));
     for operator in ["trgm", "word"] {
-        let search = json!({ "table": "docs", "text_column": "body", "mentions": "word7", "operator": operator });
+        let search = json!({ "table": "docs", "text_column": "body", "mentions": "word7", "operator": operator, "include_sql": true });
         assert_contains(plan(&db, &client.call("resolve_mentions", search)), "docs_trgm");
     }
 }

@@ -207,8 +207,7 @@ fn the_other_rankers_give_postgresqls_own_order() {
 #[test]
 fn a_large_table_is_pruned_says_so_and_keeps_the_best() {
     let (mut client, query) = (LARGE.mcp(&[]), "w2 w5 w11 w30 w70");
-    let search =
-        json!({ "table": "docs", "text_column": "words", "query": query, "match_mode": "any" });
+    let search = json!({ "table": "docs", "text_column": "words", "query": query, "match_mode": "any", "include_sql": true });
     let reply = client.call("fulltext_search", search.clone());
     assert_contains(plan(&LARGE, &reply), "Bitmap Index Scan on docs_gin");
     assert_eq!(reply.json()["search"]["approximate"], true);
@@ -269,7 +268,7 @@ fn every_usual_kind_of_index_is_used() {
         documents("docs", 1_000)
     ));
     let mut client = db.mcp(&[]);
-    let search = |column: &str, language| json!({ "table": "kinds", "text_column": column, "query": "w200", "language": language });
+    let search = |column: &str, language| json!({ "table": "kinds", "text_column": column, "query": "w200", "language": language, "include_sql": true });
     for column in ["plain", "Short", "caseless", "nullable", "either", "twinned", "simple"] {
         let reply = client.call(
             "fulltext_search",

@@ -111,3 +111,29 @@ fn the_cloudberry_servers_calls_work() {
         "rrf_k": 60, "candidates": 50, "row_key": ["tableoid", "ctid"] });
     holds("hybrid_search", with(&vector, text), with(&with(&of_vector, of_text), of_fusion));
 }
+
+#[test]
+fn the_sql_is_shown_on_request_and_to_the_cloudberry_servers_users() {
+    let db = Database::new(&portable(SITE));
+    for (toolset, by_default) in [("default", false), ("all", false), ("default,cloudberry", true)]
+    {
+        let mut client = Endpoint::working().pgwright(&db, &["--toolset", toolset]).mcp();
+        for (tool, more) in [
+            ("fulltext_search", json!({ "query": "river" })),
+            ("hybrid_search", json!({ "query": "river", "vector_column": "embedding" })),
+            ("vector_search", json!({ "query": ["river", "the"], "vector_column": "embedding" })),
+            ("resolve_mentions", json!({ "mentions": ["river", "road"] })),
+        ] {
+            for asked in [None, Some(true), Some(false)] {
+                let search =
+                    json!({ "table": "documents", "text_column": "content", "include_sql": asked });
+                let reply = client.call(tool, with(&search, more.clone())).text();
+                assert_eq!(
+                    reply.contains("SELECT"),
+                    asked.unwrap_or(by_default),
+                    "{toolset} {tool}"
+                );
+            }
+        }
+    }
+}

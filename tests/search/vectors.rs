@@ -29,7 +29,7 @@ static CLOUD: LazyLock<Database> = LazyLock::new(|| {
 });
 
 fn near_middle(table: &str) -> Value {
-    json!({ "table": table, "vector_column": "v", "query_vector": [0.5, 0.5, 0.5] })
+    json!({ "include_sql": true, "table": table, "vector_column": "v", "query_vector": [0.5, 0.5, 0.5] })
 }
 
 fn nearest(condition: &str, limit: usize) -> Value {

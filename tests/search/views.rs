@@ -25,8 +25,7 @@ fn a_plain_view_uses_whatever_index_its_table_has() {
         for (column, query, index) in
             [("The text", "word7", "docs_body"), ("body", "name7", "docs_words")]
         {
-            let search =
-                json!({ "table": view, "text_column": column, "query": query, "columns": ["id"] });
+            let search = json!({ "table": view, "text_column": column, "query": query, "columns": ["id"], "include_sql": true });
             let reply = client.call("fulltext_search", search.clone());
             assert_contains(plan(&db, &reply), &format!("Bitmap Index Scan on {index}"));
             assert_eq!(reply.json()["search"]["text_index"], index);

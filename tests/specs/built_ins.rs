@@ -97,8 +97,9 @@ fn a_built_in_without_a_hook_is_the_same_when_it_is_loaded() {
     let db = Database::demo();
     let common = ["--structured", "--allow-writes", "--url", &db.url()];
     let mut compiled = pgwright(&common).args(&["--toolset", "all"]).mcp();
-    let mut loaded =
-        without_hooks().pgwright(&common).args(&["--toolset", "none", "--tools", "spec"]).mcp();
+    // With a model, it lists the searches that `all` does.
+    let loaded = without_hooks().pgwright(&common).env("EMBEDDING_MODEL", "unused");
+    let mut loaded = loaded.args(&["--toolset", "none", "--tools", "spec"]).mcp();
     let specs: Vec<_> = built_in_specs().iter().filter(|spec| !spec.hook).collect();
     assert!(!specs.is_empty());
     for (method, key) in
@@ -107,6 +108,12 @@ fn a_built_in_without_a_hook_is_the_same_when_it_is_loaded() {
         let mut expected =
             compiled.request(method, json!({})).result()[key].as_array().unwrap().clone();
         expected.retain(|entry| specs.iter().any(|spec| entry["name"] == *spec.name));
+        // Only `all` has connect_db, and so a choice of connections.
+        for properties in
+            expected.iter_mut().filter_map(|tool| tool.pointer_mut("/inputSchema/properties"))
+        {
+            properties.as_object_mut().unwrap().shift_remove("connection");
+        }
         assert_eq!(loaded.request(method, json!({})).result()[key], json!(expected));
     }
     for spec in specs {

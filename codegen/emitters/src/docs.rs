@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use pgwright_language::model::{
-    Access, Example, Format, Kind, Param, Rules, Section, Show, Spec, Type,
+    Access, Example, Facility, Format, Kind, Param, Rules, Section, Show, Spec, Type,
 };
 
 /// A table of specs by kind, in which each name links to `target(name)`.
@@ -84,6 +84,13 @@ fn facts(spec: &Spec) -> String {
         true => "`connection`, `response_format`",
         false => "`response_format`",
     };
+    let listed = |facility| {
+        let needed = match facility {
+            Facility::EmbeddingModel => "an embedding model",
+            Facility::SeveralConnections => "several connections",
+        };
+        format!("with {needed}, or under a toolset other than `default`")
+    };
     let facts = [
         ("Kind", (spec.kind == Kind::Prompt).then(|| "prompt".to_owned())),
         ("Note on", list(&spec.tables)),
@@ -92,6 +99,7 @@ fn facts(spec: &Spec) -> String {
         ("Callers", spec.internal.then(|| "only other specs, with `uses`".to_owned())),
         ("Uses", list(&used)),
         ("Toolsets", list(&spec.toolsets)),
+        ("Listed", spec.listed_with.map(listed)),
         ("Access", (is_tool && !spec.offline).then(|| access.to_owned())),
         ("Scopes", list(&spec.scopes)),
         ("Asks first", spec.confirm.as_ref().map(|question| code(&question.to_string()))),

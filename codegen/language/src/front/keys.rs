@@ -24,8 +24,8 @@ const PINNED_SETTINGS: [(&str, &str); 5] = [
 const NOTE_KEYS: [&str; 9] =
     ["name", "title", "description", "kind", "text", "tables", "toolsets", "connection", "scopes"];
 const GROUP_KEYS: [&str; 5] = ["name", "description", "kind", "params", "aliases"];
-const TOOL_KEYS: [&str; 7] =
-    ["hints", "uses", "cases", "internal", "reply", "shows", "instructions"];
+const TOOL_KEYS: [&str; 8] =
+    ["hints", "uses", "cases", "internal", "listed_with", "reply", "shows", "instructions"];
 const DATABASE_KEYS: [&str; 11] = [
     "uri",
     "sql",

@@ -53,6 +53,7 @@ pub(super) fn lower<'s>(
         lookups,
         cases,
         internal: written.internal.unwrap_or_default(),
+        listed_with: written.listed_with,
         reply: written.reply,
         instructions: written.instructions.map(|text| text.trim().to_owned()),
         shows: list(written.shows),

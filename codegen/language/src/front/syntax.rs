@@ -10,7 +10,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Number, Value};
 
 use crate::model::{
-    Access, Arguments, Format, Kind, MAX_NAME_CHARS, RelationKind, Show, Survivable, Topic, Unmet,
+    Access, Arguments, Facility, Format, Kind, MAX_NAME_CHARS, RelationKind, Show, Survivable,
+    Topic, Unmet,
 };
 
 /// A pgwright tool, resource, prompt or note.
@@ -63,6 +64,8 @@ pub struct Spec {
     pub cases: Option<Vec<Case>>,
     /// Only other specs can use it.
     pub internal: Option<bool>,
+    /// What the server must have for it to be listed, unless a toolset other than `default` names it.
+    pub listed_with: Option<Facility>,
     /// A template over `rows` that is the whole reply, as plain text, when a call names no format.
     pub reply: Option<String>,
     /// What the server's instructions say while it is listed.

@@ -51,6 +51,8 @@ pub struct Spec {
     pub cases: Vec<Case>,
     /// Whether only other specs can use it.
     pub internal: bool,
+    /// What the server must have for it to be listed. It can be called without.
+    pub listed_with: Option<Facility>,
     /// A minijinja template: the whole reply, when a call names no format.
     pub reply: Option<String>,
     /// What the server's instructions say while it is listed.
@@ -168,6 +170,16 @@ pub struct Hints {
     pub idempotent: Option<bool>,
     /// It reaches something beyond the configured databases.
     pub open_world: bool,
+}
+
+/// What a server may be set up with, and some tools are of little use without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Facility {
+    /// A model that turns text into vectors.
+    EmbeddingModel,
+    /// More than one database for the caller to choose from.
+    SeveralConnections,
 }
 
 /// What an error can send a caller to look up.

@@ -26,6 +26,7 @@ const MAX_CACHED_QUERY_BYTES: usize = 4_096;
 pub struct Embedder {
     // Wrong settings fail the calls that need them, and leave the other tools working.
     configured: Result<Configured, EmbeddingError>,
+    has_model: bool,
     queries: Mutex<LruCache<(u64, String), Embedded>>,
     scopes: RandomState,
 }
@@ -54,6 +55,7 @@ enum Backend {
 impl Embedder {
     /// Combines the config file's section with the `EMBEDDING_*` variables, which it overrides.
     pub fn new(options: EmbeddingOptions, variable: impl Fn(&str) -> Option<String>) -> Self {
+        let model = options.model.clone().or_else(|| variable("EMBEDDING_MODEL"));
         let configured = Settings::resolve(options, &variable).map(|settings| Configured {
             backend: match settings.source {
                 Source::Endpoint(endpoint) => Backend::Endpoint(Box::new(Endpoint::new(endpoint))),
@@ -66,9 +68,15 @@ impl Embedder {
         });
         Self {
             configured,
+            has_model: model.is_some_and(|model| !model.trim().is_empty()),
             queries: Mutex::new(LruCache::sparse(CACHED_QUERIES)),
             scopes: RandomState::new(),
         }
+    }
+
+    /// Whether the operator named a model, even if some other setting is wrong.
+    pub fn has_model(&self) -> bool {
+        self.has_model
     }
 
     /// Says where embeddings come from, or what is wrong with the settings. Contacts nothing.

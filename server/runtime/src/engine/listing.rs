@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pgwright_language::model::{Access, Kind, Spec};
+use pgwright_language::model::{Access, Facility, Kind, Spec};
 
 use super::caller::Caller;
 use super::entry::Entry;
@@ -20,6 +20,7 @@ impl Engine {
             spec.kind == kind
                 && self.authorize(spec, caller).is_ok()
                 && self.is_usable(spec, caller)
+                && self.is_of_use(spec, caller)
         };
         catalogue.entries().filter(|entry| is_listed(entry.spec())).cloned().collect()
     }
@@ -117,6 +118,24 @@ impl Engine {
         );
         Err(Error::new(Code::ConfigError, message)
             .with_hint(pgwright_language::suggest(unknown, BTreeSet::from_iter(known))))
+    }
+
+    /// Whether a call of this caller's could mean more than one database.
+    pub(crate) fn has_choice_of_database(&self, caller: &Caller) -> bool {
+        self.databases_for(caller).count() > 1 || self.offers("connect_db", caller)
+    }
+
+    /// Whether the server has what a tool is for, or the operator asked for the tool all the same.
+    fn is_of_use(&self, spec: &Spec, caller: &Caller) -> bool {
+        let is_served = match spec.listed_with {
+            None => true,
+            Some(Facility::EmbeddingModel) => self.embedder.has_model(),
+            Some(Facility::SeveralConnections) => self.has_choice_of_database(caller),
+        };
+        let names_it = |toolset: &String| {
+            toolset == "all" || toolset != "default" && spec.toolsets.contains(toolset)
+        };
+        is_served || self.settings.toolsets.iter().any(names_it)
     }
 
     fn is_usable(&self, spec: &Spec, caller: &Caller) -> bool {

@@ -6,11 +6,13 @@ use pgwright_language::model::{Kind, Spec, Topic, Type};
 use rmcp::model::{
     ArgumentInfo, CompletionInfo, Prompt, PromptArgument, Resource, Tool, ToolAnnotations,
 };
+use serde_json::Value;
 
 use crate::engine::{Caller, Engine, Entry};
 
 /// The tools as `tools/list` gives them.
 pub fn tools(engine: &Engine, caller: &Caller) -> Vec<Tool> {
+    let has_choice = engine.has_choice_of_database(caller);
     let tool = |entry: &Entry| {
         let spec = entry.spec();
         // A tool that writes on request only reads where no connection allows writes.
@@ -20,8 +22,15 @@ pub fn tools(engine: &Engine, caller: &Caller) -> Vec<Tool> {
         // The protocol gives this hint a meaning only for a tool that is not read-only.
         let mut hints = if read_only { hints } else { hints.destructive(spec.hints.destructive) };
         hints.idempotent_hint = spec.hints.idempotent;
-        let mut tool = Tool::new(spec.name.clone(), spec.description.clone(), entry.input_schema())
-            .with_annotations(hints);
+        let mut schema = entry.input_schema();
+        if let Some(Value::Object(properties)) = schema.get_mut("properties")
+            && spec.takes_connection()
+            && !has_choice
+        {
+            properties.shift_remove("connection");
+        }
+        let mut tool =
+            Tool::new(spec.name.clone(), spec.description.clone(), schema).with_annotations(hints);
         tool.title.clone_from(&spec.title);
         if engine.settings.structured {
             tool.with_raw_output_schema(entry.output_schema().into())

@@ -28,10 +28,10 @@ impl<'s> Frame<'s> {
         let payload = match request.columns {
             Some(names) => named(source, names)?,
             None => {
-                let hides_hashes = request.hides_hashes;
-                let is_hash = |name: &str| name == "hash" || name.ends_with("_hash");
-                let is_noise =
-                    |column: &&Column| hides_hashes && is_hash(&column.name.name().to_lowercase());
+                let is_noise = |column: &&Column| {
+                    let last = column.name.name().rsplit('_').next().unwrap_or_default();
+                    request.left_out.iter().any(|word| word.eq_ignore_ascii_case(last))
+                };
                 shown_by_default(source).filter(|column| !is_noise(column)).collect()
             }
         };

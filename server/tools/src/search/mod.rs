@@ -1,6 +1,6 @@
 //! Search by vector, by keyword, by trigram and by their fusion; and the writing of vectors.
 //!
-//! Every search tool builds one `Request`, and `run` answers it with one statement for each query.
+//! Every search tool uses `search_rows`, whose hook builds a `Request`, and `run` answers it with one statement for each query.
 //! Nothing is installed or stored in the database, and no setting outlasts a transaction.
 
 mod compose;

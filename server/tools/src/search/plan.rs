@@ -16,7 +16,7 @@ use pgwright_runtime::{Error, Result};
 pub(super) enum Plan<'s> {
     Semantic(Dense<'s>),
     Lexical(Matches<'s>),
-    Hybrid(Dense<'s>, Matches<'s>, Fusion),
+    Hybrid(Dense<'s>, Matches<'s>, Fusion<'s>),
 }
 
 /// How many rows of a first search the query is expanded with.
@@ -208,7 +208,7 @@ fn fuse(
     frame: &Frame<'_>,
     dense: &Dense<'_>,
     matches: &Matches<'_>,
-    fusion: Fusion,
+    fusion: Fusion<'_>,
     limit: usize,
 ) {
     let (nearest, query) = (dense.nearest, sql.declare(dense.query.clone()));

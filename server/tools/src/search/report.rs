@@ -48,7 +48,8 @@ pub(super) fn output(
             frame.payload.len() + if request.include_scores { plan.scores() } else { 0 },
         );
         let mut details = Map::new();
-        details.extend((sql != shared_sql).then(|| ("sql".to_owned(), sql.into())));
+        let has_own_sql = request.include_sql && sql != shared_sql;
+        details.extend(has_own_sql.then(|| ("sql".to_owned(), sql.into())));
         details.extend((!search.is_empty()).then(|| ("search".to_owned(), search.into())));
         let title = text
             .filter(|_| has_several || format == Format::Markdown)
@@ -62,9 +63,8 @@ pub(super) fn output(
             .facts
             .extend(told.filter_map(|key| Some((key.to_owned(), shared.get(key)?.clone()))));
     }
-    output
-        .details
-        .extend([("sql".to_owned(), shared_sql.into()), ("search".to_owned(), shared.into())]);
+    output.details.extend(request.include_sql.then(|| ("sql".to_owned(), shared_sql.into())));
+    output.details.insert("search".to_owned(), shared.into());
     output
 }
 

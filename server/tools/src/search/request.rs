@@ -20,8 +20,8 @@ pub struct Request<'r> {
     pub target: Target<'r>,
     /// `None` gives every column but the vectors.
     pub columns: Option<&'r [String]>,
-    /// Whether the default columns also leave out `hash` and `*_hash`.
-    pub hides_hashes: bool,
+    /// The default columns also leave out those whose names end in one of these words.
+    pub left_out: &'r [String],
     /// Conditions that every row must meet.
     pub filters: Vec<Filter>,
     /// The caller's `where`.
@@ -30,6 +30,8 @@ pub struct Request<'r> {
     pub limit: usize,
     /// Whether the distances, ranks and scores are shown.
     pub include_scores: bool,
+    /// Whether the statement that ran is shown.
+    pub include_sql: bool,
     /// The strings to search for. Empty when a vector alone is given.
     pub texts: Vec<&'r str>,
     /// What puts the rows in order.
@@ -43,7 +45,7 @@ pub enum Ranking<'r> {
     /// By text.
     Lexical(Lexical<'r>),
     /// By both, fused.
-    Hybrid(Semantic<'r>, Lexical<'r>, Fusion),
+    Hybrid(Semantic<'r>, Lexical<'r>, Fusion<'r>),
 }
 
 impl<'r> Ranking<'r> {
@@ -61,7 +63,7 @@ impl<'r> Ranking<'r> {
         }
     }
 
-    pub fn fusion(&self) -> Option<Fusion> {
+    pub fn fusion(&self) -> Option<Fusion<'r>> {
         match self {
             Self::Hybrid(.., fusion) => Some(*fusion),
             Self::Semantic(_) | Self::Lexical(_) => None,
@@ -75,10 +77,8 @@ pub struct Semantic<'r> {
     pub column: &'r str,
     /// `None` embeds each of the request's texts.
     pub vector: Option<Vec<f32>>,
-    /// How distance is measured.
-    pub metric: Metric,
-    /// Whether the metric gives way to the index's, where no index serves it.
-    pub follows_index: bool,
+    /// How distance is measured. `None` takes a metric that an index serves, or else l2.
+    pub metric: Option<Metric>,
     /// `ivfflat.probes`, if the caller chose it.
     pub probes: Option<usize>,
     /// `hnsw.ef_search`, if the caller chose it.
@@ -152,7 +152,7 @@ pub enum Ranker {
 
 /// Reciprocal rank fusion: a row scores `1 / (k + rank)` in each ranking that holds it.
 #[derive(Clone, Copy, Debug)]
-pub struct Fusion {
+pub struct Fusion<'r> {
     /// The higher it is, the less the first ranks stand out.
     pub k: usize,
     /// How many rows each ranking puts forward.
@@ -162,7 +162,7 @@ pub struct Fusion {
     /// Whether each row shows its distance, so that a row without a vector cannot be found.
     pub shows_distance: bool,
     /// The names of the score, and of the ranks by vector and by text.
-    pub columns: [&'static str; 3],
+    pub columns: [&'r str; 3],
 }
 
 /// How the distance between two vectors is measured. Smaller is always nearer.

@@ -164,7 +164,7 @@ impl Source {
     }
 
     /// A name for a computed column that no real column has: `rank`, or else `rank_2`…
-    pub fn unused_name(&self, base: &'static str) -> Ident {
+    pub fn unused_name(&self, base: &str) -> Ident {
         let numbered = (2..).map(|number| format!("{base}_{number}"));
         let is_free =
             |name: &String| self.shape.columns.iter().all(|column| column.name.name() != name);

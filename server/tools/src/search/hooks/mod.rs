@@ -1,5 +1,5 @@
-//! The search tools: each turns its arguments into a request or a write.
+//! The hooks: each turns its arguments into a request or a write.
 
 mod arguments;
-mod searches;
+mod search_rows;
 mod vector_execute;

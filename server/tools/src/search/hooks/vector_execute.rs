@@ -5,10 +5,13 @@ use pgwright_runtime::engine::Call;
 use pgwright_runtime::result::Output;
 use pgwright_runtime::{Error, Result};
 
-use super::arguments::{DEFAULT_ROWS, clamped, predicate};
+use super::arguments::predicate;
 use crate::Hooks;
 use crate::search::request::Target;
 use crate::search::store::{Chosen, VectorWrite};
+
+const DEFAULT_ROWS: usize = 10;
+const MAX_ROWS: usize = 100;
 
 impl Hook for Hooks {
     async fn call(&self, call: &Call, args: Args) -> Result<Output> {
@@ -45,9 +48,9 @@ impl Hook for Hooks {
                 write.update_one(text, chosen, &args.id_column).await
             }
             (Operation::Update, Some(chosen), None, Some(column)) => {
-                write
-                    .update_each(column, chosen, &args.id_column, clamped(args.limit, DEFAULT_ROWS))
-                    .await
+                let limit = usize::try_from(args.limit).ok().filter(|limit| *limit > 0);
+                let limit = limit.unwrap_or(DEFAULT_ROWS).min(MAX_ROWS);
+                write.update_each(column, chosen, &args.id_column, limit).await
             }
             (Operation::Update, ..) => {
                 wrong("update needs exactly one of `text` and `text_column`")

@@ -77,7 +77,7 @@ impl<'s> Nearest<'s> {
     ) -> Result<Self> {
         let source = table.source();
         let vectors = VectorColumn::find(table, request.column)?;
-        if request.metric == Metric::L1 && !vectors.has_release(7) {
+        if request.metric == Some(Metric::L1) && !vectors.has_release(7) {
             let message =
                 format!("`l1` needs pgvector 0.7, and this is {}", vectors.extension.version);
             return Err(
@@ -90,8 +90,9 @@ impl<'s> Nearest<'s> {
             source.indexes_beside(vectors.column).filter(holds)
         };
         let is_served = |metric: &Metric| on_column().any(|index| index.serves(metric.operator()));
-        let served = [request.metric].into_iter().chain(Metric::ALL).find(is_served);
-        let metric = served.filter(|_| request.follows_index).unwrap_or(request.metric);
+        let preferred = request.metric.unwrap_or(Metric::L2);
+        let served = [preferred].into_iter().chain(Metric::ALL).find(is_served);
+        let metric = request.metric.or(served).unwrap_or(preferred);
         let indexes: Vec<_> = on_column().filter(|index| index.serves(metric.operator())).collect();
         let casts: Option<Vec<_>> = indexes.iter().map(|index| cast_in(index, quoted)).collect();
         Ok(Self {
