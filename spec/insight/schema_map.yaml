@@ -1,4 +1,4 @@
-# The sections are the survey that join_path and find_value also work from.
+# The sections are the reading of the catalog that join_path and find_value also work from.
 name: schema_map
 description: "Start here. The tables that a question needs, best first, with their columns, keys and joins. With no argument, the whole database."
 toolsets: [default, minimal]

@@ -1,14 +1,14 @@
 //! What a database holds: its tables, how they join, and what is in their columns.
 
+mod cache;
 mod joins;
 mod keys;
-mod known;
 mod map;
 mod notes;
 mod rank;
 mod rows;
-mod survey;
+mod tables;
 mod values;
 mod words;
 
-pub(crate) use known::Memory;
+pub(crate) use cache::Memory;

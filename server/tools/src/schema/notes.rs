@@ -4,7 +4,7 @@ use pgwright_language::model::Kind;
 use pgwright_runtime::Result;
 use pgwright_runtime::engine::Call;
 
-use super::survey::{Survey, TableId};
+use super::tables::{Catalog, TableId};
 
 /// A spec of `kind: note`.
 pub(super) struct Note {
@@ -14,14 +14,14 @@ pub(super) struct Note {
 }
 
 /// The notes of the call's connection. One whose tables the caller cannot see is not for the caller.
-pub(super) fn notes(call: &Call, survey: &Survey) -> Result<Vec<Note>> {
+pub(super) fn notes(call: &Call, catalog: &Catalog) -> Result<Vec<Note>> {
     let connection = call.database()?.name();
     let entries = call.engine().listed(Kind::Note, call.caller());
     let specs = entries.iter().map(|entry| entry.spec());
     let notes =
         specs.filter(|spec| spec.connection.as_deref().is_none_or(|name| name == connection));
     let notes = notes.filter_map(|spec| {
-        let tables = spec.tables.iter().filter_map(|name| survey.named(name));
+        let tables = spec.tables.iter().filter_map(|name| catalog.named(name));
         let tables: Vec<_> =
             tables.filter(|table| table.is_listed()).map(|table| table.id).collect();
         let text = spec.text.split_whitespace().collect::<Vec<_>>().join(" ");

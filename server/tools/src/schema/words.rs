@@ -24,9 +24,11 @@ const KEEP_THEIR_S: [&str; 13] = [
     "series", "species", "news",
 ];
 
-/// Endings that make one word of another, each with the letters that must remain and its stand-in.
-const ENDINGS: [(&str, usize, &str); 5] =
-    [("ation", 4, "at"), ("ment", 5, ""), ("ing", 3, ""), ("ion", 4, ""), ("ed", 3, "")];
+/// The endings of a verb, each with the letters that must remain.
+const INFLECTIONS: [(&str, usize); 2] = [("ing", 3), ("ed", 3)];
+/// Endings that make one word of another.
+const DERIVATIONS: [(&str, usize); 7] =
+    [("ication", 4), ("ation", 4), ("ment", 3), ("ion", 5), ("at", 4), ("er", 4), ("or", 4)];
 
 /// The text in lower case and without accents.
 pub(super) fn folded(text: &str) -> String {
@@ -86,14 +88,21 @@ fn is_unspaced(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
 
-/// A form that a word shares with its plural and its verb: `enrolled`, `enrolling` and `enrollments`.
+/// A form that a word shares with its plural and its tenses: `enrolls`, `enrolled` and `enrolling`.
 pub(super) fn stem(word: &str) -> String {
-    let word = singular(word);
-    let shorter = ENDINGS.iter().find_map(|(ending, least, stand_in)| {
-        let rest = word.strip_suffix(ending).filter(|rest| rest.len() >= *least)?;
-        Some(format!("{rest}{stand_in}"))
-    });
-    trimmed(shorter.unwrap_or(word))
+    trimmed(without(&singular(word), &INFLECTIONS).to_owned())
+}
+
+/// A form that a stem shares with those made from it: `observe`, `observer` and `observation`.
+pub(super) fn root(stem: &str) -> String {
+    let root = trimmed(without(stem, &DERIVATIONS).to_owned());
+    root.trim_end_matches('i').to_owned()
+}
+
+fn without<'w>(word: &'w str, endings: &[(&str, usize)]) -> &'w str {
+    let mut rests =
+        endings.iter().filter_map(|(ending, least)| Some((word.strip_suffix(ending)?, least)));
+    rests.find(|(rest, least)| rest.len() >= **least).map_or(word, |(rest, _)| rest)
 }
 
 /// The word without the ending of a plural. An `e` may stay, as in `batche`.
@@ -165,6 +174,8 @@ mod tests {
         for (one, many) in pairs.split(',').filter_map(|pair| pair.split_once(' ')) {
             assert_eq!(stem(one), stem(many));
         }
-        assert_eq!(stem("enrolled"), stem("enrollments"));
+        assert_eq!(root(&stem("enrolled")), root(&stem("enrollments")));
+        assert_eq!(root(&stem("identified")), root(&stem("identifications")));
+        assert_ne!(root(&stem("states")), root(&stem("stations")));
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::graph::{BARREN, Edge, Graph, SHARED_PARENT};
 use super::trees::Step;
 use crate::schema::rows::quoted;
-use crate::schema::survey::Origin;
+use crate::schema::tables::Origin;
 
 /// One way to join the tables.
 pub(super) struct Clause {
@@ -36,7 +36,7 @@ impl Clause {
                     "{to} multiplies rows: one {from} row can have many (one-to-many)."
                 ));
             } else if step.to == step.edge.child
-                || step.edge.key.link.is_optional(graph.keys.survey)
+                || step.edge.key.link.is_optional(graph.keys.catalog)
             {
                 notes
                     .push(format!("{from} rows with no {to} are dropped; a left join keeps them."));
@@ -59,7 +59,7 @@ impl Clause {
             })
             .collect();
         let barren = steps.iter().filter_map(|step| graph.keys.barren(step.edge.key));
-        for reason in barren.filter(|_| graph.keys.survey.has_rows) {
+        for reason in barren.filter(|_| graph.keys.catalog.has_rows) {
             let warning = format!("{reason}, so this path gives no rows.");
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
@@ -67,7 +67,7 @@ impl Clause {
         let cost =
             shared + steps.iter().map(|step| step.edge.cost + graph.toll(step.to)).sum::<u32>();
         let misleads = shared > 0
-            || graph.keys.survey.has_rows && steps.iter().any(|step| step.edge.cost >= BARREN);
+            || graph.keys.catalog.has_rows && steps.iter().any(|step| step.edge.cost >= BARREN);
         warnings.append(&mut notes);
         Self { sql, joins: steps.len(), multiplying, cost, misleads, notes: warnings }
     }
@@ -113,7 +113,7 @@ fn condition(graph: &Graph<'_>, step: &Step<'_>, from: &str, to: &str) -> String
 /// Whether a child's row is sure to meet at most one parent.
 fn is_single(graph: &Graph<'_>, step: &Step<'_>) -> bool {
     let link = &step.edge.key.link;
-    !link.is_inferred() || graph.keys.survey[link.parent].is_unique_by(&link.parent_columns)
+    !link.is_inferred() || graph.keys.catalog[link.parent].is_unique_by(&link.parent_columns)
 }
 
 /// Marks a key that is not declared, and says how far rows bear it out.
@@ -124,7 +124,7 @@ fn inference(graph: &Graph<'_>, step: &Step<'_>, child: &str) -> Option<String> 
     let proof = sample.map_or("not checked against rows".to_owned(), |sample| {
         format!("{} of {} sampled values match", sample.found, sample.keys)
     });
-    let parent = &graph.keys.survey[key.link.parent].about.name;
+    let parent = &graph.keys.catalog[key.link.parent].about.name;
     let repeats = match sample {
         Some(sample) if sample.repeated > 0 => format!(" Some match several rows of {parent}."),
         None if !is_single(graph, step) => format!(" It may match several rows of {parent}."),

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::bridges::Arrow;
 use crate::schema::keys::{Key, Keys};
-use crate::schema::survey::{Mapped, Origin, TableId};
+use crate::schema::tables::{Origin, TableId, TableInfo};
 use crate::schema::words::{split, stem};
 
 /// The cost of a plain join. Lesser doubts add less than this.
@@ -27,7 +27,7 @@ pub(super) struct Graph<'k> {
 /// A table under the name by which it is joined, which may be that of one of its partitions.
 #[derive(Clone, Copy)]
 pub(super) struct Node<'k> {
-    pub table: &'k Mapped,
+    pub table: &'k TableInfo,
     pub name: &'k str,
     /// The name without its schema.
     pub label: &'k str,
@@ -45,7 +45,7 @@ pub(super) struct Edge<'k> {
 }
 
 impl<'k> Node<'k> {
-    pub fn of(table: &'k Mapped) -> Self {
+    pub fn of(table: &'k TableInfo) -> Self {
         Self { table, name: &table.about.name, label: table.written_name() }
     }
 }
@@ -55,9 +55,9 @@ impl<'k> Graph<'k> {
     pub fn new(
         keys: &'k Keys<'k>,
         asked: &[Node<'k>],
-        others: impl Iterator<Item = &'k Mapped>,
+        others: impl Iterator<Item = &'k TableInfo>,
     ) -> Self {
-        let is_asked = |table: &Mapped| asked.iter().any(|node| node.table.id == table.id);
+        let is_asked = |table: &TableInfo| asked.iter().any(|node| node.table.id == table.id);
         let others = others.filter(|table| {
             table.about.readable && !table.about.kind.ends_with("view") && !is_asked(table)
         });
@@ -69,7 +69,7 @@ impl<'k> Graph<'k> {
         let copies = |table: TableId| by_table.get(&table).into_iter().flatten().copied();
         let mut edges = Vec::new();
         for key in keys.all().iter().filter(|key| by_table.contains_key(&key.link.child)) {
-            let fans_out = !key.link.is_one_to_one(keys.survey);
+            let fans_out = !key.link.is_one_to_one(keys.catalog);
             let cost = cost(keys, key);
             for child in copies(key.link.child) {
                 let parents = copies(key.link.parent).filter(|parent| *parent != child);
@@ -107,7 +107,7 @@ impl<'k> Graph<'k> {
         let parents: Vec<_> = self.keys.references(table.id).map(|key| key.link.parent).collect();
         let own: Vec<_> = split(&table.about.bare_name).iter().map(|word| stem(word)).collect();
         let is_named = |parent: &&TableId| {
-            split(&self.keys.survey[**parent].about.bare_name)
+            split(&self.keys.catalog[**parent].about.bare_name)
                 .last()
                 .is_some_and(|word| own.contains(&stem(word)))
         };
@@ -144,7 +144,7 @@ impl<'k> Graph<'k> {
 }
 
 fn cost(keys: &Keys<'_>, key: &Key) -> u32 {
-    let (link, child) = (&key.link, &keys.survey[key.link.child]);
+    let (link, child) = (&key.link, &keys.catalog[key.link.child]);
     let is_nullable =
         link.columns.iter().any(|name| child.column(name).is_some_and(|it| it.nullable));
     let doubt = match link.origin {

@@ -19,7 +19,7 @@ use self::graph::{Graph, Node};
 use self::paths::Paths;
 pub(super) use self::paths::between;
 use super::keys;
-use super::survey::{Mapped, Survey};
+use super::tables::{Catalog, TableInfo};
 use crate::Hooks;
 use crate::markdown::block;
 
@@ -29,40 +29,40 @@ const PARTITION: &str =
 
 impl join_path::Hook for Hooks {
     async fn call(&self, call: &Call, args: join_path::Args) -> Result<Output> {
-        let (known, moment) = self.schemas.current(call).await?;
+        let (known, state) = self.schemas.current(call).await?;
         let mut named = Vec::new();
         for name in &args.tables {
-            named.push(find(call, &known.survey, name).await?);
+            named.push(find(call, &known.catalog, name).await?);
         }
         let asked = named.iter().map(|(table, name, label)| Node { table, name, label });
         let asked: Vec<_> = asked.collect();
 
         let keys = known.keys();
-        let doubted = match paths::find(&Graph::new(&keys, &asked, known.survey.all().iter()))? {
+        let doubted = match paths::find(&Graph::new(&keys, &asked, known.catalog.all().iter()))? {
             Paths::Found(trees) => {
                 trees.iter().flatten().map(|step| Arc::clone(&step.edge.key.link)).collect()
             }
             Paths::Apart(_) => Vec::new(),
         };
         let keys =
-            if keys::check(call, &moment, &keys, doubted).await? { known.keys() } else { keys };
-        answer(&Graph::new(&keys, &asked, known.survey.all().iter()))
+            if keys::check(call, &state, &keys, doubted).await? { known.keys() } else { keys };
+        answer(&Graph::new(&keys, &asked, known.catalog.all().iter()))
     }
 }
 
 /// A table, with its name and its name without the schema. A partition has the keys of its table.
 async fn find<'s>(
     call: &Call,
-    survey: &'s Survey,
+    catalog: &'s Catalog,
     name: &str,
-) -> Result<(&'s Mapped, String, String)> {
-    if let Some(table) = survey.named(name) {
+) -> Result<(&'s TableInfo, String, String)> {
+    if let Some(table) = catalog.named(name) {
         return Ok((table, table.about.name.clone(), table.written_name().to_owned()));
     }
     let relation = call.database()?.relation(None, name).await?;
     let found = call.fetch(Statement::new(PARTITION, [Bind::oid(relation.oid)])).await?;
     let row = found.one()?;
-    let root = row.get::<Option<u32>>(0)?.and_then(|oid| survey.with_oid(oid));
+    let root = row.get::<Option<u32>>(0)?.and_then(|oid| catalog.with_oid(oid));
     let root = root.ok_or_else(|| {
         Error::invalid(format!("no keys are known of `{name}`"))
             .with_hint("Name tables that schema_map shows.")
@@ -93,7 +93,7 @@ fn unconnected(graph: &Graph<'_>, node: usize, mut notices: Vec<String>) -> Outp
         graph.node(node).name
     );
     if let count @ 1.. =
-        graph.keys.survey.all().iter().filter(|table| !table.about.readable).count()
+        graph.keys.catalog.all().iter().filter(|table| !table.about.readable).count()
     {
         notices.push(format!("{count} table(s) that this role may not read were not tried."));
     }

@@ -9,7 +9,7 @@ use super::clause::Clause;
 use super::graph::{Graph, JOIN, Node};
 use super::trees::{self, Step};
 use crate::schema::keys::Keys;
-use crate::schema::survey::TableId;
+use crate::schema::tables::TableId;
 
 /// How many likely paths are shown.
 const MAX_SHOWN: usize = 4;
@@ -75,9 +75,9 @@ pub(crate) fn between(keys: &Keys<'_>, tables: &[TableId]) -> Vec<TableId> {
             open.flat_map(|table| keys.touching(table).map(move |key| key.link.other_end(table)));
         near.extend(next.collect::<Vec<_>>());
     }
-    let asked: Vec<_> = tables.iter().map(|table| Node::of(&keys.survey[*table])).collect();
+    let asked: Vec<_> = tables.iter().map(|table| Node::of(&keys.catalog[*table])).collect();
     let others =
-        near.into_iter().filter(|table| !keys.is_hub(*table)).map(|table| &keys.survey[table]);
+        near.into_iter().filter(|table| !keys.is_hub(*table)).map(|table| &keys.catalog[table]);
     let graph = Graph::new(keys, &asked, others);
     match Bridges::new(&graph.arrows(), asked.len(), &graph.adjacent()).search(&Nodes::new()) {
         Search::Found(set, _) if set.len() <= asked.len() + MOST => {

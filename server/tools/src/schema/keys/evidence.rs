@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pgwright_runtime::lock;
 
-use crate::schema::survey::Link;
+use crate::schema::tables::Link;
 
 /// How many distinct keys of a sample are looked up.
 pub(super) const MAX_KEYS: u64 = 100;
@@ -31,7 +31,7 @@ pub(crate) struct Sample {
     pub within_tenant: u64,
 }
 
-/// The samples of one survey.
+/// The samples of one catalog.
 #[derive(Default)]
 pub(crate) struct Evidence(Mutex<Findings>);
 

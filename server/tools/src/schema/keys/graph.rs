@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::evidence::{Evidence, MAX_KEYS, Sample};
 use super::guesses::Guesses;
-use crate::schema::survey::{Column, Link, Survey, TableId};
+use crate::schema::tables::{Catalog, Column, Link, TableId};
 
-/// The keys of a survey, as far as the evidence goes at one time.
+/// The keys of a catalog, as far as the evidence goes at one time.
 pub(crate) struct Keys<'s> {
-    pub survey: &'s Survey,
+    pub catalog: &'s Catalog,
     pub(super) guesses: &'s Guesses,
     pub(super) evidence: &'s Evidence,
     keys: Vec<Key>,
@@ -24,15 +24,15 @@ pub(crate) struct Key {
 }
 
 impl<'s> Keys<'s> {
-    pub fn new(survey: &'s Survey, guesses: &'s Guesses, evidence: &'s Evidence) -> Self {
+    pub fn new(catalog: &'s Catalog, guesses: &'s Guesses, evidence: &'s Evidence) -> Self {
         let keys = evidence.with(|findings| {
             let (mut typed, mut polymorphic) = (HashSet::new(), Vec::new());
             for (place, pair) in guesses.pairs.iter().enumerate() {
-                let known = survey[pair.table].column(&pair.type_column).map(Column::known_values);
+                let known = catalog[pair.table].column(&pair.type_column).map(Column::known_values);
                 let sampled = findings.types.get(&place).map(|(types, _)| types.as_slice());
                 for value in sampled.filter(|types| !types.is_empty()).or(known).unwrap_or_default()
                 {
-                    if let Some(link) = guesses.polymorphic(survey, pair, value) {
+                    if let Some(link) = guesses.polymorphic(catalog, pair, value) {
                         typed.insert((pair.table, &pair.id_column));
                         polymorphic.push(Arc::new(link));
                     }
@@ -41,7 +41,7 @@ impl<'s> Keys<'s> {
             let is_untyped = |link: &&Arc<Link>| {
                 !link.columns.iter().any(|name| typed.contains(&(link.child, name)))
             };
-            let links = survey.declared.iter().chain(guesses.links.iter().filter(is_untyped));
+            let links = catalog.declared.iter().chain(guesses.links.iter().filter(is_untyped));
             let keys = links.cloned().chain(polymorphic).map(|link| Key {
                 sample: findings.samples.get(&link).and_then(|(sample, _)| *sample),
                 link,
@@ -49,19 +49,19 @@ impl<'s> Keys<'s> {
             let is_refuted = |key: &Key| {
                 // Row security may hide the parents that are there.
                 key.link.is_inferred()
-                    && !survey[key.link.parent].about.row_security
+                    && !catalog[key.link.parent].about.row_security
                     && key.sample.is_some_and(|sample| sample.refutes())
             };
             keys.filter(|key| !is_refuted(key)).collect::<Vec<_>>()
         });
-        let mut touching = vec![Vec::new(); survey.all().len()];
+        let mut touching = vec![Vec::new(); catalog.all().len()];
         for (place, Key { link, .. }) in keys.iter().enumerate() {
             touching[link.child.0].push(place);
             if link.parent != link.child {
                 touching[link.parent.0].push(place);
             }
         }
-        Self { survey, guesses, evidence, keys, touching }
+        Self { catalog, guesses, evidence, keys, touching }
     }
 
     pub fn all(&self) -> &[Key] {
@@ -75,7 +75,7 @@ impl<'s> Keys<'s> {
 
     /// The keys that start at a table, over columns that it shows.
     pub fn references(&self, table: TableId) -> impl Iterator<Item = &Key> {
-        let child = &self.survey[table];
+        let child = &self.catalog[table];
         self.touching(table)
             .filter(move |key| key.link.child == table && child.shows(&key.link.columns))
     }
@@ -87,7 +87,7 @@ impl<'s> Keys<'s> {
 
     /// The tenant's column, where a join by this key may ask that it be equal too and lose no row.
     pub fn tenant_of(&self, key: &Key) -> Option<&'s Column> {
-        let both = self.guesses.tenancy.shared_by(self.survey, &key.link)?;
+        let both = self.guesses.tenancy.shared_by(self.catalog, &key.link)?;
         let belongs = match key.sample.filter(|sample| sample.found > 0) {
             Some(sample) if sample.within_tenant < sample.found => false,
             // A parent with no tenant is shared by all, and a sample can miss one.
@@ -99,13 +99,13 @@ impl<'s> Keys<'s> {
 
     /// Why a join by this key finds no rows, if it does not.
     pub fn barren(&self, key: &Key) -> Option<String> {
-        let child = &self.survey[key.link.child];
+        let child = &self.catalog[key.link.child];
         let column = key.link.columns.last().and_then(|name| child.column(name));
         let (is_empty, is_null) = match key.sample.filter(|_| !child.about.row_security) {
             Some(sample) if sample.keys > 0 => (false, false),
             Some(sample) if sample.is_whole => (sample.rows == 0, true),
             _ => (
-                child.seems_empty() && self.survey.has_rows,
+                child.seems_empty() && self.catalog.has_rows,
                 column.is_some_and(|it| it.always_null),
             ),
         };

@@ -4,6 +4,8 @@ mod evidence;
 mod graph;
 mod guesses;
 mod names;
+mod parent;
+mod parts;
 mod probe;
 mod tenant;
 

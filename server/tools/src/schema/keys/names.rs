@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::schema::survey::{Mapped, Survey, TableId};
+use crate::schema::tables::{Catalog, TableId, TableInfo};
 use crate::schema::words::{abbreviates, singular, split, trimmed};
 
 /// Words at either end of a table's name that say only what sort of table it is.
@@ -40,12 +40,12 @@ pub(super) fn nouns(name: &str) -> Vec<String> {
 }
 
 impl Names {
-    pub fn new(survey: &Survey) -> Self {
+    pub fn new(catalog: &Catalog) -> Self {
         let words: Vec<_> =
-            survey.all().iter().map(|table| table_words(&table.about.bare_name)).collect();
+            catalog.all().iter().map(|table| table_words(&table.about.bare_name)).collect();
         let mut names = Self { words: Vec::new(), endings: HashMap::new(), plain: HashMap::new() };
-        let schemas: HashSet<_> = survey.listed().map(|table| &table.about.schema).collect();
-        let parents = survey.all().iter().zip(&words).filter(|(table, _)| {
+        let schemas: HashSet<_> = catalog.listed().map(|table| &table.about.schema).collect();
+        let parents = catalog.all().iter().zip(&words).filter(|(table, _)| {
             table.is_listed() && table.about.kind != "view" && !table.about.of_extension
         });
         for (table, words) in parents {
@@ -76,7 +76,7 @@ impl Names {
     /// `context` holds the other words of the column's name.
     pub fn best<T>(
         &self,
-        child: &Mapped,
+        child: &TableInfo,
         (context, named): (&[String], &[String]),
         accept: impl Fn(TableId, Fit) -> Option<(T, usize)>,
     ) -> Option<(T, Fit)> {
@@ -111,7 +111,7 @@ impl Names {
     }
 
     /// The only table of the child's schema whose name the word is short for.
-    pub fn abbreviated(&self, child: &Mapped, word: &str) -> Option<TableId> {
+    pub fn abbreviated(&self, child: &TableInfo, word: &str) -> Option<TableId> {
         let alike = self.plain.get(&(child.about.schema.clone(), word.chars().next()?))?.iter();
         let mut found =
             alike.filter(|table| self.words(**table).iter().any(|long| abbreviates(word, long)));

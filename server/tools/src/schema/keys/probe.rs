@@ -15,7 +15,7 @@ use super::evidence::{MAX_KEYS, Sample};
 use super::graph::Keys;
 use super::guesses::Pair;
 use crate::schema::rows::unobtrusive;
-use crate::schema::survey::{Column, Link, Mapped, Moment, Origin};
+use crate::schema::tables::{Column, Link, Origin, ServerState, TableInfo};
 
 const MAX_ROWS: u64 = 2_000;
 const MAX_PROBES: usize = 200;
@@ -27,27 +27,27 @@ const TIME: Duration = Duration::from_millis(500);
 /// that lack statistics. False if there was nothing to learn.
 pub(crate) async fn check(
     call: &Call,
-    moment: &Moment,
+    state: &ServerState,
     keys: &Keys<'_>,
     links: Vec<Arc<Link>>,
 ) -> Result<bool> {
-    let survey = keys.survey;
-    let is_open = |table: &Mapped| table.is_cheap_to_read() && !moment.is_locked(table);
+    let catalog = keys.catalog;
+    let is_open = |table: &TableInfo| table.is_cheap_to_read() && !state.is_locked(table);
     let (pairs, links) = keys.evidence.with(|findings| {
         let pairs =
             keys.guesses.pairs.iter().enumerate().filter(|(place, pair)| {
-                is_open(&survey[pair.table]) && findings.lacks_types(*place)
+                is_open(&catalog[pair.table]) && findings.lacks_types(*place)
             });
         let pairs = pairs
-            .filter_map(|(place, pair)| Some((place, types(&survey[pair.table], pair, moment)?)));
+            .filter_map(|(place, pair)| Some((place, types(&catalog[pair.table], pair, state)?)));
         let mut seen = HashSet::new();
         let links = links.into_iter().filter(|link| {
-            is_open(&survey[link.child])
-                && is_open(&survey[link.parent])
+            is_open(&catalog[link.child])
+                && is_open(&catalog[link.parent])
                 && findings.lacks_sample(link)
                 && seen.insert(Arc::clone(link))
         });
-        let links = links.filter_map(|link| Some((sample(keys, &link, moment)?, link)));
+        let links = links.filter_map(|link| Some((sample(keys, &link, state)?, link)));
         (pairs.take(MAX_PROBES / 4).collect::<Vec<_>>(), links.take(MAX_PROBES).collect::<Vec<_>>())
     });
     let (pairs, mut batch): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
@@ -74,11 +74,11 @@ pub(crate) async fn check(
     Ok(true)
 }
 
-fn readable<'t>(table: &'t Mapped, name: &str) -> Option<&'t Column> {
+fn readable<'t>(table: &'t TableInfo, name: &str) -> Option<&'t Column> {
     table.column(name).filter(|column| !column.masked)
 }
 
-fn types(table: &Mapped, pair: &Pair, moment: &Moment) -> Option<Statement> {
+fn types(table: &TableInfo, pair: &Pair, state: &ServerState) -> Option<Statement> {
     let column = readable(table, &pair.type_column).filter(|it| !it.has_no_others)?;
     if !column.known_values().is_empty() && table.about.approx_rows > i64::try_from(MAX_ROWS).ok() {
         return None;
@@ -89,14 +89,14 @@ fn types(table: &Mapped, pair: &Pair, moment: &Moment) -> Option<Statement> {
         .ident(&column.ident().ok()?)
         .text("::text AS name FROM ");
     sql.qualified(&schema, &name).text(" LIMIT ").number(MAX_ROWS).text(") _ WHERE (SELECT ");
-    moment.write_deadline(&mut sql, TIME);
+    state.write_deadline(&mut sql, TIME);
     sql.text(") ORDER BY 1 LIMIT 50");
     Some(sql.finish().own().unprepared())
 }
 
 /// The counts of a [`Sample`]. `None` if they cannot be had cheaply, or without a masked column.
-fn sample(keys: &Keys<'_>, link: &Link, moment: &Moment) -> Option<Statement> {
-    let (child, parent) = (&keys.survey[link.child], &keys.survey[link.parent]);
+fn sample(keys: &Keys<'_>, link: &Link, state: &ServerState) -> Option<Statement> {
+    let (child, parent) = (&keys.catalog[link.child], &keys.catalog[link.parent]);
     let idents = |table, names: &[String]| {
         names.iter().map(|name| readable(table, name)?.ident().ok()).collect::<Option<Vec<_>>>()
     };
@@ -107,7 +107,7 @@ fn sample(keys: &Keys<'_>, link: &Link, moment: &Moment) -> Option<Statement> {
     if link.is_temporal() || !is_indexed && parent.about.approx_rows > Some(MAX_SCANNED_ROWS) {
         return None;
     }
-    let tenant = keys.guesses.tenancy.shared_by(keys.survey, link);
+    let tenant = keys.guesses.tenancy.shared_by(keys.catalog, link);
     let tenant = tenant.and_then(|[column, _]| column.ident().ok());
     let ((child_schema, child_name), (schema, name)) =
         (child.idents().ok()?, parent.idents().ok()?);
@@ -152,7 +152,7 @@ fn sample(keys: &Keys<'_>, link: &Link, moment: &Moment) -> Option<Statement> {
         sql.text(" AND p.k").number(number).text(" = keys.k").number(number);
     }
     sql.text(" GROUP BY keys.place) _ OFFSET 0) _ WHERE (SELECT ");
-    moment.write_deadline(&mut sql, TIME);
+    state.write_deadline(&mut sql, TIME);
     sql.text(")");
     Some(sql.finish().own().unprepared())
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::names::nouns;
-use crate::schema::survey::{Column, Link, Mapped, Survey, TableId};
+use crate::schema::tables::{Catalog, Column, Link, TableId, TableInfo};
 
 /// What a tenant is called. Rows of two users may well belong together, so `user` is not here.
 const TENANTS: [&str; 12] = [
@@ -30,10 +30,10 @@ pub(super) struct Tenancy {
 }
 
 impl Tenancy {
-    pub fn new<'l>(survey: &Survey, links: impl Iterator<Item = &'l Arc<Link>>) -> Self {
+    pub fn new<'l>(catalog: &Catalog, links: impl Iterator<Item = &'l Arc<Link>>) -> Self {
         let mut sizes = HashMap::<_, usize>::new();
         let mut uses = HashMap::<_, (usize, usize)>::new();
-        for table in survey.listed().filter(|table| table.is_stored()) {
+        for table in catalog.listed().filter(|table| table.is_stored()) {
             *sizes.entry(&table.about.schema).or_default() += 1;
             for column in table.columns.iter().filter(|column| column.compares_with(column)) {
                 let (tables, keys) = uses.entry((&table.about.schema, &column.name)).or_default();
@@ -57,9 +57,9 @@ impl Tenancy {
 
         let mut children = HashMap::<_, HashSet<_>>::new();
         let mut hubs = HashSet::new();
-        for link in links.filter(|link| survey[link.child].is_stored()) {
+        for link in links.filter(|link| catalog[link.child].is_stored()) {
             children.entry(link.parent).or_default().insert(link.child);
-            let tenant = columns.get(&survey[link.child].about.schema);
+            let tenant = columns.get(&catalog[link.child].about.schema);
             hubs.extend(
                 tenant
                     .filter(|name| link.columns == std::slice::from_ref(*name))
@@ -67,7 +67,7 @@ impl Tenancy {
             );
         }
         let is_hub = |(parent, children): &(&TableId, &HashSet<_>)| {
-            children.len() >= 10 && children.len() * 3 >= size(&survey[**parent].about.schema)
+            children.len() >= 10 && children.len() * 3 >= size(&catalog[**parent].about.schema)
         };
         hubs.extend(children.iter().filter(is_hub).map(|(parent, _)| *parent));
         Self { columns, hubs }
@@ -79,16 +79,16 @@ impl Tenancy {
     }
 
     /// The tenant's column, if both ends of the link have it and the link does not already hold it.
-    pub fn shared_by<'s>(&self, survey: &'s Survey, link: &Link) -> Option<[&'s Column; 2]> {
-        let (child, parent) = (&survey[link.child], &survey[link.parent]);
+    pub fn shared_by<'s>(&self, catalog: &'s Catalog, link: &Link) -> Option<[&'s Column; 2]> {
+        let (child, parent) = (&catalog[link.child], &catalog[link.parent]);
         let name = self.columns.get(&child.about.schema)?;
-        let own = |table: &'s Mapped| table.column(name).filter(|column| !column.masked);
+        let own = |table: &'s TableInfo| table.column(name).filter(|column| !column.masked);
         let both = [own(child)?, own(parent)?];
         let is_held = link.columns.contains(name) || link.parent_columns.contains(name);
         // A row with two such columns, as a transfer between accounts has, reaches across tenants.
         let ending = format!("_{name}");
         let crosses =
-            |table: &Mapped| table.columns.iter().any(|column| column.name.ends_with(&ending));
+            |table: &TableInfo| table.columns.iter().any(|column| column.name.ends_with(&ending));
         (!is_held && both[0].compares_with(both[1]) && !crosses(child) && !crosses(parent))
             .then_some(both)
     }

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use pgwright_runtime::gate::unquoted;
 
 use super::page::{Detail, Page, Shown, within};
-use crate::schema::survey::{Column, Link, Mapped, Survey, TableId};
+use crate::schema::tables::{Catalog, Column, Link, TableId, TableInfo};
 
 /// More boxes than this take a browser minutes to lay out, and nobody can read them.
 const MAX_TABLES: usize = 100;
@@ -33,7 +33,7 @@ fn pieces<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> impl Iterator<Item = Stri
         let links: Vec<_> = page.references((table, Detail::Types)).collect();
         entities.push(entity(title, table, &links, *detail));
         let line = |link: &&Link| {
-            Some(relationship(page.keys.survey, titles.get(&link.parent)?, title, link))
+            Some(relationship(page.keys.catalog, titles.get(&link.parent)?, title, link))
         };
         lines.extend(links.iter().filter_map(line));
     }
@@ -42,14 +42,15 @@ fn pieces<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> impl Iterator<Item = Stri
 
 /// Each table's name without SQL's quotes, unless two would then be one box.
 fn titles(shown: &[Shown<'_>]) -> HashMap<TableId, String> {
-    let plain =
-        |Mapped { about, .. }: &Mapped| match about.name.starts_with(&format!("{}.", about.schema))
-        {
-            true => format!("{}.{}", unquoted(&about.schema), about.bare_name),
-            false => about.bare_name.clone(),
-        };
+    let plain = |TableInfo { about, .. }: &TableInfo| match about
+        .name
+        .starts_with(&format!("{}.", about.schema))
+    {
+        true => format!("{}.{}", unquoted(&about.schema), about.bare_name),
+        false => about.bare_name.clone(),
+    };
     let distinct: HashSet<_> = shown.iter().map(|(table, _)| plain(table)).collect();
-    let title = |table: &Mapped| {
+    let title = |table: &TableInfo| {
         if distinct.len() == shown.len() {
             quoted(&plain(table))
         } else {
@@ -59,7 +60,7 @@ fn titles(shown: &[Shown<'_>]) -> HashMap<TableId, String> {
     shown.iter().map(|(table, _)| (table.id, title(table))).collect()
 }
 
-fn entity(title: &str, table: &Mapped, links: &[&Link], detail: Detail) -> String {
+fn entity(title: &str, table: &TableInfo, links: &[&Link], detail: Detail) -> String {
     let is_foreign = |column: &Column| links.iter().any(|link| link.columns.contains(&column.name));
     // Mermaid has no attribute without a type, so that step shows only the keys too.
     let wanted = |column: &&Column| match detail {
@@ -82,7 +83,7 @@ fn entity(title: &str, table: &Mapped, links: &[&Link], detail: Detail) -> Strin
 }
 
 /// A name or a type that had to be respelt is given truly in the attribute's comment.
-fn attribute(table: &Mapped, column: &Column, is_foreign: bool) -> String {
+fn attribute(table: &TableInfo, column: &Column, is_foreign: bool) -> String {
     let name = unquoted(&column.name);
     let (type_word, name_word) = (word(&column.sql_type), word(&name));
     let keys = [
@@ -104,13 +105,13 @@ fn attribute(table: &Mapped, column: &Column, is_foreign: bool) -> String {
     line + "\n"
 }
 
-fn relationship(survey: &Survey, parent: &str, child: &str, link: &Link) -> String {
+fn relationship(catalog: &Catalog, parent: &str, child: &str, link: &Link) -> String {
     let columns: Vec<_> = link.columns.iter().map(|column| unquoted(column)).collect();
     let (stroke, mark) = if link.is_inferred() { ("..", " (inferred)") } else { ("--", "") };
     format!(
         "  {parent} {}{stroke}{} {child} : {}\n",
-        if link.is_optional(survey) { "|o" } else { "||" },
-        if link.is_one_to_one(survey) { "o|" } else { "o{" },
+        if link.is_optional(catalog) { "|o" } else { "||" },
+        if link.is_one_to_one(catalog) { "o|" } else { "o{" },
         quoted(&(columns.join(", ") + mark)),
     )
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::page::{Detail, Shown};
-use crate::schema::survey::Mapped;
+use crate::schema::tables::TableInfo;
 
 /// A table this strong, or among the first, gets its types even if the map grows long for it.
 const STRONG: f32 = 0.6;
@@ -18,14 +18,14 @@ type Step = (usize, Detail);
 /// A map that grows by steps.
 pub(super) struct Fitting<'m, F> {
     /// In the order of the page, each with how much it matters.
-    tables: Vec<(&'m Mapped, f32)>,
+    tables: Vec<(&'m TableInfo, f32)>,
     details: Vec<Option<Detail>>,
     /// Whether a map fits into so many bytes.
     fits: F,
 }
 
 impl<'m, F: Fn(&[Shown<'m>], usize) -> bool> Fitting<'m, F> {
-    pub fn new(tables: Vec<(&'m Mapped, f32)>, fits: F) -> Self {
+    pub fn new(tables: Vec<(&'m TableInfo, f32)>, fits: F) -> Self {
         Self { details: vec![None; tables.len()], tables, fits }
     }
 

@@ -2,10 +2,10 @@
 
 use pgwright_runtime::{Code, Error, Result, nearest};
 
-use crate::schema::known::Known;
+use crate::schema::cache::Cached;
 use crate::schema::notes::Note;
 use crate::schema::rank::{Question, Scores};
-use crate::schema::survey::{Mapped, TableId};
+use crate::schema::tables::{TableId, TableInfo};
 
 #[derive(Default)]
 pub(super) struct Focus {
@@ -16,7 +16,7 @@ pub(super) struct Focus {
 
 impl Focus {
     /// Looks for each term among `tables`.
-    pub fn new(terms: &[String], tables: &[&Mapped], known: &Known, notes: &[Note]) -> Self {
+    pub fn new(terms: &[String], tables: &[&TableInfo], known: &Cached, notes: &[Note]) -> Self {
         let mut focus = Self::default();
         for term in terms.iter().map(|term| term.trim()).filter(|term| !term.is_empty()) {
             // Several names are often sent as one string.
@@ -28,7 +28,7 @@ impl Focus {
                 let found = named(tables, term);
                 let is_matched = || {
                     let scores =
-                        Scores::new(&known.survey, known.index(), &Question::new(term), notes);
+                        Scores::new(&known.catalog, known.index(), &Question::new(term), notes);
                     tables.iter().any(|table| scores.has(table.id))
                 };
                 match found.is_empty() {
@@ -45,7 +45,7 @@ impl Focus {
     }
 
     /// A notice of the terms that match nothing, or an error if nothing else was asked.
-    pub fn complaint(&self, tables: &[&Mapped], has_question: bool) -> Result<Option<String>> {
+    pub fn complaint(&self, tables: &[&TableInfo], has_question: bool) -> Result<Option<String>> {
         let Some(first) = self.unmatched.first() else { return Ok(None) };
         let message =
             format!("no table, column or comment matches `{}`", self.unmatched.join("`, `"));
@@ -59,8 +59,8 @@ impl Focus {
 }
 
 /// The tables of that name, in any schema.
-fn named(tables: &[&Mapped], term: &str) -> Vec<TableId> {
-    let is_named = |Mapped { about, .. }: &Mapped| {
+fn named(tables: &[&TableInfo], term: &str) -> Vec<TableId> {
+    let is_named = |TableInfo { about, .. }: &TableInfo| {
         let rest = term.strip_prefix(&about.schema).and_then(|rest| rest.strip_prefix('.'));
         let mut names = [term].into_iter().chain(rest);
         names.any(|name| name == about.name || name.eq_ignore_ascii_case(&about.bare_name))

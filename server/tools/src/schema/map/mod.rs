@@ -20,11 +20,11 @@ use pgwright_runtime::result::{ColumnType, Output, Table};
 use self::fit::Fitting;
 use self::page::{Page, Shown};
 use self::select::Selection;
+use super::cache::Cached;
 use super::keys::{self, Keys};
-use super::known::Known;
 use super::notes::notes;
 use super::rows::row_security;
-use super::survey::{Link, Mapped};
+use super::tables::{Link, TableInfo};
 use crate::Hooks;
 use crate::markdown::block;
 
@@ -37,29 +37,29 @@ const BRIEF_BYTES: usize = 3_500;
 
 impl schema_map::Hook for Hooks {
     async fn call(&self, call: &Call, args: schema_map::Args) -> Result<Output> {
-        let (mut known, mut moment) = self.schemas.current(call).await?;
+        let (mut known, mut state) = self.schemas.current(call).await?;
         let mut schema = args.schema.clone();
-        let is_in = |table: &Mapped, schema: &Option<String>| {
+        let is_in = |table: &TableInfo, schema: &Option<String>| {
             schema.as_ref().is_none_or(|name| unquoted(&table.about.schema) == *name)
         };
         if let Some(name) = &args.schema
-            && !known.survey.all().iter().any(|table| is_in(table, &schema))
+            && !known.catalog.all().iter().any(|table| is_in(table, &schema))
         {
             // It is written as in SQL, or is empty, or is one of PostgreSQL's own.
             schema = Some(call.database()?.schema(name).await?.name.name().to_owned());
-            if !known.survey.all().iter().any(|table| is_in(table, &schema)) {
-                (known, moment) = Known::read(call, call.arguments()).await?;
+            if !known.catalog.all().iter().any(|table| is_in(table, &schema)) {
+                (known, state) = Cached::read(call, call.arguments()).await?;
             }
         }
-        let in_view = known.survey.all().iter().filter(|table| is_in(table, &schema));
-        let notes = notes(call, &known.survey)?;
+        let in_view = known.catalog.all().iter().filter(|table| is_in(table, &schema));
+        let notes = notes(call, &known.catalog)?;
         let listed = in_view.clone().filter(|table| table.is_listed()).collect();
         let selection =
             Selection::new(call, &args, listed, (&known, &self.schemas.vectors), &notes).await?;
 
         let mut keys = known.keys();
         let mut chosen = selection.choose(&keys);
-        if keys::check(call, &moment, &keys, doubted(&keys, &chosen)).await? {
+        if keys::check(call, &state, &keys, doubted(&keys, &chosen)).await? {
             keys = known.keys();
             chosen = selection.choose(&keys);
         }
@@ -68,7 +68,7 @@ impl schema_map::Hook for Hooks {
         let page =
             Page { keys: &keys, notes: &notes, asked: question.map(|question| (question, ids())) };
 
-        let mut notices = limitations(in_view, &chosen, &moment.role);
+        let mut notices = limitations(in_view, &chosen, &state.role);
         notices.extend(selection.notices.iter().cloned());
         let general = notes.iter().filter(|note| note.tables.is_empty());
         let general = general.filter(|note| question.is_none() || page.is_touched(&note.text));
@@ -80,7 +80,7 @@ impl schema_map::Hook for Hooks {
 }
 
 /// The inferred keys that the map would show, those of the weightiest tables first.
-fn doubted(keys: &Keys<'_>, chosen: &[(&Mapped, f32)]) -> Vec<Arc<Link>> {
+fn doubted(keys: &Keys<'_>, chosen: &[(&TableInfo, f32)]) -> Vec<Arc<Link>> {
     let mut chosen = chosen.to_vec();
     chosen.sort_by(|a, b| a.0.seems_empty().cmp(&b.0.seems_empty()).then(b.1.total_cmp(&a.1)));
     let links = chosen.iter().flat_map(|(table, _)| keys.references(table.id)).map(|key| &key.link);
@@ -89,8 +89,8 @@ fn doubted(keys: &Keys<'_>, chosen: &[(&Mapped, f32)]) -> Vec<Arc<Link>> {
 
 /// What the role's grants and row security keep from the map.
 fn limitations<'s>(
-    in_view: impl Iterator<Item = &'s Mapped>,
-    chosen: &[(&Mapped, f32)],
+    in_view: impl Iterator<Item = &'s TableInfo>,
+    chosen: &[(&TableInfo, f32)],
     role: &str,
 ) -> Vec<String> {
     let mut notices = Vec::new();
@@ -114,7 +114,7 @@ fn limitations<'s>(
 fn written<'m>(
     call: &Call,
     page: &Page<'m>,
-    chosen: Vec<(&'m Mapped, f32)>,
+    chosen: Vec<(&'m TableInfo, f32)>,
     as_diagram: bool,
     mut notices: Vec<String>,
 ) -> Output {

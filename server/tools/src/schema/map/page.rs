@@ -8,7 +8,7 @@ use crate::schema::keys::Keys;
 use crate::schema::notes::Note;
 use crate::schema::rank::Question;
 use crate::schema::rows::listed;
-use crate::schema::survey::{Column, Link, Mapped, TableId};
+use crate::schema::tables::{Column, Link, TableId, TableInfo};
 
 pub(super) const MAX_COMMENT_CHARS: usize = 120;
 /// A column with more values than this has them shown only where the question names them.
@@ -25,7 +25,7 @@ pub(super) enum Detail {
 }
 
 /// A table, and how much to say of it.
-pub(super) type Shown<'m> = (&'m Mapped, Detail);
+pub(super) type Shown<'m> = (&'m TableInfo, Detail);
 
 pub(super) struct Page<'m> {
     pub keys: &'m Keys<'m>,

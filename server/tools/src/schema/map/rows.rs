@@ -5,7 +5,7 @@ use pgwright_runtime::result::{ColumnType, Table};
 use serde_json::{Map, Value, json};
 
 use super::page::{Detail, MAX_COMMENT_CHARS, Page, Shown, within};
-use crate::schema::survey::{Column, Link, Mapped, Origin};
+use crate::schema::tables::{Column, Link, Origin, TableInfo};
 
 const WIDTH: usize = 12;
 const COLUMNS: [(&str, ColumnType); WIDTH] = [
@@ -43,7 +43,7 @@ pub(super) fn table<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> Table {
 
 /// What `detail` leaves out is null, but for the columns that a question asks for.
 fn cells<'m>(page: &Page<'m>, shown @ (table, detail): Shown<'m>) -> [Value; WIDTH] {
-    let Mapped { about, columns, .. } = table;
+    let TableInfo { about, columns, .. } = table;
     let from = |least, cell: &dyn Fn() -> Value| if detail >= least { cell() } else { Value::Null };
     let by_name = |value: &dyn Fn(&Column) -> Option<Value>| {
         let pairs = columns.iter().filter_map(|column| Some((column.name.clone(), value(column)?)));
@@ -74,7 +74,7 @@ fn cells<'m>(page: &Page<'m>, shown @ (table, detail): Shown<'m>) -> [Value; WID
 }
 
 fn reference(page: &Page<'_>, link: &Link) -> Value {
-    let parent = &page.keys.survey[link.parent].about.name;
+    let parent = &page.keys.catalog[link.parent].about.name;
     let mut reference =
         json!({ "columns": link.columns, "table": parent, "to": link.parent_columns });
     if link.is_inferred() {

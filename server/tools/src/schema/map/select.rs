@@ -5,18 +5,18 @@ use pgwright_runtime::Result;
 use pgwright_runtime::engine::Call;
 
 use super::focus::Focus;
+use crate::schema::cache::Cached;
 use crate::schema::keys::Keys;
-use crate::schema::known::Known;
 use crate::schema::notes::Note;
 use crate::schema::rank::{self, Question, Ranked, Scores, Vectors};
-use crate::schema::survey::{Mapped, TableId};
+use crate::schema::tables::{TableId, TableInfo};
 
 const DEFAULT_LIMIT: usize = 10;
 
 /// What a caller wants of the tables in view.
 pub(super) struct Selection<'s> {
     /// The tables that the role may read, in the schema that was named or else in all.
-    tables: Vec<&'s Mapped>,
+    tables: Vec<&'s TableInfo>,
     limit: Option<usize>,
     pub asked: Option<Asked>,
     pub notices: Vec<String>,
@@ -33,8 +33,8 @@ impl<'s> Selection<'s> {
     pub async fn new(
         call: &Call,
         args: &Args,
-        tables: Vec<&'s Mapped>,
-        (known, vectors): (&Known, &Vectors),
+        tables: Vec<&'s TableInfo>,
+        (known, vectors): (&Cached, &Vectors),
         notes: &[Note],
     ) -> Result<Self> {
         let limit = args.limit.and_then(|limit| usize::try_from(limit).ok());
@@ -51,7 +51,7 @@ impl<'s> Selection<'s> {
         let words: Vec<_> =
             sentence.into_iter().chain(focus.keywords.iter().map(String::as_str)).collect();
         let question = Question::new(&words.join(" "));
-        let mut scores = Scores::new(&known.survey, known.index(), &question, notes);
+        let mut scores = Scores::new(&known.catalog, known.index(), &question, notes);
         if let Some(sentence) = sentence.filter(|_| call.engine().embedder().describe().is_ok()) {
             match vectors.raise(call, sentence, selection.tables.clone(), &mut scores).await {
                 Ok(0) => {}
@@ -88,16 +88,16 @@ impl<'s> Selection<'s> {
     }
 
     /// The tables in the order of the page, each with how much it matters.
-    pub fn choose(&self, keys: &Keys<'s>) -> Vec<(&'s Mapped, f32)> {
+    pub fn choose(&self, keys: &Keys<'s>) -> Vec<(&'s TableInfo, f32)> {
         if let Some(Asked { question, scores, pinned }) = &self.asked {
             let limit = self.limit.unwrap_or(DEFAULT_LIMIT.max(pinned.len()));
             let is_wanted =
-                |table: &Mapped| self.tables.binary_search_by_key(&table.id, |it| it.id).is_ok();
+                |table: &TableInfo| self.tables.binary_search_by_key(&table.id, |it| it.id).is_ok();
             let ranked = rank::choose(keys, (question, scores), pinned, limit, is_wanted);
             if !ranked.is_empty() {
                 return ranked
                     .into_iter()
-                    .map(|Ranked { table, strength }| (&keys.survey[table], strength))
+                    .map(|Ranked { table, strength }| (&keys.catalog[table], strength))
                     .collect();
             }
         }

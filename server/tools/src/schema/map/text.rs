@@ -7,7 +7,7 @@ use pgwright_runtime::abridged;
 use super::page::{Detail, MAX_COMMENT_CHARS, Page, Shown, within};
 use crate::markdown::one_line;
 use crate::schema::rows::{listed, quoted};
-use crate::schema::survey::{Column, Link, Mapped, Origin};
+use crate::schema::tables::{Column, Link, Origin, TableInfo};
 
 /// What has been said once, and need not be again.
 #[derive(Default)]
@@ -41,7 +41,7 @@ fn pieces<'m>(page: &Page<'m>, shown: &[Shown<'m>]) -> impl Iterator<Item = Stri
         let mut text = format!("{}\n", one_line(&line(page, *shown, &mut said)));
         for (_, note) in page.notes(*shown).filter(|(place, _)| said.notes.insert(*place)) {
             let names: Vec<_> =
-                note.tables.iter().map(|id| &*page.keys.survey[*id].about.name).collect();
+                note.tables.iter().map(|id| &*page.keys.catalog[*id].about.name).collect();
             text += &format!(
                 "  {}\n",
                 one_line(&format!("Note on {}: {}", names.join(", "), note.text))
@@ -110,7 +110,7 @@ fn sql_type<'m>(column: &'m Column, said: &mut Said<'m>) -> String {
 }
 
 /// The keys that consist of this column alone.
-fn marks(page: &Page<'_>, table: &Mapped, column: &Column, references: &[&Link]) -> String {
+fn marks(page: &Page<'_>, table: &TableInfo, column: &Column, references: &[&Link]) -> String {
     let mut marks = String::new();
     marks.extend(column.is_all_of(&table.primary_key).then_some(" PK"));
     marks.extend(table.unique.iter().any(|key| column.is_all_of(key)).then_some(" UNIQUE"));
@@ -120,7 +120,7 @@ fn marks(page: &Page<'_>, table: &Mapped, column: &Column, references: &[&Link])
 }
 
 fn target(page: &Page<'_>, link: &Link) -> String {
-    let parent = &page.keys.survey[link.parent];
+    let parent = &page.keys.catalog[link.parent];
     let mut text =
         format!(" {} {}", if link.is_inferred() { "~>" } else { "->" }, parent.about.name);
     if link.parent_columns.len() > 1 || link.parent_columns != parent.primary_key {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::question::telling_words;
-use crate::schema::survey::{Link, Mapped, Survey, TableId};
+use crate::schema::tables::{Catalog, Link, TableId, TableInfo};
 use crate::schema::words::stem;
 
 /// The common values of smaller tables are left out past this many.
@@ -63,8 +63,8 @@ impl Word {
 }
 
 impl Index {
-    pub fn new(survey: &Survey, inferred: &[Arc<Link>]) -> Self {
-        let texts = texts(survey, inferred);
+    pub fn new(catalog: &Catalog, inferred: &[Arc<Link>]) -> Self {
+        let texts = texts(catalog, inferred);
         let mut terms = IndexMap::<_, Term>::new();
         let mut worded = Vec::with_capacity(texts.len());
         for (text, uses) in texts {
@@ -93,10 +93,10 @@ impl Index {
             }
             phrases.push(Phrase { words, uses });
         }
-        let widths = survey.listed().map(|table| table.columns.len());
+        let widths = catalog.listed().map(|table| table.columns.len());
         let mean_width = widths.clone().sum::<usize>() as f32 / widths.count().max(1) as f32;
         Self {
-            prefixed: prefixed(survey, &phrases),
+            prefixed: prefixed(catalog, &phrases),
             terms,
             phrases,
             mean_width: mean_width.max(1.0),
@@ -106,23 +106,25 @@ impl Index {
 
 /// Every name, value and word of a comment, with the tables that have it.
 fn texts<'s>(
-    survey: &'s Survey,
+    catalog: &'s Catalog,
     inferred: &[Arc<Link>],
 ) -> IndexMap<&'s str, Vec<(TableId, Field)>> {
-    let links = survey.declared.iter().chain(inferred).filter(|link| link.child != link.parent);
+    let links = catalog.declared.iter().chain(inferred).filter(|link| link.child != link.parent);
     let references: HashSet<_> =
         links.filter_map(|link| Some((link.child, link.columns.last()?))).collect();
-    let has_schemas =
-        survey.listed().zip(survey.listed().skip(1)).any(|(a, b)| a.about.schema != b.about.schema);
+    let has_schemas = catalog
+        .listed()
+        .zip(catalog.listed().skip(1))
+        .any(|(a, b)| a.about.schema != b.about.schema);
     let mut texts = IndexMap::<_, Vec<_>>::new();
-    let mut add = |text: &'s str, table: &Mapped, field| {
+    let mut add = |text: &'s str, table: &TableInfo, field| {
         let uses = texts.entry(text).or_default();
         uses.extend((uses.last() != Some(&(table.id, field))).then_some((table.id, field)));
     };
     let prose = |comment: &'s Option<String>| {
         comment.iter().flat_map(|text| text.split_whitespace().take(200))
     };
-    for table in survey.listed() {
+    for table in catalog.listed() {
         add(&table.about.bare_name, table, Field::Name);
         if has_schemas && table.about.schema != "public" {
             add(&table.about.schema, table, Field::Schema);
@@ -134,7 +136,7 @@ fn texts<'s>(
             prose(&column.comment).for_each(|word| add(word, table, Field::ColumnComment));
         }
     }
-    let mut largest_first: Vec<_> = survey.listed().collect();
+    let mut largest_first: Vec<_> = catalog.listed().collect();
     largest_first.sort_by_key(|table| std::cmp::Reverse(table.about.approx_rows));
     let values = largest_first.into_iter().flat_map(|table| {
         table
@@ -159,11 +161,11 @@ fn parts(word: &str, uses: usize, terms: &IndexMap<String, Term>) -> Option<[Ter
 }
 
 /// Three tables of a schema start with the word, and none is named by it alone.
-fn prefixed(survey: &Survey, phrases: &[Phrase]) -> HashSet<TableId> {
+fn prefixed(catalog: &Catalog, phrases: &[Phrase]) -> HashSet<TableId> {
     let mut families = HashMap::<_, Vec<_>>::new();
     for Phrase { words, uses } in phrases {
         for (table, _) in uses.iter().filter(|(_, field)| *field == Field::Name) {
-            let family = (&survey[*table].about.schema, words.first().map(|word| word.term));
+            let family = (&catalog[*table].about.schema, words.first().map(|word| word.term));
             families.entry(family).or_default().push((*table, words.len()));
         }
     }

@@ -10,8 +10,8 @@ use lru::LruCache;
 use pgwright_runtime::engine::Call;
 use pgwright_runtime::{Result, abridged, lock};
 
-use super::scores::{Match, Scores};
-use crate::schema::survey::Mapped;
+use super::scores::{Match, Place, Scores};
+use crate::schema::tables::TableInfo;
 use crate::schema::words::split;
 
 const VECTORS_KEPT: NonZeroUsize = NonZeroUsize::new(10_000).expect("not zero");
@@ -40,7 +40,7 @@ impl Vectors {
         &self,
         call: &Call,
         question: &str,
-        mut tables: Vec<&Mapped>,
+        mut tables: Vec<&TableInfo>,
         scores: &mut Scores,
     ) -> Result<usize> {
         let embedder = call.engine().embedder().scoped(call.database()?.key());
@@ -79,7 +79,7 @@ impl Vectors {
         {
             for (table, nearness) in near.iter().take_while(|(_, nearness)| nearness > floor) {
                 let weight = WEIGHT * best * (nearness - floor) / (nearest - floor);
-                scores.raise(*table, scores.width - 1, Match { weight, in_name: true });
+                scores.raise(*table, scores.width - 1, Match { weight, place: Place::Name });
             }
         }
         Ok(tables.len() - near.len())
@@ -87,7 +87,7 @@ impl Vectors {
 }
 
 /// Built from the names as they stand, since this is done for every table at every call.
-fn description(table: &Mapped) -> String {
+fn description(table: &TableInfo) -> String {
     let about = &table.about;
     let mut text = if table.is_on_path() { String::new() } else { format!("{} ", about.schema) };
     text.extend([&about.bare_name, ": "]);

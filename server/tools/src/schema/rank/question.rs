@@ -21,8 +21,13 @@ const FILLERS: &str = "a an the of in on at to for from by with and or not no is
 const INSTRUCTIONS: &str = "list number count total average sum maximum minimum max min order sort \
     sorted ascending descending distinct different unique top first last highest lowest largest \
     smallest include including row rows value values result corresponding field format null grand \
-    subtotal subtotals group across associated along one two three time times alphabetical";
+    subtotal subtotals group across associated along one two three time times alphabetical ordered \
+    day days week weeks month months quarter year years past ago today yesterday often";
 const INSTRUCTION_WEIGHT: f32 = 0.35;
+/// Words that nearly any table answers to.
+const VAGUE: &str =
+    "name names id ids type types detail details information info code codes date dates";
+const VAGUE_WEIGHT: f32 = 0.7;
 
 /// Words after which comes a thing, even if it reads like an instruction: "each order".
 const BEFORE_THINGS: &str = "each per every which";
@@ -58,13 +63,23 @@ impl Question {
         let words = split(text);
         let mut found = IndexMap::<_, (f32, f32)>::new();
         let before = std::iter::once("").chain(words.iter().map(String::as_str));
-        for (word, before) in words.iter().zip(before).filter(|(word, _)| tells(word)) {
+        // `List the` and `ordered by` name no table of lists or of orders.
+        let after = words.iter().skip(1).map(String::as_str).chain([""]);
+        let is_command = |word: &str, after: &str| {
+            is_among(INSTRUCTIONS, word) && is_among("the all their its", after)
+                || word == "ordered" && after == "by"
+        };
+        for ((word, before), after) in words.iter().zip(before).zip(after) {
+            if !tells(word) || is_command(word, after) && !is_among(BEFORE_THINGS, before) {
+                continue;
+            }
             let is_instruction = word.starts_with(|first: char| first.is_numeric())
                 || words.len() > 2
                     && is_among(INSTRUCTIONS, word)
                     && !is_among(BEFORE_THINGS, before);
             let (weight, times) = found.entry(stem(word)).or_default();
-            *weight = weight.max(if is_instruction { INSTRUCTION_WEIGHT } else { 1.0 });
+            let usual = if is_among(VAGUE, word) { VAGUE_WEIGHT } else { 1.0 };
+            *weight = weight.max(if is_instruction { INSTRUCTION_WEIGHT } else { usual });
             *times += 1.0;
         }
         let weighed = found
@@ -85,7 +100,7 @@ impl Question {
 
     /// Whether the text has a word of the question, other than an instruction.
     pub fn touches(&self, text: &str) -> bool {
-        stems(text).any(|stem| self.terms.get(&stem).is_some_and(|weight| *weight >= 1.0))
+        stems(text).any(|stem| self.terms.get(&stem).is_some_and(|weight| *weight >= VAGUE_WEIGHT))
     }
 
     /// Whether the question has every word of the text.

@@ -3,15 +3,35 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::index::{Field, Index, Phrase, TermId, Word};
+use super::likeness::alike;
 use super::question::{Question, stems};
 use crate::schema::notes::Note;
-use crate::schema::survey::{Survey, TableId};
-use crate::schema::words::abbreviates;
+use crate::schema::tables::{Catalog, TableId};
 
-/// What a word is worth when it only resembles the question's.
-const RESEMBLANCE: f32 = 0.45;
-/// What a word is worth in a note, where a table's name is worth 2 to 3.
+/// What two words are worth if the schema has them as one.
+const COMPOUND: f32 = 1.0;
+/// What a word is worth in a table's name, where it is 1 at the least: more by this if the question has
+/// the whole name, and so many times more as its last word, which says what the rows are.
+const WHOLE_NAME: f32 = 1.0;
+const LAST_WORD: f32 = 1.15;
+/// How much of a first word such as `dim` need not be in the question for the name to be whole.
+const PREFIX: f32 = 1.0;
+/// What a word is worth in a column's name, and what is added if the question has all of a name of
+/// one word or of several.
+const COLUMN: f32 = 0.375;
+const WHOLE_SHORT_COLUMN: f32 = 0.55;
+const WHOLE_LONG_COLUMN: f32 = 0.45;
+/// How much the columns of a wide table lose.
+const WIDTH: f32 = 0.1;
+/// What a column keeps if it is named after the table that it points at.
+const REFERENCE: f32 = 0.4;
+const SCHEMA: f32 = 0.6;
+const TABLE_COMMENT: f32 = 0.8;
+const COLUMN_COMMENT: f32 = 0.3;
+const WHOLE_VALUE: f32 = 0.8;
 const NOTE: f32 = 2.5;
+/// How many times more a word is worth if the question has it beside the same neighbour.
+const PAIRED: f32 = 1.3;
 
 /// For each table that answers to the question at all, a match for each of its words.
 pub(crate) struct Scores {
@@ -22,18 +42,28 @@ pub(crate) struct Scores {
     pub(super) named: HashSet<TableId>,
 }
 
+/// Where a table has a word.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Place {
+    #[default]
+    Inside,
+    PartOfName,
+    /// In a name of which the question has every word.
+    Name,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
     pub weight: f32,
-    pub in_name: bool,
+    pub place: Place,
 }
 
 impl Scores {
-    pub fn new(survey: &Survey, index: &Index, question: &Question, notes: &[Note]) -> Self {
+    pub fn new(catalog: &Catalog, index: &Index, question: &Question, notes: &[Note]) -> Self {
         let compounds = question.compounds.iter().filter(|compound| {
             !question.terms.contains_key(*compound) && index.terms.contains_key(*compound)
         });
-        let compounds: BTreeMap<_, _> = compounds.map(|compound| (compound, 1.0)).collect();
+        let compounds: BTreeMap<_, _> = compounds.map(|compound| (compound, COMPOUND)).collect();
         let terms = question.terms.iter().map(|(term, weight)| (term, *weight)).chain(compounds);
         let terms: Vec<_> =
             terms.map(|(term, weight)| (term, weight, alike(index, term))).collect();
@@ -47,21 +77,25 @@ impl Scores {
 
         let mut scores =
             Self { tables: BTreeMap::new(), width: terms.len() + 1, named: HashSet::new() };
-        let count = survey.listed().count() as f32;
+        let count = catalog.listed().count() as f32;
         let rarity =
             |tables: usize| (1.0 + (count - tables as f32 + 0.5) / (tables as f32 + 0.5)).ln();
         let noted: Vec<HashSet<_>> = notes.iter().map(|note| stems(&note.text).collect()).collect();
-        let reading = Reading { survey, index, question, found };
-        for (place, (text, weight, alike)) in terms.into_iter().enumerate() {
+        let reading = Reading { catalog, index, question, found };
+        for (word, (text, weight, alike)) in terms.into_iter().enumerate() {
             let own = index.terms.get_index_of(text).map_or(0, |term| tables_with(index, term));
             for (term, likeness) in alike {
                 let weight = weight * likeness * rarity(own.max(tables_with(index, term)));
                 for phrase in index.terms[term].phrases.iter().map(|phrase| &index.phrases[*phrase])
                 {
                     reading.score(phrase, term, |table, field, worth, is_whole| {
-                        let in_name = field == Field::Name;
-                        scores.raise(table, place, Match { weight: weight * worth, in_name });
-                        scores.named.extend((in_name && is_whole).then_some(table));
+                        let place = match field {
+                            Field::Name if is_whole => Place::Name,
+                            Field::Name => Place::PartOfName,
+                            _ => Place::Inside,
+                        };
+                        scores.raise(table, word, Match { weight: weight * worth, place });
+                        scores.named.extend((place == Place::Name).then_some(table));
                     });
                 }
             }
@@ -71,7 +105,7 @@ impl Scores {
                 // A word that the schema has too is in the note only in passing.
                 let worth = if own == 0 { NOTE } else { NOTE / 3.0 };
                 let weight = weight * worth * rarity(own.max(about.len())).max(0.1);
-                scores.raise(**table, place, Match { weight, in_name: false });
+                scores.raise(**table, word, Match { weight, place: Place::Inside });
                 scores.named.extend((own == 0).then_some(**table));
             }
         }
@@ -92,18 +126,23 @@ impl Scores {
         self.tables.get(&table).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn raise(&mut self, table: TableId, place: usize, new: Match) {
+    /// Raises the weight of each word to that of the table's match.
+    pub(super) fn cover(&self, table: TableId, weights: &mut [f32]) {
+        let both = weights.iter_mut().zip(self.of(table));
+        both.for_each(|(most, found)| *most = most.max(found.weight));
+    }
+
+    pub(super) fn raise(&mut self, table: TableId, word: usize, new: Match) {
         let known =
             &mut self.tables.entry(table).or_insert_with(|| vec![Match::default(); self.width])
-                [place];
-        *known =
-            Match { weight: known.weight.max(new.weight), in_name: known.in_name || new.in_name };
+                [word];
+        *known = Match { weight: known.weight.max(new.weight), place: known.place.max(new.place) };
     }
 }
 
 /// Phrases as one question reads them.
 struct Reading<'r> {
-    survey: &'r Survey,
+    catalog: &'r Catalog,
     index: &'r Index,
     question: &'r Question,
     /// The schema's terms that the question has, or resembles.
@@ -124,28 +163,31 @@ impl Reading<'_> {
         let is_paired = phrase.words.iter().zip(phrase.words.iter().skip(1)).any(|(a, b)| {
             (a.term == term || b.term == term) && self.question.has_pair(text(a), text(b))
         });
-        // The last word of a name says what its rows are.
         let is_head = phrase.words.last().is_some_and(|word| word.terms().any(|own| own == term));
         let lacks_first = phrase.words.first().is_some_and(|word| self.has(word) == 0.0);
+        let whole_column = if length > 1.0 { WHOLE_LONG_COLUMN } else { WHOLE_SHORT_COLUMN };
         for (table, field) in phrase.uses.iter().copied() {
-            let width = self.survey[table].columns.len() as f32 / self.index.mean_width;
-            let column = (0.25 + share.powi(2) * if length > 1.0 { 0.45 } else { 0.3 })
-                / (0.9 + 0.1 * width);
+            let width = self.catalog[table].columns.len() as f32 / self.index.mean_width;
+            let column = (COLUMN + share.powi(2) * whole_column) / (1.0 + WIDTH * (width - 1.0));
             let worth = match field {
                 Field::Name => {
-                    let spared =
-                        if lacks_first && self.index.prefixed.contains(&table) { 0.8 } else { 0.0 };
+                    let spared = if lacks_first && self.index.prefixed.contains(&table) {
+                        PREFIX
+                    } else {
+                        0.0
+                    };
                     let share = share * length / (length - spared);
-                    (1.0 + share.powi(2)) * if is_head { 1.6 } else { 1.0 } / length.powf(0.1)
+                    (1.0 + WHOLE_NAME * share.powi(2)) * if is_head { LAST_WORD } else { 1.0 }
+                        / length.powf(0.1)
                 }
-                Field::Schema => 0.6,
+                Field::Schema => SCHEMA,
                 Field::Column => column,
-                Field::Reference => 0.3 * column,
-                Field::TableComment => 0.8,
-                Field::ColumnComment => 0.3,
-                Field::Value => 0.1 + 0.8 * share.powi(2),
+                Field::Reference => REFERENCE * column,
+                Field::TableComment => TABLE_COMMENT,
+                Field::ColumnComment => COLUMN_COMMENT,
+                Field::Value => 0.1 + WHOLE_VALUE * share.powi(2),
             };
-            each(table, field, worth * if is_paired { 1.3 } else { 1.0 }, share >= 1.0);
+            each(table, field, worth * if is_paired { PAIRED } else { 1.0 }, share >= 1.0);
         }
     }
 
@@ -154,26 +196,6 @@ impl Reading<'_> {
         let has = |term: &TermId| self.found.get(term).copied().unwrap_or_default();
         has(&word.term).max(word.parts.iter().flatten().map(has).sum::<f32>() / 2.0)
     }
-}
-
-/// The schema's terms that a question's term could mean, each with how likely that is.
-fn alike(index: &Index, asked: &str) -> Vec<(TermId, f32)> {
-    let resembles = |known: &str| {
-        let common = known.bytes().zip(asked.bytes()).take_while(|(a, b)| a == b).count();
-        let shorter = known.len().min(asked.len());
-        common > 0
-            && (common == shorter && shorter >= 4
-                || common >= 5 && common + 1 == shorter
-                || abbreviates(known, asked))
-    };
-    let names = index
-        .terms
-        .iter()
-        .enumerate()
-        .filter(|(_, (text, term))| term.in_names > 0 && *text != asked);
-    let similar =
-        names.filter(|(_, (text, _))| resembles(text)).map(|(term, _)| (term, RESEMBLANCE));
-    index.terms.get_index_of(asked).map(|term| (term, 1.0)).into_iter().chain(similar).collect()
 }
 
 fn tables_with(index: &Index, term: TermId) -> usize {

@@ -12,7 +12,7 @@ use super::pattern::Sought;
 use super::scan::{self, MAX_VALUE_CHARS, Scan, TIME};
 use crate::Hooks;
 use crate::schema::rows::{row_security, some_of, unobtrusive};
-use crate::schema::survey::{Mapped, Moment, Survey};
+use crate::schema::tables::{Catalog, ServerState, TableInfo};
 
 /// Even an empty table takes a statement.
 const MAX_TABLES: usize = 1_500;
@@ -27,11 +27,11 @@ impl find_value::Hook for Hooks {
             return Err(Error::invalid("`text` is blank"));
         }
         call.progress(0, Some(2), "Reading the schema");
-        let (known, moment) = self.schemas.current(call).await?;
-        let sought = Sought::new(&args.text, moment.is_unicode);
+        let (known, state) = self.schemas.current(call).await?;
+        let sought = Sought::new(&args.text, state.is_unicode);
         let names = args.tables.unwrap_or_default();
         let mut gaps = Gaps::default();
-        let tables = choose(call, &known.survey, &moment, &names, &mut gaps).await?;
+        let tables = choose(call, &known.catalog, &state, &names, &mut gaps).await?;
         let mut scans = scan::plan(&tables, &sought, !names.is_empty());
         for scan in scans.drain(MAX_TABLES.min(scans.len())..) {
             gaps.add(
@@ -42,13 +42,13 @@ impl find_value::Hook for Hooks {
 
         call.progress(1, Some(2), format_args!("Searching {} table(s)", scans.len()));
         let mut hits = Hits::new(&sought);
-        search(call, &moment, (&scans, &sought), &mut hits, &mut gaps).await?;
+        search(call, &state, (&scans, &sought), &mut hits, &mut gaps).await?;
         call.progress(2, Some(2), "Done");
 
         let (table, more) = hits.table();
         let mut notices = gaps.notices();
         let secured = scans.iter().map(|scan| &scan.table.about).filter(|about| about.row_security);
-        notices.extend(row_security(&moment.role, secured.map(|about| about.name.as_str())));
+        notices.extend(row_security(&state.role, secured.map(|about| about.name.as_str())));
         let masked =
             tables.iter().flat_map(|table| &table.columns).filter(|column| column.masked).count();
         notices.extend((masked > 0).then(|| format!("Not searched: {masked} masked column(s).")));
@@ -56,7 +56,7 @@ impl find_value::Hook for Hooks {
         notices.extend((partial > 0).then(|| {
             format!(
                 "Of {partial} table(s), only the columns that role {} may read were searched.",
-                moment.role
+                state.role
             )
         }));
         notices.extend((more > 0).then(|| format!("{more} or more looser fits are not shown.")));
@@ -74,18 +74,18 @@ const LATE: &str = "Not searched, for lack of time";
 /// The tables that were named, or else those that can be read at little cost.
 async fn choose<'s>(
     call: &Call,
-    survey: &'s Survey,
-    moment: &Moment,
+    catalog: &'s Catalog,
+    state: &ServerState,
     names: &[String],
     gaps: &mut Gaps,
-) -> Result<Vec<&'s Mapped>> {
-    let mut tables: Vec<_> = survey
+) -> Result<Vec<&'s TableInfo>> {
+    let mut tables: Vec<_> = catalog
         .all()
         .iter()
         .filter(|table| names.is_empty() && !table.about.is_partition && !table.about.of_extension)
         .collect();
     for name in names {
-        let Some(table) = survey.named(name) else {
+        let Some(table) = catalog.named(name) else {
             call.database()?.relation(None, name).await?;
             let message = format!("`{name}` is a partition or a system catalog");
             return Err(Error::invalid(message).with_hint("Name tables that schema_map shows."));
@@ -95,7 +95,7 @@ async fn choose<'s>(
     tables.retain(|table| {
         let reason = match () {
             () if !table.about.readable => "Not searched, as the role may not read them",
-            () if moment.is_locked(table) => "Not searched, as another session has locked them",
+            () if state.is_locked(table) => "Not searched, as another session has locked them",
             () if !names.is_empty() || table.is_cheap_to_read() => return true,
             () if table.about.kind == "view" => VIEWS,
             () => {
@@ -113,21 +113,21 @@ const VIEWS: &str = "Views are searched only when named in `tables`";
 /// One round trip: the lookups in indexes, and then the scans.
 async fn search<'s>(
     call: &Call,
-    moment: &Moment,
+    state: &ServerState,
     (scans, sought): (&[Scan<'s>], &Sought),
     hits: &mut Hits<'s>,
     gaps: &mut Gaps,
 ) -> Result<()> {
     let (mut batch, mut looked_up) = (Vec::new(), Vec::new());
     for scan in scans {
-        if let Some(lookup) = scan.lookup(sought, moment)? {
+        if let Some(lookup) = scan.lookup(sought, state)? {
             batch.push(lookup);
             looked_up.push(scan);
         }
     }
     let patterns = [sought.near(), sought.spelt()];
     for scan in scans {
-        batch.push(scan.statement(sought, &patterns, moment)?);
+        batch.push(scan.statement(sought, &patterns, state)?);
     }
     let mut outcomes = match batch.is_empty() {
         true => Vec::new().into_iter(),
@@ -175,7 +175,7 @@ fn collect<'s>(scan: &Scan<'s>, found: &Table, hits: &mut Hits<'s>) -> Result<(u
 }
 
 impl Gaps {
-    fn add(&mut self, reason: &'static str, table: &Mapped) {
+    fn add(&mut self, reason: &'static str, table: &TableInfo) {
         self.0.entry(reason).or_default().push(table.about.name.clone());
     }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::json;
 use super::pattern::{Likeness, Sought};
-use crate::schema::survey::{Column, Family, Mapped};
+use crate::schema::tables::{Column, Family, TableInfo};
 
 const MAX_SHOWN: usize = 12;
 /// Looser fits are shown only up to so many rows, and so many of one column.
@@ -39,7 +39,7 @@ impl<'s> Hits<'s> {
     }
 
     /// Keeps a value that was seen in so many rows, if it fits.
-    pub fn add(&mut self, table: &'s Mapped, column: &'s Column, value: &str, rows: u64) {
+    pub fn add(&mut self, table: &'s TableInfo, column: &'s Column, value: &str, rows: u64) {
         let is_nested = matches!(column.family, Family::Json | Family::Texts);
         let mut keep = |path: &str, value: &str| {
             let Some((likeness, at)) = self.sought.judge(value) else { return };

@@ -13,7 +13,7 @@ use super::json;
 use super::summary::Summary;
 use crate::Hooks;
 use crate::schema::rows::{row_security, unobtrusive};
-use crate::schema::survey::Family;
+use crate::schema::tables::Family;
 
 /// A sample takes about so many pages from all over a table, or else its first rows.
 const PAGES: i64 = 100;

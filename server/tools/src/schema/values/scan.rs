@@ -8,7 +8,7 @@ use pgwright_runtime::Result;
 use pgwright_runtime::sql::{Bind, Builder, Statement};
 
 use super::pattern::Sought;
-use crate::schema::survey::{Column, Family, Mapped, Moment};
+use crate::schema::tables::{Column, Family, ServerState, TableInfo};
 
 pub(super) const TIME: Duration = Duration::from_secs(3);
 /// The values that one call reads, in all tables together.
@@ -20,7 +20,7 @@ const MAX_CANDIDATES: u64 = 60;
 
 /// The search of one table.
 pub(super) struct Scan<'s> {
-    pub table: &'s Mapped,
+    pub table: &'s TableInfo,
     pub columns: Vec<&'s Column>,
     /// The most that is read.
     pub rows: u64,
@@ -43,8 +43,8 @@ fn is_searched(column: &Column, sought: &Sought, is_named: bool) -> bool {
 }
 
 /// The smallest tables first. What each leaves of its share goes to the larger ones.
-pub(super) fn plan<'s>(tables: &[&'s Mapped], sought: &Sought, is_named: bool) -> Vec<Scan<'s>> {
-    let scan = |table: &&'s Mapped| {
+pub(super) fn plan<'s>(tables: &[&'s TableInfo], sought: &Sought, is_named: bool) -> Vec<Scan<'s>> {
+    let scan = |table: &&'s TableInfo| {
         let columns = table.columns.iter().filter(|column| is_searched(column, sought, is_named));
         Scan { table, columns: columns.collect(), rows: 0 }
     };
@@ -77,13 +77,13 @@ impl Scan<'_> {
         &self,
         sought: &Sought,
         patterns: &[String; 2],
-        moment: &Moment,
+        state: &ServerState,
     ) -> Result<Statement> {
         let (schema, name) = self.table.idents()?;
         let mut sql = Builder::default();
         let [near, spelt] = patterns.each_ref().map(|pattern| sql.declare(Bind::text(pattern)));
         sql.text("SELECT place, value, count(*) FROM (SELECT *, ");
-        moment.write_deadline(&mut sql, TIME);
+        state.write_deadline(&mut sql, TIME);
         sql.text(" AS in_time FROM (SELECT ");
         for (column, place) in self.columns.iter().zip(1..) {
             sql.text(if place == 1 { "" } else { ", " })
@@ -92,7 +92,7 @@ impl Scan<'_> {
                 .number(place);
         }
         sql.text(" FROM ").qualified(&schema, &name).text(" LIMIT CASE WHEN ");
-        moment.write_deadline(&mut sql, TIME);
+        state.write_deadline(&mut sql, TIME);
         sql.text(" THEN ").number(self.rows).text(" ELSE 1 END) _ OFFSET 0) _,");
         sql.text(" LATERAL (VALUES (0, CASE WHEN in_time THEN '' ELSE 'late' END COLLATE \"C\")");
         for (column, place) in self.columns.iter().zip(1..) {
@@ -119,7 +119,7 @@ impl Scan<'_> {
     }
 
     /// For a table that is too large to read: the same, for the usual spellings in its indexed columns.
-    pub fn lookup(&self, sought: &Sought, moment: &Moment) -> Result<Option<Statement>> {
+    pub fn lookup(&self, sought: &Sought, state: &ServerState) -> Result<Option<Statement>> {
         if self.table.about.approx_rows < i64::try_from(self.rows).ok() {
             return Ok(None);
         }
@@ -144,7 +144,7 @@ impl Scan<'_> {
             sql.qualified(&schema, &name).text(" WHERE ").ident(&column.ident()?).text(" = ANY (");
             sql.bind(Bind::array(spellings)).text(cast);
             sql.text(") AND (SELECT ");
-            moment.write_deadline(&mut sql, TIME);
+            state.write_deadline(&mut sql, TIME);
             sql.text(") LIMIT ").number(FEWEST_ROWS).text(") _ GROUP BY 2");
         }
         Ok((!sql.written().is_empty()).then(|| sql.finish().own().unprepared()))

@@ -7,7 +7,7 @@ use pgwright_generated::profile_table::ColumnsRow;
 use pgwright_runtime::abridged;
 
 use crate::schema::rows::quoted;
-use crate::schema::survey::Family;
+use crate::schema::tables::Family;
 
 const MAX_VALUE_CHARS: usize = 60;
 

@@ -12,13 +12,13 @@ use pgwright_runtime::sql::Ident;
 /// A query on a table with more partitions than this would take too many locks to be made unasked.
 const MAX_PARTITIONS: i64 = 200;
 
-/// A table's place in its survey: by schema, those on the search path first, then by name.
+/// A table's place in the catalog: by schema, those on the search path first, then by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TableId(pub usize);
 
 /// All that one role can know of a database without reading a row.
-pub(crate) struct Survey {
-    pub(super) tables: Vec<Mapped>,
+pub(crate) struct Catalog {
+    pub(super) tables: Vec<TableInfo>,
     pub(super) by_oid: HashMap<u32, TableId>,
     pub declared: Vec<Arc<Link>>,
     /// Whether any table is known to have rows. If none has, an empty one says nothing.
@@ -26,7 +26,7 @@ pub(crate) struct Survey {
 }
 
 /// A table or view.
-pub(crate) struct Mapped {
+pub(crate) struct TableInfo {
     pub id: TableId,
     pub about: TablesRow,
     /// Those that the role may read and the policy does not hide.
@@ -99,23 +99,23 @@ pub(crate) enum Origin {
     Polymorphic { column: String, value: String },
 }
 
-impl Survey {
+impl Catalog {
     /// Every relation, even one that cannot be read.
-    pub fn all(&self) -> &[Mapped] {
+    pub fn all(&self) -> &[TableInfo] {
         &self.tables
     }
 
     /// The relations that a caller is told of.
-    pub fn listed(&self) -> impl Iterator<Item = &Mapped> + Clone {
+    pub fn listed(&self) -> impl Iterator<Item = &TableInfo> + Clone {
         self.tables.iter().filter(|table| table.is_listed())
     }
 
-    pub fn with_oid(&self, oid: u32) -> Option<&Mapped> {
+    pub fn with_oid(&self, oid: u32) -> Option<&TableInfo> {
         self.by_oid.get(&oid).map(|id| &self[*id])
     }
 
     /// The relation that a name means in SQL, or that has exactly this name.
-    pub fn named(&self, name: &str) -> Option<&Mapped> {
+    pub fn named(&self, name: &str) -> Option<&TableInfo> {
         let find = |schema: Option<&str>, name: &str| {
             self.tables.iter().filter(|table| table.about.bare_name == name).find(|table| {
                 schema.map_or(table.is_on_path(), |schema| unquoted(&table.about.schema) == schema)
@@ -129,15 +129,15 @@ impl Survey {
     }
 }
 
-impl Index<TableId> for Survey {
-    type Output = Mapped;
+impl Index<TableId> for Catalog {
+    type Output = TableInfo;
 
-    fn index(&self, id: TableId) -> &Mapped {
+    fn index(&self, id: TableId) -> &TableInfo {
         &self.tables[id.0]
     }
 }
 
-impl Mapped {
+impl TableInfo {
     pub fn is_listed(&self) -> bool {
         self.about.readable && !self.about.is_partition
     }
@@ -252,18 +252,18 @@ impl Link {
     }
 
     /// Whether a parent has at most one child.
-    pub fn is_one_to_one(&self, survey: &Survey) -> bool {
+    pub fn is_one_to_one(&self, catalog: &Catalog) -> bool {
         let mut columns = self.columns.clone();
         if let Origin::Polymorphic { column, .. } = &self.origin {
             columns.push(column.clone());
         }
-        !self.is_temporal() && survey[self.child].is_unique_by(&columns)
+        !self.is_temporal() && catalog[self.child].is_unique_by(&columns)
     }
 
     /// Whether a child may have no parent.
-    pub fn is_optional(&self, survey: &Survey) -> bool {
+    pub fn is_optional(&self, catalog: &Catalog) -> bool {
         let is_nullable =
-            |name: &String| survey[self.child].column(name).is_none_or(|c| c.nullable);
+            |name: &String| catalog[self.child].column(name).is_none_or(|c| c.nullable);
         !matches!(self.origin, Origin::Declared { enforced: true, .. })
             || self.columns.iter().any(is_nullable)
     }

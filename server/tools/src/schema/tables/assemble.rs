@@ -1,11 +1,11 @@
-//! Puts a survey together from the rows of `schema_map`'s sections.
+//! Puts the catalog together from the rows of `schema_map`'s sections.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use pgwright_generated::schema_map::{IndexesRow, Rows, TablesRow};
 
-use super::model::{Column, Family, Link, Mapped, Origin, Survey, TableId};
+use super::model::{Catalog, Column, Family, Link, Origin, TableId, TableInfo};
 
 /// PostgreSQL's long names of types, and the short ones that mean the same in SQL.
 const SHORT_TYPES: [(&str, &str); 6] = [
@@ -24,7 +24,7 @@ struct Types {
 }
 
 /// An index over a column that the role may not read is left out.
-pub(super) fn assemble(rows: Rows) -> Survey {
+pub(super) fn assemble(rows: Rows) -> Catalog {
     let types = Types {
         families: rows
             .families
@@ -35,7 +35,7 @@ pub(super) fn assemble(rows: Rows) -> Survey {
     };
     let numbered = rows.tables.into_iter().enumerate();
     let tables: Vec<_> = numbered.map(|(at, row)| mapped(TableId(at), row, &types)).collect();
-    let mut survey = Survey {
+    let mut catalog = Catalog {
         by_oid: tables.iter().map(|table| (table.about.oid, table.id)).collect(),
         has_rows: tables.iter().any(|t| !t.about.of_extension && t.about.approx_rows > Some(0)),
         declared: Vec::new(),
@@ -43,17 +43,17 @@ pub(super) fn assemble(rows: Rows) -> Survey {
     };
 
     for row in rows.protected {
-        if let Some(column) = column(&mut survey, row.relation, row.number) {
+        if let Some(column) = column(&mut catalog, row.relation, row.number) {
             column.masked = true;
         }
     }
     for row in rows.comments {
-        if let Some(column) = column(&mut survey, row.relation, row.number) {
+        if let Some(column) = column(&mut catalog, row.relation, row.number) {
             column.comment = Some(row.comment);
         }
     }
     for row in rows.statistics {
-        if let Some(column) = column(&mut survey, row.relation, row.number) {
+        if let Some(column) = column(&mut catalog, row.relation, row.number) {
             column.always_null = row.null_share >= 1.0;
             column.has_no_others =
                 usize::try_from(row.distinct_values) == Ok(row.common_values.len());
@@ -61,13 +61,13 @@ pub(super) fn assemble(rows: Rows) -> Survey {
         }
     }
     for row in rows.indexes {
-        table(&mut survey, row.relation).into_iter().for_each(|table| add_index(table, &row));
+        table(&mut catalog, row.relation).into_iter().for_each(|table| add_index(table, &row));
     }
     for row in rows.references {
         if let (Some(child), Some(parent)) =
-            (survey.by_oid.get(&row.child), survey.by_oid.get(&row.parent))
+            (catalog.by_oid.get(&row.child), catalog.by_oid.get(&row.parent))
         {
-            survey.declared.push(Arc::new(Link {
+            catalog.declared.push(Arc::new(Link {
                 child: *child,
                 parent: *parent,
                 columns: row.columns,
@@ -76,18 +76,18 @@ pub(super) fn assemble(rows: Rows) -> Survey {
             }));
         }
     }
-    survey
+    catalog
 }
 
-fn table(survey: &mut Survey, oid: u32) -> Option<&mut Mapped> {
-    survey.tables.get_mut(survey.by_oid.get(&oid)?.0)
+fn table(catalog: &mut Catalog, oid: u32) -> Option<&mut TableInfo> {
+    catalog.tables.get_mut(catalog.by_oid.get(&oid)?.0)
 }
 
-fn column(survey: &mut Survey, oid: u32, number: i16) -> Option<&mut Column> {
-    table(survey, oid)?.columns.iter_mut().find(|column| column.number == number)
+fn column(catalog: &mut Catalog, oid: u32, number: i16) -> Option<&mut Column> {
+    table(catalog, oid)?.columns.iter_mut().find(|column| column.number == number)
 }
 
-fn add_index(table: &mut Mapped, index: &IndexesRow) {
+fn add_index(table: &mut TableInfo, index: &IndexesRow) {
     let is_first = |column: &&mut Column| index.numbers.first() == Some(&column.number);
     table.columns.iter_mut().filter(is_first).for_each(|column| column.indexed = true);
     let name =
@@ -101,7 +101,7 @@ fn add_index(table: &mut Mapped, index: &IndexesRow) {
     }
 }
 
-fn mapped(id: TableId, mut about: TablesRow, known: &Types) -> Mapped {
+fn mapped(id: TableId, mut about: TablesRow, known: &Types) -> TableInfo {
     let types = std::mem::take(&mut about.types).into_iter().zip(&about.type_oids);
     let names = std::mem::take(&mut about.columns).into_iter().zip(&about.numbers);
     let columns = names.zip(types).zip(&about.nullable);
@@ -121,7 +121,7 @@ fn mapped(id: TableId, mut about: TablesRow, known: &Types) -> Mapped {
         number: *number,
     });
     let columns = columns.collect();
-    Mapped { id, about, columns, primary_key: Vec::new(), unique: Vec::new() }
+    TableInfo { id, about, columns, primary_key: Vec::new(), unique: Vec::new() }
 }
 
 fn shortened(sql_type: String) -> String {

@@ -1,5 +1,5 @@
 -- Any change to a row of the catalog gives it a new xmin. While the snapshot is still the one in $1, nothing has
--- been committed, and the sums in $2 hold. Temporary tables come and go all day, and are no part of a survey.
+-- been committed, and the sums in $2 hold. Temporary tables come and go all day, and are never shown.
 WITH temporary AS MATERIALIZED (SELECT oid, relnamespace FROM pg_class WHERE relpersistence = 't')
 SELECT pg_current_snapshot()::text AS snapshot,
   CASE WHEN pg_current_snapshot()::text = $1 THEN $2 ELSE concat_ws(' ',

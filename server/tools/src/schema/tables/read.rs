@@ -1,4 +1,4 @@
-//! Reads a survey, or just enough to tell whether an earlier one still holds.
+//! Reads the catalog, or just enough to tell whether an earlier reading still holds.
 
 use std::time::{Duration, Instant};
 
@@ -10,11 +10,11 @@ use pgwright_runtime::sql::{Bind, Builder, Statement};
 use pgwright_runtime::{Error, Result};
 
 use super::assemble::assemble;
-use super::model::{Mapped, Survey};
+use super::model::{Catalog, TableInfo};
 
 /// The state of a database at the start of a call.
 #[derive(Clone)]
-pub(crate) struct Moment {
+pub(crate) struct ServerState {
     snapshot: String,
     structure: String,
     statistics: String,
@@ -26,11 +26,11 @@ pub(crate) struct Moment {
     locked: Vec<u32>,
 }
 
-impl Moment {
+impl ServerState {
     fn statement(earlier: Option<&Self>) -> Statement {
         let known = [earlier.map(|it| &it.snapshot), earlier.map(|it| &it.structure)];
         Statement::new(
-            include_str!("moment.sql"),
+            include_str!("state.sql"),
             known.map(|it| it.map_or_else(Bind::null, Bind::text)),
         )
     }
@@ -48,13 +48,13 @@ impl Moment {
         })
     }
 
-    /// Whether a survey from that moment holds at this one.
+    /// Whether what was read in that state holds in this one.
     pub fn agrees_with(&self, earlier: &Self) -> bool {
         self.structure == earlier.structure && self.statistics == earlier.statistics
     }
 
     /// Whether a read of the table would have to wait.
-    pub fn is_locked(&self, table: &Mapped) -> bool {
+    pub fn is_locked(&self, table: &TableInfo) -> bool {
         self.locked.contains(&table.about.oid)
     }
 
@@ -67,19 +67,19 @@ impl Moment {
     }
 }
 
-/// The present moment, in one round trip.
-pub(crate) async fn recheck(call: &Call, earlier: &Moment) -> Result<Moment> {
-    Moment::of(&call.fetch(Moment::statement(Some(earlier))).await?)
+/// The present state, in one round trip.
+pub(crate) async fn recheck(call: &Call, earlier: &ServerState) -> Result<ServerState> {
+    ServerState::of(&call.fetch(ServerState::statement(Some(earlier))).await?)
 }
 
-/// Surveys the users' schemas in one round trip, or else the one schema that `arguments` names.
-pub(crate) async fn read(call: &Call, arguments: &Arguments) -> Result<(Survey, Moment)> {
+/// Reads the users' schemas in one round trip, or else the one schema that `arguments` names.
+pub(crate) async fn read(call: &Call, arguments: &Arguments) -> Result<(Catalog, ServerState)> {
     let sections = call.statements(&schema_map::SPEC, arguments).await?.into_iter().flatten();
     let statements = sections.map(|gated| gated.into_statement());
-    let batch = std::iter::once(Moment::statement(None)).chain(statements).collect();
+    let batch = std::iter::once(ServerState::statement(None)).chain(statements).collect();
     let mut tables = call.read(batch).await?.into_iter();
-    let mut next = || tables.next().ok_or_else(|| Error::internal("the survey lacks a section"));
-    let moment = Moment::of(&next()?)?;
+    let mut next = || tables.next().ok_or_else(|| Error::internal("the catalog lacks a section"));
+    let state = ServerState::of(&next()?)?;
     let rows = Rows {
         tables: next()?.typed()?,
         protected: next()?.typed()?,
@@ -90,5 +90,5 @@ pub(crate) async fn read(call: &Call, arguments: &Arguments) -> Result<(Survey, 
         enums: next()?.typed()?,
         statistics: next()?.typed()?,
     };
-    Ok((assemble(rows), moment))
+    Ok((assemble(rows), state))
 }

@@ -1,0 +1,378 @@
+//! Finds the table that one column points at, by the conventions of the common frameworks.
+
+use super::names::{Fit, Names, run_together};
+use super::parts::{KEY_MARKS, Parts};
+use crate::schema::tables::{Catalog, Column, Family, Link, Origin, TableId, TableInfo};
+use crate::schema::words::{split, stem, trimmed};
+
+/// A column with one of these words in front holds the key of another system.
+const FOREIGN: [&str; 14] = [
+    "external",
+    "ext",
+    "remote",
+    "native",
+    "foreign",
+    "legacy",
+    "upstream",
+    "provider",
+    "stripe",
+    "github",
+    "google",
+    "slack",
+    "facebook",
+    "salesforce",
+];
+/// Last words that point at another row of the same table.
+const SAME_TABLE: [&str; 16] = [
+    "parent",
+    "previous",
+    "prev",
+    "next",
+    "root",
+    "original",
+    "ancestor",
+    "successor",
+    "predecessor",
+    "reply",
+    "of",
+    "to",
+    "into",
+    "from",
+    "manager",
+    "supervisor",
+];
+/// Last words that point at a person.
+const ROLES: [&str; 41] = [
+    "by",
+    "author",
+    "owner",
+    "creator",
+    "updater",
+    "updator",
+    "modifier",
+    "editor",
+    "assignee",
+    "reviewer",
+    "approver",
+    "sender",
+    "recipient",
+    "receiver",
+    "actor",
+    "moderator",
+    "admin",
+    "inviter",
+    "invitee",
+    "requester",
+    "reporter",
+    "resolver",
+    "subscriber",
+    "follower",
+    "followee",
+    "friend",
+    "voter",
+    "granter",
+    "revoker",
+    "uploader",
+    "committer",
+    "manager",
+    "supervisor",
+    "rep",
+    "buyer",
+    "seller",
+    "purchaser",
+    "poster",
+    "submitter",
+    "commenter",
+    "assigner",
+];
+/// Tables whose `from_id` and `to_id` are people.
+const MESSAGES: [&str; 5] = ["message", "mail", "notification", "invitation", "follow"];
+/// What the table of people is called, the likeliest first.
+const PEOPLE: [&str; 6] = ["user", "employee", "person", "staff", "member", "profile"];
+
+/// The search for one column's parent.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'s> {
+    pub catalog: &'s Catalog,
+    pub names: &'s Names,
+    pub child: &'s TableInfo,
+    pub column: &'s Column,
+    pub parts: &'s Parts,
+}
+
+impl Search<'_> {
+    /// The column that names this one's table, as `thing_type` does for `thing_id`.
+    pub fn type_column(&self) -> Option<&Column> {
+        self.parts.mark.as_ref().filter(|mark| *mark == "id" && !self.parts.stem.is_empty())?;
+        let front = self.column.name.trim_end_matches('"');
+        let front = front.get(..front.len().checked_sub("id".len())?)?;
+        self.child.columns.iter().find(|column| {
+            let rest = column.name.strip_prefix(front).map(|rest| rest.trim_end_matches('"'));
+            matches!(column.family, Family::Text | Family::Enum)
+                && rest.is_some_and(|rest| rest.eq_ignore_ascii_case("type"))
+        })
+    }
+
+    pub fn by_words(&self) -> Option<Link> {
+        let stem = self.parts.stem.as_slice();
+        if self.is_own_key() {
+            return None;
+        }
+        if self.parts.mark.is_none() {
+            return (self.by_bare_name().or_else(|| self.by_place()))
+                .or_else(|| self.by_role().filter(|_| stem.len() > 1 || stem == ["parent"]));
+        }
+        let unnumbered = match stem {
+            [rest @ .., last] if last.starts_with(|first: char| first.is_numeric()) => rest,
+            _ => stem,
+        };
+        let by_ending = |least: Fit| {
+            (0..unnumbered.len()).map(|at| unnumbered.split_at(at)).find_map(|(context, named)| {
+                let is_foreign = context.iter().any(|word| FOREIGN.contains(&word.as_str()));
+                self.by_name(context, named, least).filter(|_| !is_foreign)
+            })
+        };
+        (self.by_name(&[], stem, Fit::Exact))
+            .or_else(|| self.by_name(&[], stem, Fit::Related).filter(|_| stem.len() > 1))
+            .or_else(|| by_ending(Fit::Exact))
+            .or_else(|| self.by_role())
+            .or_else(|| by_ending(Fit::Longer))
+            .or_else(|| {
+                Some(self.link_to(self.names.abbreviated(self.child, stem.last()?)?, false)?.0)
+            })
+            .filter(|link| link.parent != link.child || link.columns != link.parent_columns)
+    }
+
+    /// A column that is named just as its table: `flight`, or `flightid`.
+    fn by_bare_name(&self) -> Option<Link> {
+        let whole = self.parts.stem.concat();
+        let glued = ["id", "key"].iter().find_map(|mark| whole.strip_suffix(mark));
+        let is_key = matches!(self.column.family, Family::Text | Family::Integer | Family::Uuid);
+        // A plural, such as `orders`, is a count.
+        let is_key = is_key && !self.parts.is_plural;
+        // Text such as `email` is a value more often than a key, unless a table has just that name.
+        let link = match self.column.family {
+            Family::Text => self.by_whole_name(&self.parts.stem),
+            _ => self.by_name(&[], &self.parts.stem, Fit::Exact),
+        };
+        let link = link
+            .or_else(|| self.by_name(&[], &[glued?.to_owned()], Fit::Exact))
+            .filter(|link| is_key && link.parent != link.child)?;
+        // `posts.comments` counts the rows that point at it.
+        let points_back = |column: &Column| {
+            run_together(&Parts::of(&column.name).stem)
+                == run_together(self.names.words(link.child))
+        };
+        (glued.is_some() || !self.catalog[link.parent].columns.iter().any(points_back))
+            .then_some(link)
+    }
+
+    /// In a schema whose keys have no mark, a column such as `begin_area`.
+    pub fn by_bare_ending(&self) -> Option<Link> {
+        let stem = self.parts.stem.as_slice();
+        let is_key = matches!(self.column.family, Family::Integer | Family::Uuid);
+        let splits = (1..stem.len()).filter(|_| is_key && !self.parts.is_plural);
+        splits
+            .map(|at| stem.split_at(at))
+            .find_map(|(context, named)| self.by_name(context, named, Fit::Exact))
+    }
+
+    /// One of the two columns of a table that is named after the two that it joins: Prisma's `A` and
+    /// `B` in `_PostToTag`, or `entity0` and `entity1` in `l_area_event`.
+    fn by_place(&self) -> Option<Link> {
+        let is_fellow = |column: &&Column| match self.parts.number {
+            Some(_) => {
+                let parts = Parts::of(&column.name);
+                parts.number.is_some() && parts.stem == self.parts.stem
+            }
+            None => [r#""A""#, r#""B""#].contains(&column.name.as_str()),
+        };
+        is_fellow(&self.column).then_some(())?;
+        let fellows: Vec<_> = self.child.columns.iter().filter(is_fellow).collect();
+        let [first, _] = fellows.as_slice() else { return None };
+        let own = self.names.words(self.child.id);
+        let words: Vec<_> =
+            own.iter().filter(|word| *word != "to" && word.len() > 1).cloned().collect();
+        let mut links = (1..words.len()).map(|at| words.split_at(at)).filter_map(|(a, b)| {
+            let (a, b) = self.by_whole_name(a).zip(self.by_whole_name(b))?;
+            Some(if first.name == self.column.name { a } else { b })
+        });
+        links.next().filter(|_| links.next().is_none())
+    }
+
+    /// The link to the table that has just this name.
+    pub fn by_whole_name(&self, named: &[String]) -> Option<Link> {
+        let accept = |table, fit| self.link_to(table, true).filter(|_| fit == Fit::Exact);
+        Some(self.names.best(self.child, (&[], named), accept)?.0)
+    }
+
+    pub fn by_name(&self, context: &[String], named: &[String], least: Fit) -> Option<Link> {
+        let accept = |table: TableId, fit: Fit| {
+            (fit >= least).then_some(())?;
+            let (link, place) = self.link_to(table, context.is_empty() && fit >= Fit::Exact)?;
+            // `project_users` is not where a `user_id` points, since it has one of its own.
+            // That may be its own key, unless another table has the plain name.
+            let has_one = || {
+                self.catalog[table].columns.iter().any(|column| {
+                    let parts = Parts::of(&column.name);
+                    parts.stem == named
+                        && parts.mark == self.parts.mark
+                        && (!link.parent_columns.contains(&column.name)
+                            || self.by_whole_name(named).is_some())
+                })
+            };
+            let is_sound =
+                || fit == Fit::Exact || table == self.child.id && !context.is_empty() || !has_one();
+            is_sound().then_some((link, place))
+        };
+        let (link, _) = self.names.best(self.child, (context, named), accept)?;
+        (link.parent != link.child || link.columns != link.parent_columns).then_some(link)
+    }
+
+    fn by_role(&self) -> Option<Link> {
+        let stem = self.parts.stem.as_slice();
+        let last = stem.last()?.as_str();
+        let has = |word: &str| stem.iter().any(|own| own == word);
+        let own = self.names.words(self.child.id);
+        let is_person = own.last().is_some_and(|word| PEOPLE.contains(&word.as_str()));
+        let is_other_row = has("replaced") || has("superseded") || has("blocked") && !is_person;
+        let person = || {
+            // A manager is an employee before being a user.
+            let first = usize::from(["manager", "supervisor", "rep"].contains(&last));
+            let people = PEOPLE.iter().cycle().skip(first).take(PEOPLE.len());
+            people.into_iter().find_map(|name| {
+                let named = [(*name).to_owned()];
+                let least = if *name == "user" { Fit::Longer } else { Fit::Exact };
+                self.by_name(stem, &named, Fit::Exact).or_else(|| self.by_name(stem, &named, least))
+            })
+        };
+        if self.parts.mark.is_none() && !["by", "to", "parent"].contains(&last) {
+            return None;
+        }
+        if stem == ["from"] || stem == ["to"] {
+            let is_message =
+                own.last().is_some_and(|word| MESSAGES.iter().any(|it| word.ends_with(it)));
+            return person().filter(|_| is_message);
+        }
+        if has("assigned")
+            || self.is_doer(last)
+            || ROLES.contains(&last) && !is_other_row && !(is_person && SAME_TABLE.contains(&last))
+        {
+            return person();
+        }
+        let is_child = |column: &Column| {
+            let parts = Parts::of(&column.name);
+            parts.stem == ["child"] && parts.mark == self.parts.mark
+        };
+        if ["parent", "child"].contains(&last) && self.child.columns.iter().any(is_child) {
+            // A table of edges, such as `task_dependencies`.
+            return self.by_name(stem, own.split_last()?.1, Fit::Exact);
+        }
+        let is_marked = self.parts.mark.is_some()
+            || has("report")
+            || stem == ["parent"] && self.column.family != Family::Text;
+        (is_marked && (is_other_row || SAME_TABLE.contains(&last)))
+            .then(|| Some(self.link_to(self.child.id, false)?.0))?
+    }
+
+    /// Whether the word is the one who does what the table records: the `banner` of `bans`, or the
+    /// `redeemer` beside `redeemed_at`.
+    fn is_doer(&self, word: &str) -> bool {
+        let Some(verb) = ["er", "or", "ee"].iter().find_map(|ending| word.strip_suffix(ending))
+        else {
+            return false;
+        };
+        let times = self.child.columns.iter().filter(|column| column.family == Family::Time);
+        let times = times.flat_map(|column| split(&column.name));
+        let mut deeds = times.chain(self.names.words(self.child.id).last().cloned());
+        deeds.any(|deed| stem(&deed) == trimmed(verb.to_owned()))
+    }
+
+    /// A column that is named as the primary key of just one other table.
+    pub fn by_key(&self, owners: &[TableId]) -> Option<Link> {
+        let schema = &self.child.about.schema;
+        let mut near =
+            owners.iter().map(|id| &self.catalog[*id]).filter(|t| t.about.schema == *schema);
+        let parent =
+            near.next().filter(|parent| parent.id != self.child.id && near.next().is_none())?;
+        let key = parent.keys().next()?;
+        let column = parent.column(key.first()?)?;
+        self.column.compares_with(column).then(|| self.link(parent, key, column, true))
+    }
+
+    /// Whether the column is what tells its own table's rows apart.
+    fn is_own_key(&self) -> bool {
+        self.parts.stem == self.names.words(self.child.id)
+            && (self.child.keys().next().is_none()
+                || self.child.is_unique_by(std::slice::from_ref(&self.column.name)))
+    }
+
+    /// The link to a table's key of the same type, and that key's place among its columns.
+    fn link_to(&self, table: TableId, plain: bool) -> Option<(Link, usize)> {
+        let parent = &self.catalog[table];
+        let mark = self.parts.mark.as_deref();
+        let takes_any = mark.is_none_or(|mark| KEY_MARKS.contains(&mark));
+        let is_namesake = |key: &Column| {
+            let Parts { stem, mark: its_mark, .. } = Parts::of(&key.name);
+            let is_its_own = || {
+                let mut names = [&self.parts.stem[..], self.names.words(table)].into_iter();
+                names.any(|name| name.last() == stem.last())
+            };
+            let is_glued = || {
+                stem.concat().strip_suffix("id").is_some_and(|front| {
+                    run_together(&[front.to_owned()]) == run_together(self.names.words(table))
+                })
+            };
+            match its_mark {
+                Some(its_mark) => {
+                    its_mark == mark.unwrap_or("id") && (stem.is_empty() || is_its_own())
+                }
+                None => takes_any && is_glued(),
+            }
+        };
+        // A key may start with columns that the child has too, such as the tenant's.
+        let declared = |key: &Vec<String>| {
+            let shared = |name: &&String| {
+                **name != self.column.name && *name != "id" && self.child.column(name).is_some()
+            };
+            let mut own = key.iter().filter(|name| key.len() == 1 || !shared(name));
+            parent.column(own.next().filter(|_| own.next().is_none())?)
+        };
+        let keys = || parent.keys().filter_map(|key| Some((key.as_slice(), declared(key)?)));
+        let fits = |(_, key): &(&[String], &Column)| self.column.compares_with(key);
+        let (key, column) = keys()
+            .filter(fits)
+            .find(|(_, key)| is_namesake(key))
+            .or_else(|| {
+                keys().take(1).filter(fits).find(|(key, _)| takes_any && *key == parent.primary_key)
+            })
+            .or_else(|| {
+                // A warehouse declares no keys at all.
+                let named = parent
+                    .columns
+                    .iter()
+                    .filter(|key| parent.primary_key.is_empty() && is_namesake(key));
+                let named = named.map(|key| (std::slice::from_ref(&key.name), key)).filter(fits);
+                named.min_by_key(|(_, key)| key.name != self.column.name)
+            })?;
+        let place = parent.columns.iter().position(|other| other.name == column.name)?;
+        Some((
+            self.link(parent, key, column, plain),
+            if parent.primary_key.is_empty() { place } else { 0 },
+        ))
+    }
+
+    /// The column's own pair comes last.
+    fn link(&self, parent: &TableInfo, key: &[String], column: &Column, plain: bool) -> Link {
+        let with = |last: &Column| {
+            key.iter().filter(|name| **name != column.name).chain([&last.name]).cloned().collect()
+        };
+        Link {
+            child: self.child.id,
+            parent: parent.id,
+            columns: with(self.column),
+            parent_columns: with(column),
+            origin: Origin::Inferred { plain },
+        }
+    }
+}
