@@ -3,7 +3,7 @@ name: schema_map
 description: "Start here. The tables that a question needs, best first, with their columns, keys and joins. With no argument, the whole database."
 toolsets: [default, minimal]
 shows: [tables, schemas]
-instructions: "Start with schema_map: every table, column and key on one page."
+instructions: Start by giving schema_map the user's words as `question`; it finds the tables and their joins.
 hook: true
 settings: { jit: "off" }
 params:

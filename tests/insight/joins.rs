@@ -22,7 +22,7 @@ fn travel() -> &'static Database {
 
 /// The clauses, each of which has been run, and all the notes.
 #[track_caller]
-fn paths(client: &mut Client, tables: &[&str]) -> (Vec<String>, String) {
+pub(super) fn paths(client: &mut Client, tables: &[&str]) -> (Vec<String>, String) {
     let reply = client.call_json("join_path", json!({ "tables": tables }));
     let clauses = texts(&reply, "sql");
     clauses.iter().for_each(|clause| _ = client.query(&format!("SELECT count(*) {clause}")).rows());

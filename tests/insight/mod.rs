@@ -5,13 +5,26 @@ mod health;
 mod health_server;
 mod hypopg;
 mod joins;
+mod keys;
 mod map;
 mod plan_notes;
+mod privacy;
+mod questions;
+mod round_trips;
+mod slow;
+mod values;
 
 use std::sync::LazyLock;
 
 use crate::catalog::{AWKWARD, awkward, both_roles, client_of, notices};
 use crate::support::*;
+
+const BILLING: &str = include_str!("billing.sql");
+
+fn billing() -> &'static Database {
+    static SHARED: LazyLock<Database> = LazyLock::new(|| Database::new(BILLING));
+    &SHARED
+}
 
 /// A client with every tool, whose schema policy denies `vault`.
 fn without_vault(db: &Database) -> Client {

@@ -257,3 +257,27 @@ fn a_spec_can_take_text_as_an_embedding_with_settings_from_the_config() {
     assert_eq!(client.call_json("closest", json!({ "topic": "a road" })).rows(), json!([[2]]));
     assert_eq!(endpoint.asked()[0].texts, ["query: a road"]);
 }
+
+#[test]
+fn a_model_finds_a_table_that_shares_no_word_with_the_question() {
+    let db = Database::new(
+        "CREATE TABLE ledger (); CREATE TABLE rivers AS SELECT 'Indus' AS name; CREATE TABLE roads (); ANALYZE",
+    );
+    let question = json!({ "question": "Which streams are there?", "limit": 1 });
+    let endpoint = Endpoint::new(|asked| {
+        let texts = asked.texts.iter().map(|text| text.replace("stream", "river")).collect();
+        Answer::vectors(&Asked { texts, ..asked.clone() })
+    });
+    let reply = endpoint.server(&db).mcp().call_json("schema_map", question.clone());
+    assert_eq!(
+        (reply.column("table"), &reply.json()["notices"]),
+        (json!(["rivers"]), &Value::Null)
+    );
+    assert!(endpoint.asked().iter().all(|asked| !asked.texts.concat().contains("Indus")));
+
+    let broken = Endpoint::new(|_| Answer::error(401, "no key"));
+    assert_contains(
+        broken.server(&db).mcp().call("schema_map", question).text(),
+        "Ranked by words alone",
+    );
+}

@@ -1,38 +1,10 @@
 //! How often a search waits for the database.
 
-use std::io::{self, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::sync::atomic::Ordering;
 
 use super::keywords::LARGE;
 use super::{Endpoint, vector_indexes, with};
 use crate::support::*;
-
-/// A URL for the database, through a relay that counts the batches sent to it.
-fn counted(db: &Database) -> (String, Arc<AtomicUsize>) {
-    const SYNC: &[u8] = b"S\0\0\0\x04";
-    let (listener, port) = (TcpListener::bind("127.0.0.1:0").unwrap(), db.server.port());
-    let own_port = listener.local_addr().unwrap().port();
-    let batches = Arc::new(AtomicUsize::new(0));
-    let count = Arc::clone(&batches);
-    thread::spawn(move || {
-        for mut client in listener.incoming().flatten() {
-            let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
-            let (mut from, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
-            thread::spawn(move || io::copy(&mut from, &mut to));
-            let (count, mut buffer) = (Arc::clone(&count), vec![0; 1 << 20]);
-            thread::spawn(move || {
-                while let Ok(length @ 1..) = client.read(&mut buffer) {
-                    count.fetch_add(buffer[..length].ends_with(SYNC).into(), Ordering::Relaxed);
-                    server.write_all(&buffer[..length]).unwrap();
-                }
-            });
-        }
-    });
-    (db.url().replace(&format!(":{port}/"), &format!(":{own_port}/")), batches)
-}
 
 #[test]
 fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows() {
@@ -44,7 +16,7 @@ fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows()
     db.execute(vector_indexes(
         "CREATE INDEX ON docs USING hnsw (v vector_l2_ops) WITH (m = 6, ef_construction = 12)",
     ));
-    let (url, batches) = counted(&db);
+    let (url, batches) = db.counted_url();
     let mut client = Endpoint::working().server(&db).env("DATABASE_URL", url).mcp();
     client.query("SELECT v FROM docs LIMIT 1").text();
     let (text, vector) =
@@ -76,7 +48,7 @@ fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows()
 
 #[test]
 fn a_filter_costs_a_large_table_no_further_round_trip() {
-    let (url, batches) = counted(&LARGE);
+    let (url, batches) = LARGE.counted_url();
     let mut client = pgwright(&[&url]).mcp();
     let search = json!({ "table": "docs", "text_column": "words", "query": "w2 w5 w11 w30 w70", "match_mode": "any" });
     client.call("fulltext_search", search.clone()).text();

@@ -9,7 +9,7 @@ use pgwright_language::{Analysed, Diagnostics, Mistake, Soundness, branches, sug
 use super::branch::{Expansion, Finding, Findings};
 use super::refusals::mistake;
 use super::samples::{self, Samples};
-use super::{columns, lint, used};
+use super::{columns, lint, notes, used};
 use crate::database::Profile;
 use crate::engine::{Call, Caller, Engine, Results};
 use crate::gate::{Command, Gated};
@@ -30,7 +30,7 @@ pub async fn check_live(
     mistakes: &mut Diagnostics,
 ) -> Result<Vec<String>> {
     let (spec, document) = (&found.spec, &found.places.document);
-    if spec.queries().next().is_none() && spec.cases.is_empty() {
+    if spec.queries().next().is_none() && spec.cases.is_empty() && spec.tables.is_empty() {
         return Ok(Vec::new());
     }
     let database = match engine
@@ -54,6 +54,7 @@ pub async fn check_live(
         mistakes.push(document.at(&["requires"], Mistake::new("extension_missing", message, help)));
         return Ok(Vec::new());
     }
+    notes::check(found, &database.for_operator(), mistakes).await?;
     used::check(engine, found, &database, mistakes).await?;
     let call = Call::trial(engine, samples::for_trial(spec), database);
     let mut trial = Trial {

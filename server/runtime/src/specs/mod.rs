@@ -9,6 +9,7 @@ pub mod examples;
 mod lint;
 mod live;
 mod load;
+mod notes;
 mod refusals;
 mod samples;
 mod used;

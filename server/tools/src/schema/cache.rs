@@ -4,6 +4,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use lru::LruCache;
 use pgwright_language::model::Arguments;
@@ -16,6 +17,9 @@ use super::rank::{Index, Vectors};
 use super::tables::{self, Catalog, ServerState};
 
 const CATALOGS_KEPT: NonZeroUsize = NonZeroUsize::new(16).expect("not zero");
+/// Among so many tables some statistics are always changing, and they may lag by this long.
+const MANY_TABLES: usize = 1_000;
+const LAG: Duration = Duration::from_secs(60);
 
 /// What the schema tools remember between calls.
 pub(crate) struct Memory {
@@ -26,6 +30,9 @@ pub(crate) struct Memory {
 /// A catalog, with what has been worked out from it. Each part waits for its first use.
 pub(super) struct Cached {
     pub catalog: Catalog,
+    /// When it was read.
+    state: ServerState,
+    read_at: Instant,
     guesses: OnceLock<Guesses>,
     index: OnceLock<Index>,
     pub evidence: Evidence,
@@ -45,7 +52,11 @@ impl Memory {
         let mut current = None;
         if let Some((known, then)) = remembered {
             let now = tables::recheck(call, &then).await?;
-            current = now.agrees_with(&then).then_some((known, now));
+            let is_recent =
+                known.catalog.all().len() > MANY_TABLES && known.read_at.elapsed() < LAG;
+            let holds =
+                now.agrees_with(&then) && (is_recent || now.has_statistics_of(&known.state));
+            current = holds.then_some((known, now));
         }
         let current = match current {
             Some(current) => current,
@@ -60,7 +71,17 @@ impl Cached {
     pub async fn read(call: &Call, arguments: &Arguments) -> Result<(Arc<Self>, ServerState)> {
         let (catalog, state) = tables::read(call, arguments).await?;
         let (guesses, index, evidence) = Default::default();
-        Ok((Arc::new(Self { catalog, guesses, index, evidence }), state))
+        Ok((
+            Arc::new(Self {
+                catalog,
+                state: state.clone(),
+                read_at: Instant::now(),
+                guesses,
+                index,
+                evidence,
+            }),
+            state,
+        ))
     }
 
     /// The declared keys, and the inferred ones that no sample has spoken against.

@@ -50,7 +50,7 @@ impl advise_indexes::Hook for Hooks {
         let mut advisor = Advisor::default();
         match args.sql.as_deref().filter(|sql| !sql.trim().is_empty()) {
             Some(sql) => advisor.examine_one(call, sql).await?,
-            None => advisor.examine_workload(call, &args).await?,
+            None => advisor.examine_workload(call).await?,
         }
         Ok(advisor.finish())
     }
@@ -76,11 +76,11 @@ impl Advisor {
         Ok(())
     }
 
-    async fn examine_workload(&mut self, call: &Call, args: &advise_indexes::Args) -> Result<()> {
+    async fn examine_workload(&mut self, call: &Call) -> Result<()> {
         let database = call.database()?;
         (database.require_extension("pg_stat_statements").await)
             .map_err(|error| error.with_hint("Or pass `sql`."))?;
-        let rows = advise_indexes::run(call, args).await?;
+        let rows = advise_indexes::rows(call).await?;
         self.notices.extend(rows.notices.into_iter().map(|row| row.notice));
         let profile = database.profile().await?;
         let gated = rows

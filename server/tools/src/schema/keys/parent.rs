@@ -355,6 +355,9 @@ impl Search<'_> {
                 let named = named.map(|key| (std::slice::from_ref(&key.name), key)).filter(fits);
                 named.min_by_key(|(_, key)| key.name != self.column.name)
             })?;
+        // `purchase_order_number` is a buyer's own, and not the `number` of a row of `orders`.
+        let is_secondary = !parent.primary_key.is_empty() && key != parent.primary_key;
+        (plain || !is_secondary || !matches!(mark, Some("number" | "no" | "num"))).then_some(())?;
         let place = parent.columns.iter().position(|other| other.name == column.name)?;
         Some((
             self.link(parent, key, column, plain),

@@ -9,6 +9,8 @@ use crate::schema::tables::TableInfo;
 /// A table this strong, or among the first, gets its types even if the map grows long for it.
 const STRONG: f32 = 0.6;
 const LEADERS: usize = 2;
+/// One that is weaker than this shows only its keys and what was asked for.
+const FAINT: f32 = 0.15;
 /// How many steps may prove too large before the smaller ones behind them are given up too.
 const MAX_SKIPS: usize = 12;
 
@@ -61,6 +63,13 @@ impl<'m, F: Fn(&[Shown<'m>], usize) -> bool> Fitting<'m, F> {
             places.iter().map(|place| (*place, detail)).collect::<Vec<_>>()
         };
         let all: Vec<_> = all.collect();
+        let fair: Vec<_> =
+            weak.iter().copied().filter(|place| self.tables[*place].1 >= FAINT).collect();
+        // A small answer costs little however much it says.
+        let whole = each(&all, Detail::Comments);
+        if (self.fits)(&self.page(&vec![Some(Detail::Comments); all.len()]), brief) {
+            self.take(&whole, brief);
+        }
         for (steps, room) in [
             (each(&all, Detail::Name), room),
             (each(&strong, Detail::Keys), room),
@@ -69,9 +78,9 @@ impl<'m, F: Fn(&[Shown<'m>], usize) -> bool> Fitting<'m, F> {
             (each(&strong, Detail::Columns), room),
             (each(&strong, Detail::Types), room),
             (each(&strong, Detail::Comments), brief.max(room * 3 / 4)),
-            (each(&weak, Detail::Columns), brief),
-            (each(&weak, Detail::Types), brief),
-            (each(&weak, Detail::Comments), brief),
+            (each(&fair, Detail::Columns), brief),
+            (each(&fair, Detail::Types), brief),
+            (each(&fair, Detail::Comments), brief),
         ] {
             self.take(&steps, room);
         }

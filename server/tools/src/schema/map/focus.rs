@@ -27,8 +27,12 @@ impl Focus {
             for term in if is_list && !is_name { parts } else { vec![term] } {
                 let found = named(tables, term);
                 let is_matched = || {
-                    let scores =
-                        Scores::new(&known.catalog, known.index(), &Question::new(term), notes);
+                    let scores = Scores::new(
+                        &known.catalog,
+                        known.index(),
+                        &Question::of_keywords(term),
+                        notes,
+                    );
                     tables.iter().any(|table| scores.has(table.id))
                 };
                 match found.is_empty() {

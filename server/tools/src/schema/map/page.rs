@@ -35,12 +35,14 @@ pub(super) struct Page<'m> {
 }
 
 impl<'m> Page<'m> {
-    /// A table's keys. Where only keys are shown, those to tables off the page are left out.
+    /// A table's keys. Where only keys are shown, those to itself and to tables off the page are left out.
     pub fn references(&self, (table, detail): Shown<'m>) -> impl Iterator<Item = &'m Link> {
         let links = self.keys.references(table.id).map(|key| &*key.link);
         links.filter(move |link| {
             detail > Detail::Keys
-                || self.asked.as_ref().is_none_or(|(_, chosen)| chosen.contains(&link.parent))
+                || self.asked.as_ref().is_none_or(|(_, chosen)| {
+                    chosen.contains(&link.parent) && link.parent != table.id
+                })
         })
     }
 
@@ -53,7 +55,9 @@ impl<'m> Page<'m> {
     pub fn is_asked_for(&self, column: &Column) -> bool {
         let holds =
             |value: &String| self.asked.as_ref().is_some_and(|(question, _)| question.holds(value));
-        self.is_touched(&column.name) && !column.name.ends_with("_id")
+        let is_named =
+            self.asked.as_ref().is_some_and(|(question, _)| question.hints_at(&column.name));
+        is_named && !column.always_null && !column.name.ends_with("_id")
             || column.known_values().iter().any(holds)
     }
 

@@ -50,7 +50,8 @@ impl<'s> Selection<'s> {
 
         let words: Vec<_> =
             sentence.into_iter().chain(focus.keywords.iter().map(String::as_str)).collect();
-        let question = Question::new(&words.join(" "));
+        let read = if sentence.is_some() { Question::new } else { Question::of_keywords };
+        let question = read(&words.join(" "));
         let mut scores = Scores::new(&known.catalog, known.index(), &question, notes);
         if let Some(sentence) = sentence.filter(|_| call.engine().embedder().describe().is_ok()) {
             match vectors.raise(call, sentence, selection.tables.clone(), &mut scores).await {

@@ -70,7 +70,7 @@ fn line<'m>(page: &Page<'m>, shown @ (table, detail): Shown<'m>, said: &mut Said
         if detail >= Detail::Types || page.is_asked_for(column) {
             let remarks = page.remarks(column, detail);
             parts.push(format!("{} {}{marks}{remarks}", column.name, sql_type(column, said)));
-        } else if detail == Detail::Columns || !marks.is_empty() {
+        } else if detail == Detail::Columns && !column.always_null || !marks.is_empty() {
             parts.push(format!("{}{marks}", column.name));
         }
     }

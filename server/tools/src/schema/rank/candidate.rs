@@ -28,8 +28,10 @@ const IMPORTANT_NEIGHBOUR: f32 = 0.1;
 const TWIN: f32 = 0.3;
 /// What is left of the score of a copy of another table, of a view, and of an empty table.
 const COPY: f32 = 0.5;
-const VIEW: f32 = 0.6;
-const EMPTY: f32 = 0.7;
+const VIEW: f32 = 0.5;
+const EMPTY: f32 = 0.5;
+/// What is left of the joins of a table that nearly all others point at.
+const HUB: f32 = 0.6;
 /// A table with more neighbours than this passes less to each.
 const FEW_NEIGHBOURS: f32 = 6.0;
 
@@ -49,6 +51,8 @@ pub(super) struct Candidate<'s> {
     /// What it is worth beside another that matches as well.
     pub standing: f32,
     importance: f32,
+    /// How much its joins count.
+    openness: f32,
     name: Vec<String>,
     neighbours: BTreeSet<TableId>,
     parents: Vec<TableId>,
@@ -122,6 +126,7 @@ impl<'s> Candidate<'s> {
             context,
             standing: doubts.product::<f32>() * (1.0 + IMPORTANT * importance),
             importance,
+            openness: if keys.is_hub(table.id) { HUB } else { 1.0 },
             name,
             neighbours,
             parents: keys.references(table.id).map(|key| key.link.parent).collect(),
@@ -162,13 +167,11 @@ impl<'s> Candidate<'s> {
             found.weight - known * spent
         });
         let Ties { best_join, all_joins, pointed_at, kin, likeness } = self.ties;
-        let gain = words.sum::<f32>()
-            + CONTEXT * self.context * selectivity(self.neighbours.len())
-            + JOINED
-                * (best_join + FURTHER_JOINS * (all_joins - best_join))
-                * (1.0 + IMPORTANT_NEIGHBOUR * self.importance)
-            + POINTED_AT * pointed_at
-            + KIN * kin;
+        let joins = best_join + FURTHER_JOINS * (all_joins - best_join);
+        let joins = JOINED * joins * (1.0 + IMPORTANT_NEIGHBOUR * self.importance)
+            + POINTED_AT * pointed_at;
+        let context = CONTEXT * self.context * selectivity(self.neighbours.len());
+        let gain = words.sum::<f32>() + self.openness * (context + joins) + KIN * kin;
         gain * self.standing * (1.0 - TWIN * likeness.powi(2))
     }
 }

@@ -43,7 +43,7 @@ impl Vectors {
         mut tables: Vec<&TableInfo>,
         scores: &mut Scores,
     ) -> Result<usize> {
-        let embedder = call.engine().embedder().scoped(call.database()?.key());
+        let embedder = call.embedder()?;
         let asked = embedder.queries(&[question]).await?;
         let asked = unit(asked.first().map_or(&[], |text| text.vector.as_slice()));
         tables.sort_by(|a, b| scores.total(b.id).total_cmp(&scores.total(a.id)));

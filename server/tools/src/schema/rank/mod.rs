@@ -10,6 +10,7 @@ mod likeness;
 mod meaning;
 mod question;
 mod scores;
+mod synonyms;
 
 pub(super) use candidate::importance;
 pub(super) use choose::{Ranked, choose};

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 
+use super::synonyms::synonyms;
 use crate::schema::words::{split, stem};
 
 /// Later words of a longer question are ignored.
@@ -38,6 +39,9 @@ pub(crate) struct Question {
     /// Each two words in a row, run together: `first name` finds `firstname`.
     pub(super) compounds: Vec<String>,
     pairs: HashSet<(String, String)>,
+    synonyms: HashSet<&'static str>,
+    /// Whether its words were chosen from the schema, so that no other may stand for them.
+    pub(super) is_literal: bool,
 }
 
 fn is_among(words: &str, word: &str) -> bool {
@@ -86,11 +90,18 @@ impl Question {
             .into_iter()
             .map(|(term, (weight, times))| (term, weight * (1.0 + 0.2 * times.ln())));
         let neighbours = || words.iter().zip(words.iter().skip(1));
+        let terms: IndexMap<_, _> = weighed.take(MAX_TERMS).collect();
         Self {
-            terms: weighed.take(MAX_TERMS).collect(),
+            synonyms: terms.keys().flat_map(|term| synonyms(term)).collect(),
+            terms,
             compounds: neighbours().map(|(a, b)| stem(&format!("{a}{b}"))).collect(),
             pairs: neighbours().map(|(a, b)| (stem(a), stem(b))).collect(),
+            is_literal: false,
         }
+    }
+
+    pub fn of_keywords(text: &str) -> Self {
+        Self { is_literal: true, ..Self::new(text) }
     }
 
     /// Whether the question has these two stems in a row.
@@ -101,6 +112,12 @@ impl Question {
     /// Whether the text has a word of the question, other than an instruction.
     pub fn touches(&self, text: &str) -> bool {
         stems(text).any(|stem| self.terms.get(&stem).is_some_and(|weight| *weight >= VAGUE_WEIGHT))
+    }
+
+    /// Whether the text has such a word, or one that means the same.
+    pub fn hints_at(&self, text: &str) -> bool {
+        self.touches(text)
+            || !self.is_literal && stems(text).any(|stem| self.synonyms.contains(&*stem))
     }
 
     /// Whether the question has every word of the text.

@@ -65,8 +65,9 @@ impl Scores {
         });
         let compounds: BTreeMap<_, _> = compounds.map(|compound| (compound, COMPOUND)).collect();
         let terms = question.terms.iter().map(|(term, weight)| (term, *weight)).chain(compounds);
-        let terms: Vec<_> =
-            terms.map(|(term, weight)| (term, weight, alike(index, term))).collect();
+        let terms: Vec<_> = terms
+            .map(|(term, weight)| (term, weight, alike(index, term, question.is_literal)))
+            .collect();
         let mut found = HashMap::<_, f32>::new();
         for (term, likeness) in terms.iter().flat_map(|(.., alike)| alike) {
             found

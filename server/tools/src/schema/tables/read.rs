@@ -17,6 +17,8 @@ use super::model::{Catalog, TableInfo};
 pub(crate) struct ServerState {
     snapshot: String,
     structure: String,
+    /// The role and its search path.
+    viewpoint: String,
     statistics: String,
     pub role: String,
     /// Whether the database's encoding is UTF-8.
@@ -40,17 +42,22 @@ impl ServerState {
         Ok(Self {
             snapshot: row.get(0)?,
             structure: row.get(1)?,
-            statistics: row.get(2)?,
-            role: row.get(3)?,
-            is_unicode: row.get(4)?,
-            clock: (row.get(5)?, Instant::now()),
-            locked: row.get(6)?,
+            viewpoint: row.get(2)?,
+            statistics: row.get(3)?,
+            role: row.get(4)?,
+            is_unicode: row.get(5)?,
+            clock: (row.get(6)?, Instant::now()),
+            locked: row.get(7)?,
         })
     }
 
-    /// Whether what was read in that state holds in this one.
+    /// Whether the role sees the same tables, columns and keys as it did then.
     pub fn agrees_with(&self, earlier: &Self) -> bool {
-        self.structure == earlier.structure && self.statistics == earlier.statistics
+        self.structure == earlier.structure && self.viewpoint == earlier.viewpoint
+    }
+
+    pub fn has_statistics_of(&self, earlier: &Self) -> bool {
+        self.statistics == earlier.statistics
     }
 
     /// Whether a read of the table would have to wait.

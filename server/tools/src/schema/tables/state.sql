@@ -17,8 +17,9 @@ SELECT pg_current_snapshot()::text AS snapshot,
     (SELECT (count(*), sum(xmin::text::bigint)) FROM pg_auth_members),
     (SELECT (rolsuper, rolinherit, rolbypassrls) FROM pg_roles WHERE rolname = current_user))
   END AS structure,
+  concat(current_user, ' ', current_schemas(false)) AS viewpoint,
   -- Statistics change in place.
-  (SELECT concat_ws(' ', current_user, current_schemas(false), sum(reltuples::bigint),
+  (SELECT concat_ws(' ', sum(reltuples::bigint),
       sum(CASE WHEN reltuples > 0 THEN pg_stat_get_analyze_count(oid) + pg_stat_get_autoanalyze_count(oid)
         ELSE pg_stat_get_live_tuples(oid) END))
    FROM pg_class WHERE relkind IN ('r', 'p', 'm', 'f') AND relpersistence <> 't' AND oid >= 16384) AS statistics,

@@ -28,7 +28,7 @@ const VALUES: (usize, usize) = (6, 24);
 
 impl profile_table::Hook for Hooks {
     async fn call(&self, call: &Call, args: profile_table::Args) -> Result<Output> {
-        let mut rows = profile_table::run(call, &args).await?;
+        let mut rows = profile_table::rows(call).await?;
         let table =
             rows.table.pop().ok_or_else(|| Error::invalid("the table has just been dropped"))?;
         let all =

@@ -19,12 +19,14 @@ const DEFAULT_BYTES: usize = 5_000;
 /// What a cell takes beside its text, and what a null takes.
 const CELL_BYTES: usize = 3;
 const NULL_BYTES: usize = 4;
+/// A row of more columns than this is written with their names.
+const WIDE: usize = 20;
 /// Fewer nulls than this take less room than the notice that they were left out.
 const FEW_NULLS: usize = 60;
 
 impl sample_rows::Hook for Hooks {
     async fn call(&self, call: &Call, args: sample_rows::Args) -> Result<Output> {
-        let about = sample_rows::run(call, &args).await?.pop();
+        let about = sample_rows::rows(call).await?.pop();
         let about = about.ok_or_else(|| Error::invalid("the table has just been dropped"))?;
         let (schema, name) = (Ident::new(&about.schema)?, Ident::new(&about.name)?);
         let all = about.columns.iter().zip(&about.readable);
@@ -48,8 +50,12 @@ impl sample_rows::Hook for Hooks {
 
         let is_chosen = args.columns.is_some_and(|names| !names.is_empty());
         for group in &mut output.groups {
-            let drops_nulls = !is_chosen && call.format() == Format::Markdown;
-            output.notices.extend(thin(&mut group.table, drops_nulls, limit.is_none()));
+            output.notices.extend(thin(
+                &mut group.table,
+                call.format(),
+                is_chosen,
+                limit.is_none(),
+            ));
         }
         output.notices.extend(unread);
         output.notices.extend(row_security(&about.role, about.row_security.then_some(name.name())));
@@ -61,16 +67,20 @@ impl sample_rows::Hook for Hooks {
 }
 
 /// Drops the columns that are null throughout and the rows past the default size, and says so.
-fn thin(table: &mut Table, drops_nulls: bool, drops_rows: bool) -> Vec<String> {
+fn thin(table: &mut Table, format: Format, is_chosen: bool, drops_rows: bool) -> Vec<String> {
+    let is_markdown = format == Format::Markdown;
     let is_filled = |place: &usize| table.rows().any(|row| row.cell(*place).is_some());
     let (mut kept, mut null): (Vec<_>, Vec<_>) = (0..table.columns.len()).partition(is_filled);
-    if !drops_nulls || kept.is_empty() || null.len() * table.len() < FEW_NULLS {
+    if !is_markdown || is_chosen || kept.is_empty() || null.len() * table.len() < FEW_NULLS {
         (kept, null) = ((0..table.columns.len()).collect(), Vec::new());
     }
+    let names = kept.iter().map(|place| table.columns[*place].name.len() + CELL_BYTES);
+    let names = if is_markdown && kept.len() > WIDE { names.sum() } else { 0 };
     let size = |row: Row<'_>| {
         kept.iter()
             .map(|place| CELL_BYTES + row.text(*place).map_or(NULL_BYTES, str::len))
             .sum::<usize>()
+            + names
     };
     let totals = table.rows().scan(0, |total, row| {
         *total += size(row);

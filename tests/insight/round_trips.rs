@@ -1,0 +1,38 @@
+//! How often each tool waits for the database.
+
+use std::sync::atomic::Ordering;
+
+use super::*;
+
+#[test]
+fn no_tool_takes_more_than_three_round_trips() {
+    let calls = [
+        ("join_path", json!({ "tables": ["plans", "invoices"] }), 2),
+        ("schema_map", json!({ "question": "Invoices by customer" }), 2),
+        ("find_value", json!({ "text": "Quebec" }), 2),
+        ("profile_table", json!({ "table": "customers" }), 3),
+        (
+            "sample_rows",
+            json!({ "table": "customers", "schema": "public", "columns": ["name"] }),
+            3,
+        ),
+        ("health_report", json!({}), 3),
+        ("advise_indexes", json!({}), 3),
+        ("explain_query", json!({ "sql": "SELECT * FROM invoices" }), 3),
+    ];
+    let db = Database::new(BILLING);
+    db.execute("CREATE EXTENSION pg_stat_statements; SELECT pg_sleep(0.03) FROM ledger");
+    let mut excess = Vec::new();
+    for (tool, args, most) in calls {
+        let (url, batches) = db.counted_url();
+        let mut client = client_of(&url);
+        client.query("SELECT 1").text();
+        for call in ["first", "second"] {
+            batches.store(0, Ordering::Relaxed);
+            client.call(tool, args.clone()).text();
+            let trips = batches.load(Ordering::Relaxed);
+            excess.extend((trips > most).then(|| format!("{trips} for the {call} {tool}")));
+        }
+    }
+    assert_eq!(excess, [""; 0]);
+}
