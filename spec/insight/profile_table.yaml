@@ -1,6 +1,6 @@
 name: profile_table
 description: "What a table's columns hold: common values with shares, ranges, nulls, JSON keys. Use it before filtering."
-instructions: If you must know what a column holds, call profile_table, or find_value for how a name is spelt.
+instructions: The short path is schema_map with a `question`, profile_table if you must know what a column holds (or find_value for how a name is spelt), and then run_query.
 toolsets: [default]
 hook: true
 settings: { jit: "off" }

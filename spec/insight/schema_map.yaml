@@ -3,7 +3,7 @@ name: schema_map
 description: "Start here. The tables that a question needs, best first, with their columns, keys and joins. With no argument, the whole database."
 toolsets: [default, minimal]
 shows: [tables, schemas]
-instructions: Start by giving schema_map the user's words as `question`; it finds the tables and their joins.
+instructions: Give schema_map the user's words as `question`, and it finds the tables and their joins.
 hook: true
 settings: { jit: "off" }
 params:
@@ -144,13 +144,17 @@ sections:
       labels: text[]
   - title: Statistics
     sql: |
-      SELECT relation, number, null_share, distinct_values, coalesce((common::text::text[])[:100], '{}') AS common_values
+      SELECT relation, number, null_share, distinct_values, coalesce((common::text[])[:101], '{}') AS common_values
       FROM (
         -- The view holds nothing of a column that is masked or that the role may not read, or of a table under row security.
         SELECT c.oid AS relation, a.attnum AS number, s.null_frac AS null_share,
           (CASE WHEN s.n_distinct < 0 THEN -s.n_distinct * c.reltuples ELSE s.n_distinct END)::bigint AS distinct_values,
-          CASE WHEN t.typcategory = 'S' AND s.avg_width <= 50 THEN s.most_common_vals END AS common
-        FROM (SELECT * FROM pg_stats WHERE schemaname <> 'pg_catalog' AND (null_frac >= 0.9::real OR most_common_freqs IS NOT NULL) OFFSET 0) s,
+          -- In a small table of things with names, such as countries, the histogram holds most of those names.
+          CASE WHEN t.typcategory = 'S' AND s.avg_width <= 50
+            THEN coalesce(s.most_common_vals::text, CASE WHEN c.reltuples <= 300 THEN s.histogram_bounds::text END) END AS common
+        FROM (
+          SELECT * FROM pg_stats WHERE schemaname <> 'pg_catalog'
+            AND (null_frac >= 0.9::real OR most_common_freqs IS NOT NULL OR attname IN ('name', 'title', 'label', 'code')) OFFSET 0) s,
           LATERAL (
             SELECT * FROM pg_class
             WHERE relname = s.tablename AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = s.schemaname) OFFSET 0) c,

@@ -2,7 +2,7 @@ name: run_query
 description: Run one read-only SQL statement (SELECT, EXPLAIN or SHOW). Values come back exactly.
 toolsets: [default, minimal]
 shows: [rows]
-instructions: Then answer with run_query, which takes one read-only statement; aggregate and filter in SQL.
+instructions: run_query takes one read-only statement; aggregate and filter in SQL.
 params:
   sql: { type: statement, binds: params }
   params: { type: list, items: scalar, optional: true, doc: "Values for $1, $2…" }

@@ -107,6 +107,13 @@ fn rows_refute_a_guess_and_name_the_tables_of_a_pair() {
 }
 
 #[test]
+fn a_pair_does_not_join_two_of_its_tables() {
+    let (clauses, _) = paths(&mut billing().mcp(&[]), &["customers", "invoices"]);
+    assert_contains(&clauses[0], "JOIN invoice_subscriptions");
+    assert_lacks(clauses.concat(), "remarks");
+}
+
+#[test]
 fn a_pair_needs_no_statistics() {
     let db = Database::new(
         "CREATE TABLE posts (id int PRIMARY KEY); INSERT INTO posts VALUES (1);

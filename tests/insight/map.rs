@@ -44,7 +44,7 @@ fn gives_a_line_for_each_table() {
 fn gives_real_rows_as_json() {
     let reply =
         Database::shared_demo().mcp(&[]).call_json("schema_map", json!({ "focus": "orders" }));
-    assert_eq!(texts(&reply, "table")[..3], ["orders", "order_items", "customers"]);
+    assert_eq!(texts(&reply, "table")[..3], ["orders", "customers", "order_items"]);
     assert_eq!(reply.column("columns")[0]["customer_id"], "int");
     assert_eq!(reply.column("primary_key")[0], json!(["id"]));
     assert_eq!(

@@ -43,7 +43,7 @@ fn each_caller_learns_only_of_its_own_rows() {
             assert_contains(&said, part);
         }
         assert_lacks(&said, other);
-        assert_lacks(&said, "240 ");
+        assert_lacks(&said, "approx_rows");
         assert_lacks(&said, "~240");
         // The parents that it cannot see do not speak against the key.
         assert_contains(&said, "case_id int? ~> cases");

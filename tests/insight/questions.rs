@@ -17,6 +17,7 @@ fn finds_a_table_by_any_of_its_words() {
         ("Was there a chargeback?", "ledger"),
         ("What was voided?", "invoices"),
         ("Who is in quebec?", "customers"),
+        ("What of the North?", "organizations"),
         ("Our largest clients", "customers"),
     ] {
         assert_eq!(ranked(&mut client, question, 1), [table], "{question}");

@@ -61,11 +61,39 @@ impl<'c> Filling<'c> {
             })
             .collect();
         params.sort_by_key(|param| param.rules.item_type().lookup_order());
+        if params.len() > 1 {
+            let both = Box::pin(filling.table_with_schema(&params)).await;
+            filling.resolved.extend(both.into_iter().flatten());
+            params.retain(|param| !filling.resolved.contains_key(param.name.as_str()));
+        }
         for param in params {
             let resolved = Box::pin(filling.resolve(param)).await?;
             filling.resolved.insert(&param.name, resolved);
         }
         Ok(filling)
+    }
+
+    /// A table and its schema in one round trip. What this does not find is looked up in turn.
+    async fn table_with_schema(
+        &self,
+        params: &[&'c Param],
+    ) -> Option<[(&'c str, Vec<Resolved>); 2]> {
+        const SCHEMA_OID: &str =
+            "SELECT relnamespace FROM pg_catalog.pg_class WHERE oid = found.oid";
+        let (table, of, kinds) =
+            params.iter().copied().find_map(|param: &'c Param| match &param.rules.ty {
+                Type::Table { of: Some(of), kinds } => {
+                    Some((param.name.as_str(), of.as_str(), kinds))
+                }
+                _ => None,
+            })?;
+        let (schema, name) =
+            (self.arguments.get(of)?.as_str()?, self.arguments.get(table)?.as_str()?);
+        let (relation, oid) =
+            self.database.relation_with(Some(schema), name, SCHEMA_OID).await.ok()?;
+        check_kind(&relation, kinds).ok().filter(|()| relation.schema.name() == schema)?;
+        let schema = Schema { oid: oid?.parse().ok()?, name: relation.schema.clone() };
+        Some([(of, vec![Resolved::Schema(schema)]), (table, vec![Resolved::Table(relation)])])
     }
 
     async fn resolve(&self, param: &Param) -> Result<Vec<Resolved>> {

@@ -63,7 +63,13 @@ impl Clause {
             let warning = format!("{reason}, so this path gives no rows.");
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
-        let shared = SHARED_PARENT * u32::try_from(meetings.len()).unwrap_or_default();
+        let breadth = |[_, a, b]: &[usize; 3]| {
+            let edges = steps.iter().map(|step| step.edge).filter(|edge| edge.fans_out);
+            let edges = edges
+                .filter(|edge| [*a, *b].contains(&edge.child) && graph.is_mere_parent(edge.parent));
+            edges.map(|edge| edge.breadth).max().unwrap_or_default()
+        };
+        let shared: u32 = meetings.iter().map(|meeting| SHARED_PARENT + breadth(meeting)).sum();
         let cost =
             shared + steps.iter().map(|step| step.edge.cost + graph.toll(step.to)).sum::<u32>();
         let misleads = shared > 0

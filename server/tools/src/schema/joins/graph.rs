@@ -42,6 +42,8 @@ pub(super) struct Edge<'k> {
     /// Whether a parent can have many children.
     pub fans_out: bool,
     pub cost: u32,
+    /// What is added where tables meet at the parent: the more rows it stands for, the more.
+    pub breadth: u32,
 }
 
 impl<'k> Node<'k> {
@@ -70,10 +72,20 @@ impl<'k> Graph<'k> {
         let mut edges = Vec::new();
         for key in keys.all().iter().filter(|key| by_table.contains_key(&key.link.child)) {
             let fans_out = !key.link.is_one_to_one(keys.catalog);
-            let cost = cost(keys, key);
+            let (cost, breadth) = (cost(keys, key), breadth(keys, key));
+            let is_polymorphic = matches!(key.link.origin, Origin::Polymorphic { .. });
             for child in copies(key.link.child) {
+                // Comments and flags hang on many tables, and join none to another.
+                let cost = cost + if is_polymorphic && child >= asked.len() { 3 * JOIN } else { 0 };
                 let parents = copies(key.link.parent).filter(|parent| *parent != child);
-                edges.extend(parents.map(|parent| Edge { child, parent, key, fans_out, cost }));
+                edges.extend(parents.map(|parent| Edge {
+                    child,
+                    parent,
+                    key,
+                    fans_out,
+                    cost,
+                    breadth,
+                }));
             }
         }
         Self { keys, nodes, asked: asked.len(), edges }
@@ -123,7 +135,7 @@ impl<'k> Graph<'k> {
         let both = |edge: &Edge<'_>| {
             let meets = edge.fans_out && self.is_mere_parent(edge.parent);
             let cost = edge.cost + (tolls[edge.child] + tolls[edge.parent]) / 2;
-            let down = cost + if meets { SHARED_PARENT } else { 0 };
+            let down = cost + if meets { SHARED_PARENT + edge.breadth } else { 0 };
             [
                 Arrow { from: edge.child, to: edge.parent, cost },
                 Arrow { from: edge.parent, to: edge.child, cost: down },
@@ -141,6 +153,15 @@ impl<'k> Graph<'k> {
         };
         self.edges.iter().filter(is_direct).map(|edge| (edge.child, edge.parent)).collect()
     }
+}
+
+fn breadth(keys: &Keys<'_>, key: &Key) -> u32 {
+    let rows = |table: TableId| keys.catalog[table].about.approx_rows.filter(|rows| *rows > 0);
+    let doublings = match rows(key.link.child).zip(rows(key.link.parent)) {
+        Some((children, parents)) => (children / parents).max(1).ilog2(),
+        None => (keys.touching(key.link.parent).len() / 4).max(1).ilog2(),
+    };
+    JOIN * doublings.min(6)
 }
 
 fn cost(keys: &Keys<'_>, key: &Key) -> u32 {

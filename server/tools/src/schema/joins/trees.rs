@@ -2,6 +2,7 @@
 
 use super::bridges::Nodes;
 use super::graph::{BARREN, Edge, Graph};
+use crate::schema::tables::Origin;
 
 /// Bounds the search when one table is named many times, and few ways are valid.
 const MAX_ATTEMPTS: usize = 2_000;
@@ -57,9 +58,13 @@ impl<'r> Search<'r> {
                 edges.iter().enumerate().find_map(|(at, edge)| Some((at, self.step(*edge)?)));
             let Some((at, step)) = next else { return };
             edges.remove(at);
-            // Following one key of one row twice would only pair a table with its own copy.
+            // Following one key of one row twice would only pair a table with its own copy, and a
+            // polymorphic key points at one table at a time.
             let is_repeat = |edge: &Edge<'_>| {
-                edge.child == step.edge.child && std::ptr::eq(edge.key, step.edge.key)
+                let (a, b) = (&edge.key.link, &step.edge.key.link);
+                let is_polymorphic = matches!(a.origin, Origin::Polymorphic { .. });
+                edge.child == step.edge.child
+                    && (a == b || is_polymorphic && a.columns == b.columns)
             };
             self.attempts += 1;
             self.steps.push(step);

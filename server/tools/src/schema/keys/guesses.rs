@@ -102,7 +102,9 @@ fn key_owners(catalog: &Catalog) -> HashMap<String, Vec<TableId>> {
     for table in catalog.listed() {
         if let Some([key]) = table.keys().next().map(Vec::as_slice) {
             let name = Parts::of(key).key_name;
-            if !is_mark(&name) && !COMMON.contains(&name.as_str()) {
+            let is_key =
+                !table.primary_key.is_empty() || name.ends_with("id") || name.ends_with("key");
+            if is_key && !is_mark(&name) && !COMMON.contains(&name.as_str()) {
                 owners.entry(name).or_default().push(table.id);
             }
         }

@@ -18,7 +18,7 @@ use pgwright_runtime::gate::unquoted;
 use pgwright_runtime::result::{ColumnType, Output, Table};
 
 use self::fit::Fitting;
-use self::page::{Page, Shown};
+use self::page::{Page, Shown, asked_columns};
 use self::select::Selection;
 use super::cache::Cached;
 use super::keys::{self, Keys};
@@ -64,9 +64,14 @@ impl schema_map::Hook for Hooks {
             chosen = selection.choose(&keys);
         }
         let question = selection.asked.as_ref().map(|asked| &asked.question);
-        let ids = || chosen.iter().map(|(table, _)| table.id).collect();
-        let page =
-            Page { keys: &keys, notes: &notes, asked: question.map(|question| (question, ids())) };
+        let columns = |question| {
+            chosen.iter().map(|(table, _)| (table.id, asked_columns(question, table))).collect()
+        };
+        let page = Page {
+            keys: &keys,
+            notes: &notes,
+            asked: question.map(|question| (question, columns(question))),
+        };
 
         let mut notices = limitations(in_view, &chosen, &state.role);
         notices.extend(selection.notices.iter().cloned());
@@ -137,7 +142,7 @@ fn written<'m>(
     let shown = fitted.shown();
     let output = if as_diagram { drawn(page, &shown) } else { listed(page, &shown) };
     let advice = if page.asked.is_some() {
-        "Name a table in `focus` for all of it."
+        "Pass a table as `focus` for more of it."
     } else {
         "Pass `question`, `focus` or `schema` for more."
     };

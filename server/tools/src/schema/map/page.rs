@@ -1,6 +1,6 @@
 //! What every form of a map is written from.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use pgwright_runtime::abridged;
 
@@ -13,6 +13,9 @@ use crate::schema::tables::{Column, Link, TableId, TableInfo};
 pub(super) const MAX_COMMENT_CHARS: usize = 120;
 /// A column with more values than this has them shown only where the question names them.
 const MAX_VALUES: usize = 8;
+const MAX_ASKED_COLUMNS: usize = 10;
+/// The names of more columns than this may not fit into an answer.
+const VERY_WIDE: usize = 200;
 
 /// How much is said of a table. Each step holds all that the one before it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,8 +33,8 @@ pub(super) type Shown<'m> = (&'m TableInfo, Detail);
 pub(super) struct Page<'m> {
     pub keys: &'m Keys<'m>,
     pub notes: &'m [Note],
-    /// What was asked, and the tables that were chosen for it. `None` for a whole map.
-    pub asked: Option<(&'m Question, HashSet<TableId>)>,
+    /// What was asked, and the chosen tables with their [`asked_columns`]. `None` for a whole map.
+    pub asked: Option<(&'m Question, HashMap<TableId, Vec<&'m str>>)>,
 }
 
 impl<'m> Page<'m> {
@@ -41,7 +44,7 @@ impl<'m> Page<'m> {
         links.filter(move |link| {
             detail > Detail::Keys
                 || self.asked.as_ref().is_none_or(|(_, chosen)| {
-                    chosen.contains(&link.parent) && link.parent != table.id
+                    chosen.contains_key(&link.parent) && link.parent != table.id
                 })
         })
     }
@@ -52,13 +55,9 @@ impl<'m> Page<'m> {
     }
 
     /// Whether a column is worth showing even where most are not.
-    pub fn is_asked_for(&self, column: &Column) -> bool {
-        let holds =
-            |value: &String| self.asked.as_ref().is_some_and(|(question, _)| question.holds(value));
-        let is_named =
-            self.asked.as_ref().is_some_and(|(question, _)| question.hints_at(&column.name));
-        is_named && !column.always_null && !column.name.ends_with("_id")
-            || column.known_values().iter().any(holds)
+    pub fn is_asked_for(&self, table: &TableInfo, column: &Column) -> bool {
+        let columns = self.asked.as_ref().and_then(|(_, chosen)| chosen.get(&table.id));
+        columns.is_some_and(|columns| columns.contains(&column.name.as_str()))
     }
 
     /// Whether a column is masked. For a question, also its values and comment: all of them where
@@ -85,6 +84,21 @@ impl<'m> Page<'m> {
                 && (detail > Detail::Keys || detail == Detail::Keys && self.is_touched(&note.text))
         })
     }
+}
+
+/// The few columns that answer best to the question, or else the first of a very wide table.
+pub(super) fn asked_columns<'m>(question: &Question, table: &'m TableInfo) -> Vec<&'m str> {
+    let fit =
+        |column: &Column| match column.known_values().iter().any(|value| question.holds(value)) {
+            true => 1.0,
+            false if column.always_null || column.name.ends_with("_id") => 0.0,
+            false => question.share_of(&column.name),
+        };
+    let mut columns: Vec<_> =
+        table.columns.iter().map(|column| (&*column.name, fit(column))).collect();
+    columns.retain(|(_, fit)| *fit > 0.0 || table.columns.len() > VERY_WIDE);
+    columns.sort_by(|a, b| b.1.total_cmp(&a.1));
+    columns.into_iter().take(MAX_ASKED_COLUMNS).map(|(name, _)| name).collect()
 }
 
 /// Whether the pieces come to at most `room` bytes. It reads no more of them than it must.

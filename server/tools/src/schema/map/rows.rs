@@ -51,7 +51,8 @@ fn cells<'m>(page: &Page<'m>, shown @ (table, detail): Shown<'m>) -> [Value; WID
     };
     let nullable = columns.iter().filter(|column| column.nullable).map(|c| c.name.as_str());
     let comment = about.comment.as_ref().map(|comment| abridged(comment, MAX_COMMENT_CHARS));
-    let typed = |column: &Column| match detail >= Detail::Types || page.is_asked_for(column) {
+    let typed = |column: &Column| match detail >= Detail::Types || page.is_asked_for(table, column)
+    {
         true => Some(json!(column.sql_type)),
         false => (detail == Detail::Columns).then_some(Value::Null),
     };
@@ -90,8 +91,10 @@ fn reference(page: &Page<'_>, link: &Link) -> Value {
 fn notes<'m>(page: &Page<'m>, shown @ (table, detail): Shown<'m>) -> Vec<String> {
     let mut notes: Vec<_> = page.notes(shown).map(|(_, note)| note.text.clone()).collect();
     notes.extend(table.about.row_security.then(|| "Row security applies.".to_owned()));
-    for column in
-        table.columns.iter().filter(|column| detail >= Detail::Types || page.is_asked_for(column))
+    for column in table
+        .columns
+        .iter()
+        .filter(|column| detail >= Detail::Types || page.is_asked_for(table, column))
     {
         let remarks = page.remarks(column, detail);
         notes.extend((!remarks.is_empty()).then(|| format!("{}{remarks}", column.name)));

@@ -67,7 +67,7 @@ fn line<'m>(page: &Page<'m>, shown @ (table, detail): Shown<'m>, said: &mut Said
     let mut parts = Vec::new();
     for column in &table.columns {
         let marks = marks(page, table, column, &references);
-        if detail >= Detail::Types || page.is_asked_for(column) {
+        if detail >= Detail::Types || page.is_asked_for(table, column) {
             let remarks = page.remarks(column, detail);
             parts.push(format!("{} {}{marks}{remarks}", column.name, sql_type(column, said)));
         } else if detail == Detail::Columns && !column.always_null || !marks.is_empty() {

@@ -114,10 +114,15 @@ impl Question {
         stems(text).any(|stem| self.terms.get(&stem).is_some_and(|weight| *weight >= VAGUE_WEIGHT))
     }
 
-    /// Whether the text has such a word, or one that means the same.
-    pub fn hints_at(&self, text: &str) -> bool {
-        self.touches(text)
-            || !self.is_literal && stems(text).any(|stem| self.synonyms.contains(&*stem))
+    /// The share of a name's words that the question has, or has a synonym of.
+    pub fn share_of(&self, name: &str) -> f32 {
+        let words: Vec<_> = stems(name).collect();
+        let weights = words.iter().map(|word| match self.terms.get(word) {
+            Some(weight) if *weight >= VAGUE_WEIGHT => weight.min(1.0),
+            _ if !self.is_literal && self.synonyms.contains(word.as_str()) => VAGUE_WEIGHT,
+            _ => 0.0,
+        });
+        weights.sum::<f32>() / words.len().max(1) as f32
     }
 
     /// Whether the question has every word of the text.
