@@ -15,6 +15,7 @@ mod http;
 mod insight;
 mod limits;
 mod manual;
+mod masks;
 mod operating;
 mod protocol;
 mod reads;

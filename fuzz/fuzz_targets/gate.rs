@@ -2,12 +2,12 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use pgwright_runtime::config::{Limits, Permission, SchemaPolicy};
+use pgwright_runtime::config::{Limits, Permission, Policy};
 use pgwright_runtime::gate::{self, Command};
 use pgwright_runtime::sql::Builder;
 
 fuzz_target!(|sql: &str| {
-    let policy = SchemaPolicy::default();
+    let policy = Policy::default();
     if let Ok(gated) = gate::statement(sql, true, Permission::Read, &policy) {
         for offset in [0, 7] {
             let paged = gated.clone().page(Limits::default(), offset);

@@ -8,7 +8,7 @@ params:
 sections:
   - title: Activity
     sql: |
-      WITH {% include "sql/hidden_names.sql" %}
+      WITH {% include "../catalog/sql/hidden.sql" %}
       SELECT s.pid, s.usename::text AS username, s.application_name AS application, s.client_addr, s.state,
         s.query_start,
         CASE WHEN s.pid = pg_backend_pid() THEN '(this call)' ELSE {% include "sql/shown_query.sql" %} END AS query,

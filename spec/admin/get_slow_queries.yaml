@@ -9,7 +9,7 @@ params:
 sections:
   - title: Statements
     sql: |
-      WITH {% include "sql/hidden_names.sql" %}
+      WITH {% include "../catalog/sql/hidden.sql" %}
       SELECT {% include "sql/shown_query.sql" %} AS query, s.calls,
         round(s.total_exec_time::numeric, 3)::float8 AS total_time,
         round(s.mean_exec_time::numeric, 3)::float8 AS mean_time, s.rows

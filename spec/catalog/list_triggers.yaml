@@ -15,7 +15,8 @@ sql: |
     CASE WHEN t.tgtype & 2 > 0 THEN 'BEFORE' WHEN t.tgtype & 64 > 0 THEN 'INSTEAD OF' ELSE 'AFTER' END AS timing,
     substring(definition FROM '^(?:"[^"]*"|''[^'']*''|[^"''])* (EXECUTE FUNCTION .*)$') AS action,
     t.tgenabled IN ('O', 'A') AS enabled,
-    CASE WHEN t.tgconstrrelid NOT IN (SELECT oid FROM hidden) THEN definition END AS definition
+    CASE WHEN t.tgconstrrelid NOT IN (SELECT oid FROM hidden)
+      AND ('pg_trigger'::regclass::oid, t.oid) NOT IN (TABLE revealing) THEN definition END AS definition
   FROM pg_trigger t, pg_get_triggerdef(t.oid, true) definition
   WHERE t.tgrelid = {{ table.oid }} AND {% include "sql/is_user_trigger.sql" %}
   ORDER BY t.tgname

@@ -40,7 +40,7 @@ sections:
     sql: |
       {% if has_extension("pg_stat_statements") %}
       WITH {% include "sql/workload.sql" %},
-      {% include "../admin/sql/hidden_names.sql" %}
+      {% include "../catalog/sql/hidden.sql" %}
       SELECT s.query, {% include "../admin/sql/shown_query.sql" %} AS shown, s.total_ms, s.calls
       FROM (SELECT * FROM workload WHERE total_ms >= 20 AND total_ms >= calls / 2 ORDER BY total_ms DESC LIMIT 20) s
       UNION ALL

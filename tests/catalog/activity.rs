@@ -47,8 +47,8 @@ fn a_password_in_a_statement_is_never_shown() {
             format!("ALTER ROLE {} password /* new */ $x1$hunter2$x1$", role.name),
             "password (the rest is hidden)",
         ),
-        ("SELECT 'host=far password=hunter2'".to_owned(), "host=far password (the"),
-        ("SELECT 'postgresql://me:hunter2@far'".to_owned(), "postgresql://me: (the"),
+        ("SELECT 'host=far password=hunter2'".to_owned(), "SELECT (the rest is hidden)"),
+        ("SELECT 1 -- postgresql://me:hunter2@far".to_owned(), "postgresql://me: (the"),
         ("SELECT password FROM (SELECT 1 AS password) users".to_owned(), "password) users"),
     ] {
         session.execute(&sql);

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use super::analysis::Analysis;
 use super::gated::Gated;
-use super::policy::{Permission, SchemaPolicy};
+use super::masks::{OWN_SCHEMA, settings};
+use super::policy::{Permission, Policy};
 use super::relations::{self, is_catalog};
 use super::statements::{self, Command};
 use super::tree::{self, MAX_SQL_CHARS};
 use super::walk::{self, analyse};
-use super::{functions, statistics, tokens};
+use super::{functions, tokens};
 use pgwright_postgres::sql::checks::{Checks, Form, Mention};
 use pgwright_postgres::sql::{Predicate, Statement, trusted};
 use pgwright_postgres::{Error, Reason, Result};
@@ -19,7 +20,7 @@ pub fn statement(
     sql: &str,
     numbered: bool,
     permission: Permission,
-    policy: &SchemaPolicy,
+    policy: &Policy,
 ) -> Result<Gated> {
     check_length(sql)?;
     let sql = if numbered { tokens::number_placeholders(sql) } else { Cow::Borrowed(sql) };
@@ -27,14 +28,16 @@ pub fn statement(
     if analysis.command == Command::Procedure {
         return Err(statements::not_allowed("CALL", permission));
     }
-    let checks = judge(&analysis, policy)?;
-    let text =
-        statistics::masked(analysis.own_text(&sql)?.as_ref(), &analysis.relations)?.into_owned();
-    Ok(Gated::new(trusted::statement(text, checks), &analysis))
+    let mut checks = judge(&analysis, policy)?;
+    let own = analysis.own_text(&sql)?;
+    let text = settings::masked(&own, &analysis)?;
+    // Its masks may read a catalog that the caller did not name.
+    (checks.is_whole, checks.is_ddl) = (text == own, analysis.command.is_ddl());
+    Ok(Gated::new(trusted::statement(text.into_owned(), checks), &analysis))
 }
 
 /// Gates one expression, such as the `where` of a tool.
-pub fn predicate(expression: &str, policy: &SchemaPolicy) -> Result<Predicate> {
+pub fn predicate(expression: &str, policy: &Policy) -> Result<Predicate> {
     const FRAME: &str = "SELECT WHERE ";
     check_length(expression)?;
     // With no parentheses around it here, the expression cannot close those that it gets later.
@@ -59,7 +62,7 @@ pub fn predicate(expression: &str, policy: &SchemaPolicy) -> Result<Predicate> {
     // The aliases in scope belong to a statement that the gate has not seen.
     analysis.doubt_rows(|_| true);
     let checks = judge(&analysis, policy)?;
-    let text = statistics::masked(&framed, &analysis.relations)?.replacen(FRAME, "", 1);
+    let text = settings::masked(&framed, &analysis)?.replacen(FRAME, "", 1);
     Ok(trusted::predicate(text, checks))
 }
 
@@ -67,14 +70,18 @@ pub fn predicate(expression: &str, policy: &SchemaPolicy) -> Result<Predicate> {
 pub fn spec_statement(
     mut statement: Statement,
     analysis: &Analysis,
-    policy: &SchemaPolicy,
+    policy: &Policy,
 ) -> Result<Gated> {
     check_schemas(analysis, policy)?;
     *trusted::text_of(&mut statement) = analysis.own_text(statement.text())?.into_owned();
     statement.checks.relations.extend_from_slice(&analysis.relations);
+    (statement.checks.is_whole, statement.checks.is_ddl) = (true, analysis.command.is_ddl());
     statement.reusable &= !analysis.reads_clock;
     if analysis.reads_only_catalogs() {
         statement = statement.own();
+    } else {
+        // PostgreSQL keeps a prepared call even when a function that fits better has been made.
+        statement.reusable &= !analysis.invocations.iter().any(functions::may_be_displaced);
     }
     Ok(Gated::new(statement, analysis))
 }
@@ -82,7 +89,8 @@ pub fn spec_statement(
 impl Analysis {
     fn reads_only_catalogs(&self) -> bool {
         let in_catalog = |mention: &Mention| {
-            mention.schema.as_deref().map_or(mention.name.starts_with("pg_"), is_catalog)
+            let is_own = |schema| is_catalog(schema) || schema == OWN_SCHEMA;
+            mention.schema.as_deref().map_or(mention.name.starts_with("pg_"), is_own)
         };
         !self.relations.is_empty() && self.relations.iter().all(in_catalog)
     }
@@ -111,9 +119,9 @@ fn check_length(sql: &str) -> Result<()> {
     Ok(())
 }
 
-fn check_schemas(analysis: &Analysis, policy: &SchemaPolicy) -> Result<()> {
+fn check_schemas(analysis: &Analysis, policy: &Policy) -> Result<()> {
     for mention in &analysis.relations {
-        if let Some(schema) = &mention.schema {
+        if let Some(schema) = mention.schema.as_ref().filter(|schema| *schema != OWN_SCHEMA) {
             relations::check_schema(schema, mention.written, policy)?;
         }
     }
@@ -121,9 +129,12 @@ fn check_schemas(analysis: &Analysis, policy: &SchemaPolicy) -> Result<()> {
 }
 
 /// Refuses what the text alone condemns, and lists what the catalog must still confirm.
-fn judge(analysis: &Analysis, policy: &SchemaPolicy) -> Result<Checks> {
+fn judge(analysis: &Analysis, policy: &Policy) -> Result<Checks> {
     check_schemas(analysis, policy)?;
     for mention in &analysis.relations {
+        if mention.schema.as_deref() == Some(OWN_SCHEMA) {
+            return Err(relations::hidden_schema(OWN_SCHEMA));
+        }
         relations::check_readable(mention.schema.as_deref(), &mention.name, policy)?;
     }
     let mut invocations = analysis.invocations.clone();
@@ -135,13 +146,22 @@ fn judge(analysis: &Analysis, policy: &SchemaPolicy) -> Result<Checks> {
         });
     }
     for call in &mut invocations {
-        let danger = functions::danger(&call.name, call.arguments);
+        let passes_masks =
+            policy.rules.protects() && functions::READ_STATISTICS.contains(&&*call.name);
+        let danger = functions::danger(&call.name, call.arguments)
+            .or(passes_masks.then_some(functions::HIDDEN_SQL));
         match (call.form, danger) {
             (Form::Call, Some(danger)) => return Err(functions::denied(&call.name, danger)),
             // A column may have such a name, so the catalog decides.
             (Form::Field | Form::RowField, Some(_)) => call.denied = true,
+            (Form::Field | Form::RowField, None) => {
+                call.denied = call.name == functions::SETTING_READER
+            }
             _ => {}
         }
     }
-    Ok(Checks { invocations, relations: analysis.relations.clone() })
+    let mut checks = Checks::default();
+    (checks.invocations, checks.relations) = (invocations, analysis.relations.clone());
+    checks.is_callers = true;
+    Ok(checks)
 }

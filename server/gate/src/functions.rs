@@ -1,5 +1,6 @@
 //! The functions that no caller may run, and the volatile ones that any caller may.
 
+use pgwright_postgres::sql::checks::{Form, Invocation};
 use pgwright_postgres::{Error, Reason};
 
 const FILES: &str = "reads or writes the server's files";
@@ -10,8 +11,12 @@ const SESSIONS: &str = "signals other sessions";
 const SETTINGS: &str = "changes the session";
 const SEQUENCES: &str = "changes a sequence";
 const SERVER: &str = "changes the server's state";
+const UNMASKED: &str = "can show a password, which its view would mask";
 pub(super) const HIDDEN_SQL: &str =
     "runs SQL or reads a table that is named in a string, which the gate cannot see";
+
+/// Reads any setting, the secret ones too.
+pub(super) const SETTING_READER: &str = "current_setting";
 
 /// Names by what they do. A `*` at the end stands for any ending.
 const DENIED: &[(&str, &[&str])] = &[
@@ -34,7 +39,30 @@ const DENIED: &[(&str, &[&str])] = &[
         ],
     ),
     (LARGE_OBJECTS, &["lo_*", "loread", "lowrite"]),
-    (OTHER_SERVERS, &["dblink*", "postgres_fdw_disconnect*"]),
+    (
+        OTHER_SERVERS,
+        &[
+            "dblink*",
+            "postgres_fdw_disconnect*",
+            "run_command_on_*",
+            "master_run_on_worker",
+            "citus_run_local_command",
+            "worker_save_query_explain_analyze",
+            "gp_execute_on_server",
+        ],
+    ),
+    (
+        UNMASKED,
+        &[
+            "pg_stat_get_activity",
+            "pg_stat_get_backend_activity",
+            "pg_stat_statements",
+            "pg_stat_monitor_internal",
+            "pg_show_all_settings",
+            "citus_stat_activity",
+            "citus_stat_statements",
+        ],
+    ),
     (LOCKS, &["pg_advisory_*", "pg_try_advisory_*"]),
     (
         SESSIONS,
@@ -90,6 +118,16 @@ const DENIED: &[(&str, &[&str])] = &[
             "table_to_xml*",
             "schema_to_xml*",
             "database_to_xml*",
+            "gp_dist_random",
+            "worker_partition_query_result",
+            "create_intermediate_result",
+            "broadcast_intermediate_result",
+            "read_intermediate_result*",
+            "fetch_intermediate_results",
+            "worker_partial_agg*",
+            "worker_binary_partial_agg*",
+            "coord_combine_agg*",
+            "coord_binary_combine_agg*",
             "ts_stat",
             "crosstab*",
             "connectby",
@@ -101,6 +139,16 @@ const DENIED: &[(&str, &[&str])] = &[
             "st_retile",
         ],
     ),
+];
+
+/// Functions that read the statistics of a column which is named in a string.
+pub(super) const READ_STATISTICS: [&str; 6] = [
+    "st_estimatedextent",
+    "st_estimated_extent",
+    "_postgis_stats",
+    "_postgis_selectivity",
+    "_postgis_join_selectivity",
+    "_postgis_index_extent",
 ];
 
 /// Volatile functions without an effect, when PostgreSQL or an extension defines them.
@@ -130,6 +178,10 @@ pub(super) const HARMLESS: &[&str] = &[
     "pg_total_relation_size",
     "pg_table_size",
     "pg_indexes_size",
+    "citus_relation_size",
+    "citus_table_size",
+    "citus_total_relation_size",
+    "citus_shard_sizes",
     "pg_database_size",
     "pg_tablespace_size",
     "pg_partition_tree",
@@ -168,7 +220,6 @@ pub(super) const HARMLESS: &[&str] = &[
     "pg_collation_actual_version",
     "pg_database_collation_actual_version",
     "pg_get_wait_events",
-    "pg_stat_statements",
     "pg_stat_statements_info",
     "pg_stat_get_xact_numscans",
     "pg_stat_get_xact_tuples_inserted",
@@ -257,6 +308,8 @@ pub(super) fn danger(name: &str, arguments: usize) -> Option<&'static str> {
     if name == "ts_rewrite" && arguments == 2 {
         return Some(HIDDEN_SQL);
     }
+    // Cloudberry's parser takes this name in any case, quoted or not.
+    let name = if name.eq_ignore_ascii_case("gp_dist_random") { "gp_dist_random" } else { name };
     let matches = |pattern: &&str| {
         pattern.strip_suffix('*').map_or(name == *pattern, |start| name.starts_with(start))
     };
@@ -264,6 +317,45 @@ pub(super) fn danger(name: &str, arguments: usize) -> Option<&'static str> {
 }
 
 pub(super) fn denied(name: &str, danger: &str) -> Error {
-    Error::refused(Reason::DisallowedFunction, format!("`{name}` {danger}"))
-        .with_hint("Write the query without it.")
+    Error::refused(Reason::DisallowedFunction, format!("`{name}` {danger}")).with_hint(match danger
+    {
+        UNMASKED => "Read the view: pg_stat_activity, pg_stat_statements or pg_settings.",
+        _ => "Write the query without it.",
+    })
+}
+
+pub(super) fn unmaskable_setting() -> Error {
+    Error::refused(Reason::ProtectedColumn, "a setting that may be secret cannot be masked here")
+        .with_hint("Call current_setting(name) in the select list or the WHERE clause of a query.")
+}
+
+/// Whether a call follows the search path to a function that a migration may well put first.
+pub(super) fn may_be_displaced(call: &Invocation) -> bool {
+    const EVERYDAY: [&str; 24] = [
+        "count",
+        "sum",
+        "avg",
+        "min",
+        "max",
+        "array_agg",
+        "string_agg",
+        "json_agg",
+        "jsonb_agg",
+        "row_number",
+        "rank",
+        "lower",
+        "upper",
+        "length",
+        "concat",
+        "format",
+        "round",
+        "abs",
+        "now",
+        "date_trunc",
+        "to_char",
+        "to_jsonb",
+        "unnest",
+        "current_setting",
+    ];
+    call.form == Form::Call && call.schema.is_none() && !EVERYDAY.contains(&call.name.as_str())
 }

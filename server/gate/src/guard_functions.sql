@@ -1,5 +1,5 @@
 -- Fails if a call in $1 could reach a function that the caller may not run. $2 is the harmless names and $3
--- the allowed ones; $4 says that the role is privileged; $5 and $6 are the allowed and the denied schemas.
+-- the allowed ones; $4 says that the role is privileged.
 SELECT ('pgwright refused ' || found.verdict || ';')::pg_catalog.int4
 FROM pg_catalog.json_to_recordset($1) AS call(form text, schema name, name name, arguments int, denied bool, types oid[]),
 LATERAL (
@@ -29,9 +29,7 @@ LATERAL (
         SELECT t.typname = 'internal' OR call.form = 'row_field' AND t.typtype NOT IN ('c', 'd', 'p')
         FROM pg_catalog.pg_type t WHERE t.oid = p.proargtypes[0]) THEN NULL
       WHEN call.denied THEN 'function ' || f.name
-      WHEN p.oid >= 16384 AND NOT f.of_extension AND (
-        $5::text[] IS NOT NULL AND pg_catalog.lower(f.schema COLLATE "default") <> ALL ($5::text[])
-        OR pg_catalog.lower(f.schema COLLATE "default") = ANY ($6::text[])) THEN 'schema ' || f.schema
+      WHEN p.oid >= 16384 AND NOT f.of_extension AND NOT :is_allowed THEN 'schema ' || f.schema
       WHEN ARRAY[p.proname::text, f.name] && $3::text[] THEN NULL
       -- Some extensions declare a function stable that builds SQL from its arguments.
       WHEN f.of_extension AND p.prosrc ~* '[[:<:]]execute[[:>:]]' THEN 'dynamic ' || f.name

@@ -1,4 +1,4 @@
--- Fails if an unqualified name in $1 lies outside the allowed schemas ($2) or in a denied one ($3), or is a catalog that would be written.
+-- Fails if an unqualified name in $1 lies in a hidden schema, or is a catalog that would be written.
 SELECT ('pgwright refused ' || CASE WHEN found.catalog THEN 'catalog ' ELSE 'schema ' END || found.schema || ';')::pg_catalog.int4
 FROM pg_catalog.json_to_recordset($1) AS mention(name text, written bool),
 LATERAL (
@@ -10,5 +10,4 @@ LATERAL (
     CASE WHEN mention.written THEN pg_catalog.to_regnamespace(pg_catalog.quote_ident(pg_catalog.current_schema()))::oid END)
   LIMIT 1
 ) found
-WHERE CASE WHEN found.catalog THEN mention.written
-      ELSE pg_catalog.lower(found.schema) <> ALL ($2::text[]) AND $2 IS NOT NULL OR pg_catalog.lower(found.schema) = ANY ($3::text[]) END
+WHERE CASE WHEN found.catalog THEN mention.written ELSE NOT :is_allowed END

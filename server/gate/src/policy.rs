@@ -1,7 +1,10 @@
 //! What the operator lets callers do and see on a connection.
 
+use postgres_protocol::escape::escape_literal;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::rules::Rules;
 
 /// What the operator lets callers do on a connection. Each level includes those before it.
 #[derive(
@@ -29,17 +32,21 @@ impl Permission {
     }
 }
 
-/// Which schemas a connection may see. Names are held in lower case, and deny beats allow.
+/// All that a connection hides and masks. Schemas' names are held in lower case, and deny beats allow.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct SchemaPolicy {
+pub struct Policy {
     /// `None` allows every schema; an empty list allows none.
     pub allowed: Option<Vec<String>>,
     /// Hidden, even if they are also allowed.
     pub denied: Vec<String>,
+    /// The rules on tables and columns.
+    pub rules: Rules,
+    /// Whether callers are kept from each other, so that none may see another session's SQL.
+    pub has_tenants: bool,
 }
 
-impl SchemaPolicy {
-    /// Whether the operator set any rule.
+impl Policy {
+    /// Whether the operator set any rule on schemas.
     pub fn is_set(&self) -> bool {
         self.allowed.is_some() || !self.denied.is_empty()
     }
@@ -49,5 +56,23 @@ impl SchemaPolicy {
         let schema = schema.to_lowercase();
         !self.denied.contains(&schema)
             && self.allowed.as_ref().is_none_or(|allowed| allowed.contains(&schema))
+    }
+
+    /// [`Self::allows`] as a condition in parentheses, on the SQL for a schema's name.
+    pub fn allows_in_sql(&self, name: &str) -> String {
+        let test = |comparison, names: &[String]| {
+            let names: Vec<_> = names.iter().map(|name| escape_literal(name)).collect();
+            // A name's own collation would lower only ASCII.
+            let lowered = format!("pg_catalog.lower(({name})::text COLLATE \"default\")");
+            format!(" AND {lowered} {comparison} (ARRAY[{}]::text[])", names.join(", "))
+        };
+        let allowed = self.allowed.as_ref().map(|names| test("= ANY", names));
+        let denied = (!self.denied.is_empty()).then(|| test("<> ALL", &self.denied));
+        format!("(true{}{})", allowed.unwrap_or_default(), denied.unwrap_or_default())
+    }
+
+    /// Whether a table of this very name may be seen.
+    pub fn shows(&self, schema: &str, table: &str) -> bool {
+        self.allows(schema) && !self.rules.denies_table(schema, table)
     }
 }

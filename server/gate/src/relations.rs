@@ -1,6 +1,6 @@
 //! The tables and views that a statement may not touch, as far as their names tell.
 
-use super::policy::SchemaPolicy;
+use super::policy::Policy;
 use pgwright_postgres::Missing;
 use pgwright_postgres::{Error, Reason, Result};
 
@@ -18,6 +18,11 @@ const SECRET: &[&str] = &[
     "pg_file_settings",
     "pg_largeobject",
     "pg_statistic",
+    "pg_statistic_ext_data",
+    "citus_stats",
+    "pg_dist_authinfo",
+    "pg_dist_poolinfo",
+    "pg_password_history",
 ];
 
 /// Catalogs that show sample values from the tables of every schema.
@@ -36,11 +41,7 @@ pub fn is_catalog(schema: &str) -> bool {
 }
 
 /// Refuses a relation whose rows no caller may read under `policy`.
-pub(super) fn check_readable(
-    schema: Option<&str>,
-    name: &str,
-    policy: &SchemaPolicy,
-) -> Result<()> {
+pub(super) fn check_readable(schema: Option<&str>, name: &str, policy: &Policy) -> Result<()> {
     let built_in = schema.is_none_or(is_catalog);
     let toast =
         schema.map_or(name.starts_with("pg_toast_"), |schema| schema.starts_with("pg_toast"));
@@ -64,7 +65,7 @@ pub(super) fn check_readable(
 }
 
 /// Refuses a relation that a caller may not hand to a tool by name, where it could not be masked.
-pub fn check_nameable(schema: &str, name: &str, policy: &SchemaPolicy) -> Result<()> {
+pub fn check_nameable(schema: &str, name: &str, policy: &Policy) -> Result<()> {
     if (schema, name) == ("pg_catalog", "pg_stats") {
         return Err(Error::refused(Reason::DisallowedSchema, "`pg_stats` can hold credentials")
             .with_missing(Missing::Rows));
@@ -73,7 +74,7 @@ pub fn check_nameable(schema: &str, name: &str, policy: &SchemaPolicy) -> Result
 }
 
 /// Refuses a schema that the policy hides, or a write to one of PostgreSQL's own.
-pub(super) fn check_schema(schema: &str, written: bool, policy: &SchemaPolicy) -> Result<()> {
+pub(super) fn check_schema(schema: &str, written: bool, policy: &Policy) -> Result<()> {
     if written && (is_catalog(schema) || schema.starts_with("pg_")) {
         return Err(system_write(schema));
     }
@@ -81,7 +82,7 @@ pub(super) fn check_schema(schema: &str, written: bool, policy: &SchemaPolicy) -
 }
 
 /// Refuses a schema that the policy hides. The catalogs stay readable under any policy.
-pub fn check_visible(schema: &str, policy: &SchemaPolicy) -> Result<()> {
+pub fn check_visible(schema: &str, policy: &Policy) -> Result<()> {
     if is_catalog(schema) || policy.allows(schema) { Ok(()) } else { Err(hidden_schema(schema)) }
 }
 

@@ -84,6 +84,11 @@ impl Command {
         }
     }
 
+    /// Whether it changes a definition.
+    pub fn is_ddl(self) -> bool {
+        matches!(self, Self::Ddl(_))
+    }
+
     /// Takes in a statement nested in this one.
     pub(super) fn include(&mut self, inner: Self) {
         if *self == Self::Select || inner.needs() > self.needs() {

@@ -82,8 +82,8 @@ const FORBIDDEN: &[(&str, Reason)] = &[
     ("(TABLE hidden.t)", Reason::DisallowedSchema),
 ];
 
-fn policy() -> SchemaPolicy {
-    SchemaPolicy { allowed: None, denied: vec!["hidden".to_owned()] }
+fn policy() -> Policy {
+    Policy { denied: vec!["hidden".to_owned()], ..Policy::default() }
 }
 
 fn read(sql: &str) -> Result<Gated> {
@@ -180,12 +180,9 @@ fn no_text_makes_the_gate_panic() {
                 [words[random.usize(..words.len())], if random.bool() { " " } else { "" }]
             })
             .collect();
-        let _ = (
-            tokens::parse_name(&sql),
-            without_explain(&sql),
-            predicate(&sql, &SchemaPolicy::default()),
-        );
-        if let Ok(gated) = statement(&sql, true, Permission::Read, &SchemaPolicy::default()) {
+        let _ =
+            (tokens::parse_name(&sql), without_explain(&sql), predicate(&sql, &Policy::default()));
+        if let Ok(gated) = statement(&sql, true, Permission::Read, &Policy::default()) {
             accepted += 1;
             let paged = gated.page(Limits::default(), random.usize(..2));
             assert!(
@@ -196,23 +193,6 @@ fn no_text_makes_the_gate_panic() {
         }
     }
     assert!(accepted > 50);
-}
-
-#[test]
-fn statistics_are_masked_in_every_form_that_a_view_may_take() {
-    let gate = |sql| statement(sql, false, Permission::Read, &SchemaPolicy::default());
-    for sql in [
-        "SELECT * FROM ONLY pg_catalog.pg_stats s",
-        "SELECT * FROM pg_stats *",
-        "SELECT * FROM ONLY(pg_stats), ONLY /* c */ (pg_stats) s",
-        "TABLE ONLY pg_stats",
-        "TABLE pg_stats*",
-    ] {
-        let text = gate(sql).unwrap().into_statement().text().to_owned();
-        assert_eq!(text.matches("'pg_authid'").count(), sql.matches("pg_stats").count(), "{text}");
-    }
-    let sampled = gate("SELECT * FROM pg_stats TABLESAMPLE system (1)");
-    assert!(sampled.unwrap_err().message.contains("`pg_stats` cannot be used"));
 }
 
 #[test]

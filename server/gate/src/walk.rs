@@ -15,11 +15,27 @@ pub fn analyse(sql: &str, permission: Permission) -> Result<Analysis> {
     tree::with_statements(sql, |all| analyse_statements(sql, all, permission))
 }
 
+/// Reads one statement of any kind, for what it names.
+pub fn survey(sql: &str) -> Result<Analysis> {
+    // PostgreSQL refuses several statements as one, and so runs none of them.
+    tree::with_statements(sql, |all| {
+        if all.len() == 1 { survey_statements(sql, all) } else { Ok(Analysis::default()) }
+    })
+}
+
+pub(super) fn survey_statements(sql: &str, all: &[Node<'_>]) -> Result<Analysis> {
+    read(sql, all, None)
+}
+
 pub(super) fn analyse_statements(
     sql: &str,
     all: &[Node<'_>],
     permission: Permission,
 ) -> Result<Analysis> {
+    read(sql, all, Some(permission))
+}
+
+fn read(sql: &str, all: &[Node<'_>], permission: Option<Permission>) -> Result<Analysis> {
     let raw = match all {
         [raw] => raw,
         [] => {
@@ -78,7 +94,7 @@ pub(super) fn argument_count(call: &Node<'_>) -> usize {
 fn bound(select: &Node<'_>) -> Bound {
     let count = select.get("limitCount").get("A_Const").get("ival");
     match select.get("limitOption").text() {
-        Some(_) if !select.has("limitCount") => Bound::NoLimit,
+        Some(_) if !select.has("limitCount") && !select.has("limitOffset") => Bound::NoLimit,
         Some("LIMIT_OPTION_COUNT") if matches!(count, Node::Fields(_)) => {
             Bound::AtMost(count.get("ival").size())
         }
@@ -88,7 +104,8 @@ fn bound(select: &Node<'_>) -> Bound {
 
 struct Walk<'n> {
     analysis: Analysis,
-    permission: Permission,
+    /// `None` refuses no kind of statement.
+    permission: Option<Permission>,
     /// Whether the walk is under `EXPLAIN ANALYZE`.
     analyzed: bool,
     /// Whether the relations met now are written.
@@ -129,7 +146,8 @@ impl<'n> Walk<'n> {
 
     fn field(&mut self, parent: &'n Node<'_>, key: &str, child: &'n Node<'_>) -> Result<()> {
         match key {
-            "withClause" => return Ok(()),
+            // `FOR UPDATE OF` names what is in `FROM`, by its alias.
+            "withClause" | "lockedRels" => return Ok(()),
             "relname" => self.relation(parent, child),
             "funcname" => self.invoke(Form::Call, child, argument_count(parent)),
             "A_Expr" => self.invoke(Form::Operator, child.get("name"), 2),
@@ -162,9 +180,10 @@ impl<'n> Walk<'n> {
             _ => {}
         }
         if let Some(command) = statements::classify(key, child) {
-            command.permit(self.permission, self.analyzed)?;
+            self.permission
+                .map_or(Ok(()), |permission| command.permit(permission, self.analyzed))?;
             self.analysis.command.include(command);
-            if command.needs() == Permission::Ddl {
+            if command.is_ddl() {
                 super::ddl::inspect(key, child, &mut self.analysis)?;
             }
             if key == "ViewStmt" {

@@ -218,6 +218,8 @@ pub struct Options {
     /// Before which writes a person is asked [default: destructive ones, if the client can ask]
     #[arg(long, global = true, value_name = "WHEN", value_parser = approve_parser())]
     pub approve: Option<Approve>,
+    #[command(flatten)]
+    pub rules: crate::commands::rules::Flags,
     /// A claim of the caller, as a token would give it; repeatable. Not with HTTP
     #[arg(long, global = true, value_name = "NAME=VALUE")]
     pub claim: Vec<String>,
@@ -277,6 +279,7 @@ impl From<Options> for Overrides {
             allow_writes: options.allow_writes,
             allow_ddl: options.allow_ddl,
             approve: options.approve,
+            rules: options.rules.into(),
             claims: options.claim,
             password_command: options.password_command.as_deref().and_then(shlex::split),
             ssh: options.ssh,

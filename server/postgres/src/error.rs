@@ -23,6 +23,8 @@ pub struct ErrorFields {
     pub sqlstate: Option<String>,
     /// PostgreSQL's `DETAIL`.
     pub detail: Option<String>,
+    /// The schema and the table of a broken constraint.
+    pub relation: Option<(String, String)>,
     /// The character of the SQL at which the error lies, counted from 1.
     pub position: Option<usize>,
     /// What the caller should look up next.
@@ -31,6 +33,8 @@ pub struct ErrorFields {
     pub statement: Option<usize>,
     /// Whether a write may have been committed all the same.
     pub is_outcome_unknown: bool,
+    /// Whether a table was altered under the call, which changed nothing and may simply run again.
+    pub is_outdated: bool,
     /// For a caller who lacks a scope, all those that the request needs.
     pub needed_scopes: Vec<String>,
 }
@@ -190,10 +194,12 @@ impl Error {
             hint: None,
             sqlstate: None,
             detail: None,
+            relation: None,
             position: None,
             missing: None,
             statement: None,
             is_outcome_unknown: false,
+            is_outdated: false,
             needed_scopes: Vec::new(),
         }))
     }

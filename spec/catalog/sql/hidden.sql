@@ -1,12 +1,5 @@
-{#- CTEs. `hidden` holds the tables and views that the schema policy denies, and `revealing` the
-    objects whose definition names one of them. -#}
-hidden AS (
-  SELECT c.oid FROM pg_class c
-  WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND c.relnamespace = ANY (ARRAY(
-    SELECT n.oid FROM pg_namespace n WHERE {% include "is_denied_schema.sql" %}))
-    AND EXISTS (SELECT FROM pg_namespace n WHERE {% include "is_denied_schema.sql" %})
-),
-revealing AS (
-  SELECT d.classid, d.objid FROM pg_depend d
-  WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = ANY (ARRAY(SELECT oid FROM hidden))
-)
+{#- CTEs of what the connection's policy hides: its tables and views, the objects whose definition
+    names one of those or a denied column, and the names that nothing else has. The gate supplies `pg_wright`. -#}
+hidden AS (SELECT oid FROM pg_wright.hidden_tables),
+revealing AS (SELECT classid, objid FROM pg_wright.revealing),
+hidden_names AS (SELECT name FROM pg_wright.hidden_names)

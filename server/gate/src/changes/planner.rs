@@ -7,7 +7,7 @@ use super::locks::{Holder, Lock};
 use super::plan::{Loss, Step, Touch, Work};
 use super::syntax::Name;
 use super::text::{Text, quoted};
-use crate::SchemaPolicy;
+use crate::Policy;
 use crate::tree::Node;
 use pgwright_postgres::sql::checks::Checks;
 use pgwright_postgres::sql::trusted;
@@ -34,7 +34,7 @@ pub(super) struct Planner<'p> {
     pub catalog: &'p mut Catalog,
     /// What it would have to know to judge better.
     pub wants: &'p mut Wants,
-    pub policy: &'p SchemaPolicy,
+    pub policy: &'p Policy,
     pub text: Text<'p>,
     /// Whether the database is still as the catalog was read.
     pub is_first: bool,
@@ -47,7 +47,7 @@ impl<'p> Planner<'p> {
     pub fn new(
         catalog: &'p mut Catalog,
         wants: &'p mut Wants,
-        policy: &'p SchemaPolicy,
+        policy: &'p Policy,
         text: Text<'p>,
         is_first: bool,
     ) -> Self {
@@ -83,7 +83,8 @@ impl<'p> Planner<'p> {
     }
 
     pub fn is_hidden(&self, oid: Oid) -> bool {
-        self.relation(oid).is_some_and(|relation| !self.policy.allows(&relation.schema))
+        self.relation(oid)
+            .is_some_and(|relation| !self.policy.shows(&relation.schema, &relation.name))
     }
 
     /// Whether the application may be using the table, and it may have rows.

@@ -12,7 +12,7 @@ use super::syntax::{self, word};
 use super::text::Text;
 use super::transaction::Held;
 use crate::tree::{self, Node};
-use crate::{SchemaPolicy, tokens};
+use crate::{Policy, tokens};
 use pgwright_postgres::Result;
 use pgwright_postgres::result::Table;
 use pgwright_postgres::sql::Statement;
@@ -52,7 +52,7 @@ impl<'s> Planning<'s> {
     }
 
     /// The plan, or `None` if there is one more question.
-    pub fn answer(&mut self, answer: &Table, policy: &SchemaPolicy) -> Result<Option<Vec<Step>>> {
+    pub fn answer(&mut self, answer: &Table, policy: &Policy) -> Result<Option<Vec<Step>>> {
         let before = Catalog::read(answer)?;
         let (mut catalog, mut wants, mut steps) = (before.clone(), self.wants.clone(), Vec::new());
         let bodies =
@@ -98,7 +98,7 @@ struct Follower<'f> {
     before: &'f Catalog,
     catalog: Catalog,
     wants: Wants,
-    policy: &'f SchemaPolicy,
+    policy: &'f Policy,
     is_first: bool,
 }
 
@@ -162,7 +162,10 @@ impl Follower<'_> {
     fn hide(&self, step: &mut Step) {
         let count = step.touches.len();
         let is_hidden = |oid| {
-            self.before.relations.get(&oid).is_some_and(|own| !self.policy.allows(&own.schema))
+            self.before
+                .relations
+                .get(&oid)
+                .is_some_and(|own| !self.policy.shows(&own.schema, &own.name))
         };
         step.touches.retain(|touch| !is_hidden(touch.oid));
         if step.destroys_hidden {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use pgwright_runtime::config::{Overrides, Settings};
 
 use super::findings::{self, Probe};
+use super::inventory;
 
 pub fn run(overrides: &Overrides) -> Result<ExitCode> {
     let settings = Settings::load(overrides)?;
@@ -13,8 +14,13 @@ pub fn run(overrides: &Overrides) -> Result<ExitCode> {
     let engine = super::engine_of(settings)?;
     super::block_on(async {
         let probes = Probe::all(engine.databases()).await;
+        let mut report = Vec::new();
+        for probe in &probes {
+            report.extend(probe.findings());
+            report.extend(inventory::examine(probe, engine.secret()).await);
+        }
         engine.shut_down().await;
-        probes.iter().try_for_each(|probe| findings::print(&probe.findings()))?;
+        findings::print(&report)?;
         Ok(Probe::exit_code(&probes))
     })
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use pgwright_runtime::config::Overrides;
 use pgwright_runtime::engine::Caller;
+use pgwright_runtime::gate::{Mask, Pattern, Rule};
 use pgwright_runtime::sql::Statement;
 use postgres_protocol::escape::escape_identifier;
 
@@ -38,6 +39,15 @@ async fn facts(probe: &Probe) -> Vec<(&'static str, String)> {
     let settings = &probe.database.settings;
     let none = || "(none)".to_owned();
     let list = |names: &[String]| if names.is_empty() { none() } else { names.join(", ") };
+    let rules = &settings.policy.rules;
+    let columns = |key| {
+        let own = rules.columns().iter().filter(|rule| Mask::key(rule.mask) == key);
+        let written = own.map(|Rule { pattern, mask }| match mask {
+            None | Some(Mask::Denied) => pattern.to_string(),
+            Some(mask) => format!("{pattern}={}", mask.name()),
+        });
+        (key, list(&written.collect::<Vec<_>>()))
+    };
     let pool = probe.database.pool_use();
     let mut facts = vec![
         ("name", settings.name.clone()),
@@ -48,6 +58,10 @@ async fn facts(probe: &Probe) -> Vec<(&'static str, String)> {
         ("access", settings.permission.name().to_owned()),
         ("allowed_schemas", settings.policy.allowed.as_deref().map_or("(all)".to_owned(), list)),
         ("denied_schemas", list(&settings.policy.denied)),
+        ("denied_tables", list(&rules.tables().iter().map(Pattern::to_string).collect::<Vec<_>>())),
+        columns("denied_columns"),
+        columns("masked_columns"),
+        columns("revealed_columns"),
         ("allowed_functions", list(&settings.allowed_functions)),
         ("search_path", search_path(probe).await),
         ("pool", format!("{} open, min {}, max {}", pool.open, settings.pool_min, pool.max)),

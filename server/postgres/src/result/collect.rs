@@ -45,8 +45,8 @@ impl Collector {
         }
     }
 
-    pub fn set_columns(&mut self, columns: Vec<Column>) {
-        self.table.columns = columns;
+    pub fn set_columns(&mut self, columns: Vec<Column>, relation_oid: u32) {
+        (self.table.columns, self.table.relation_oid) = (columns, relation_oid);
     }
 
     pub fn set_parameters(&mut self, parameters: Vec<Column>) {

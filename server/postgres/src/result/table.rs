@@ -16,6 +16,8 @@ pub struct Table {
     pub tag: String,
     /// The types of `$1`, `$2`…, for a statement that was only described.
     pub parameters: Vec<Column>,
+    /// The table or view that its first column is taken from, or 0.
+    pub relation_oid: u32,
     /// Whether some value was not UTF-8, and has U+FFFD in place of those bytes.
     pub is_garbled: bool,
     pub(super) text: String,

@@ -1,6 +1,10 @@
 //! What the gate found in a text, which travels with it until the catalog has confirmed it.
 
+use std::sync::Arc;
+
 use serde::Serialize;
+
+use crate::result::Table;
 
 /// A caller's expression that passed the gate.
 #[derive(Clone, Debug)]
@@ -16,6 +20,42 @@ pub struct Checks {
     pub invocations: Vec<Invocation>,
     /// What it reads or writes.
     pub relations: Vec<Mention>,
+    /// Whether the gate has read the whole text, so that `relations` and `is_ddl` are complete.
+    pub is_whole: bool,
+    /// Whether it changes a definition.
+    pub is_ddl: bool,
+    /// Whether a caller wrote any of it.
+    pub is_callers: bool,
+    /// Whether it is refused where a mask would change its outcome.
+    pub is_exact: bool,
+    /// Whether it is sent as it is, with no mask and no catalog filtered.
+    pub(crate) is_unfiltered: bool,
+    /// The batch fails unless PostgreSQL describes the statement in this way.
+    pub expected: Option<Arc<Description>>,
+}
+
+/// The columns of one relation, as PostgreSQL describes `TABLE name`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Description {
+    /// In `pg_class`.
+    pub table_oid: u32,
+    /// The name of each, and its type beneath any domain.
+    pub columns: Vec<(String, u32)>,
+}
+
+impl Description {
+    /// That of a described statement.
+    pub fn of(table: &Table) -> Self {
+        let columns = table.columns.iter().map(|column| (column.name.clone(), column.type_oid));
+        Self { table_oid: table.relation_oid, columns: columns.collect() }
+    }
+
+    /// Whether a statement was described in this way. Only a column tells which table it is of.
+    pub(crate) fn fits(&self, table: &Table) -> bool {
+        let own = self.columns.iter().map(|(name, type_oid)| (name, *type_oid));
+        own.eq(table.columns.iter().map(|column| (&column.name, column.type_oid)))
+            && (self.table_oid == table.relation_oid || self.columns.is_empty())
+    }
 }
 
 impl Checks {
@@ -23,6 +63,12 @@ impl Checks {
     pub fn extend(&mut self, other: &Self) {
         self.invocations.extend_from_slice(&other.invocations);
         self.relations.extend_from_slice(&other.relations);
+        self.is_callers |= other.is_callers;
+    }
+
+    /// Whether it is sent as it is, with no mask and no catalog filtered.
+    pub fn is_unfiltered(&self) -> bool {
+        self.is_unfiltered
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Statement {
     pub budget: Budget,
     /// Whether the same text is likely to come again, so that preparing it pays.
     pub reusable: bool,
+    /// A digest of what its tables were found to be. It is prepared anew when that differs.
+    pub assumptions: u64,
     /// What is asked of it.
     pub wanted: Wanted,
     /// The characters that pgwright put before the author's text, to correct error positions.
@@ -106,6 +108,13 @@ impl Statement {
     #[must_use]
     pub fn unprepared(self) -> Self {
         Self { reusable: false, ..self }
+    }
+
+    /// Has it refused, with `protected_column`, where a mask would choose, sort or sum its rows.
+    #[must_use]
+    pub fn exact(mut self) -> Self {
+        self.checks.is_exact = true;
+        self
     }
 
     /// Puts fixed text in front, such as `EXPLAIN `.

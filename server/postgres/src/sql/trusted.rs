@@ -11,6 +11,12 @@ pub fn statement(text: String, checks: Checks) -> Statement {
     Statement { text, checks, ..Statement::default() }
 }
 
+/// The same statement, to be sent with no mask and no catalog filtered. Its result must reach no caller.
+pub fn unfiltered(mut statement: Statement) -> Statement {
+    statement.checks.is_unfiltered = true;
+    statement
+}
+
 /// An expression of this text.
 pub fn predicate(text: String, checks: Checks) -> Predicate {
     Predicate { text, checks }

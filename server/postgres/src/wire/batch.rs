@@ -35,6 +35,8 @@ pub struct BatchError {
 pub enum Stage {
     /// The connection was dead before the batch was sent.
     Unanswered,
+    /// It was not described as expected. Those after it have run, and nothing of theirs is kept.
+    Unexpected,
     /// The server refused its text.
     Parsing,
     /// It was prepared earlier, and no longer fits its tables. It has been dropped, and all others with it.
@@ -62,6 +64,8 @@ struct Progress<'b> {
     stage: Stage,
     is_bound: bool,
     failure: Option<Error>,
+    /// The first statement that was not described as expected.
+    unexpected: Option<usize>,
 }
 
 impl Session {
@@ -132,9 +136,15 @@ impl Session {
             stage: Stage::Unanswered,
             is_bound: false,
             failure: None,
+            unexpected: None,
         };
         let outcome = self.read_replies(&mut progress, expendable, notices).await;
         self.stream.trim();
+        if let Some(index) = progress.unexpected {
+            self.drop_prepared();
+            let error = Error::internal("a table is not as it was described");
+            return Err(BatchError { index, stage: Stage::Unexpected, error });
+        }
         let lost = outcome.err().map(|cause| {
             let mut error = Error::new(
                 Code::ConnectionUnavailable,
@@ -166,6 +176,7 @@ impl Session {
         let (out, encoding) = (&mut self.stream.outgoing, self.encoding);
         let keep = statement.reusable && self.direct;
         let known = keep.then(|| self.prepared.get(&statement.text)).flatten();
+        let known = known.filter(|known| known.assumptions == statement.assumptions);
         if let Some(known) = known.filter(|known| known.declared.iter().copied().eq(declared())) {
             return request::execute(&known.name, statement, encoding, out)
                 .map(|()| Sent::Prepared);
@@ -175,7 +186,11 @@ impl Session {
         request::parse(&name, statement, encoding, out)?;
         request::execute(&name, statement, encoding, out)?;
         Ok(if keep {
-            Sent::Preparing(Prepared { name, declared: declared().collect() })
+            Sent::Preparing(Prepared {
+                name,
+                declared: declared().collect(),
+                assumptions: statement.assumptions,
+            })
         } else {
             Sent::Unnamed
         })
@@ -240,8 +255,9 @@ impl Session {
                 backend::ROW_DESCRIPTION_TAG => {
                     self.stream.need(HEADER_BYTES + length).await?;
                     let message = self.stream.incoming.split_to(HEADER_BYTES + length);
-                    let columns = messages::columns(&message[HEADER_BYTES..], self.encoding)?;
-                    progress.collector.set_columns(columns);
+                    let (columns, oid) =
+                        messages::columns(&message[HEADER_BYTES..], self.encoding)?;
+                    progress.collector.set_columns(columns, oid);
                     progress.described();
                 }
                 _ => match Message::parse(&mut self.stream.incoming)? {
@@ -298,6 +314,9 @@ impl Progress<'_> {
         let Some(sink) = statement.and_then(|statement| statement.sink.as_ref()) else {
             return true;
         };
+        if self.unexpected.is_some() {
+            return false;
+        }
         match (self.collector.take_piece(), sink.upgrade()) {
             (Err(error), _) => self.failure = Some(error),
             // A receiver that has gone knows why, and is the one to stop the call.
@@ -309,8 +328,14 @@ impl Progress<'_> {
 
     fn described(&mut self) {
         let statement = self.statements.get(self.tables.len());
-        if statement.is_some_and(|statement| statement.wanted == Wanted::ColumnsOnly) {
-            self.complete("");
+        let Some(statement) = statement.filter(|own| own.wanted == Wanted::ColumnsOnly) else {
+            return;
+        };
+        self.complete("");
+        if let Some((expected, table)) = statement.checks.expected.as_ref().zip(self.tables.last())
+            && !expected.fits(table)
+        {
+            self.unexpected.get_or_insert(self.tables.len() - 1);
         }
     }
 

@@ -11,13 +11,14 @@ use crate::{Code, Encoding, Error};
 
 const QUERY_CANCELED: &str = "57014";
 
-/// Reads a `RowDescription`. The library would refuse a name that is not UTF-8.
-pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<Vec<Column>> {
-    let count = body.try_get_u16()?;
+/// Reads a `RowDescription`, and the OID of its first column's table. The library would refuse a name that is not UTF-8.
+pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<(Vec<Column>, u32)> {
+    let (count, mut relation_oid) = (body.try_get_u16()?, None);
     let mut field = || {
         let name = body.split(|byte| *byte == 0).next().unwrap_or_default();
         body = body.get(name.len() + 1..).unwrap_or_default();
-        let (_table, _number) = (body.try_get_u32()?, body.try_get_i16()?);
+        let (table, _number) = (body.try_get_u32()?, body.try_get_i16()?);
+        relation_oid.get_or_insert(table);
         let type_oid = body.try_get_u32()?;
         let (_size, modifier) = (body.try_get_i16()?, body.try_get_i32()?);
         let _format = body.try_get_i16()?;
@@ -26,7 +27,8 @@ pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<Vec<Col
             ..column(&encoding.decode(name), type_oid)
         })
     };
-    (0..count).map(|_| field()).collect()
+    let columns = (0..count).map(|_| field()).collect::<io::Result<_>>()?;
+    Ok((columns, relation_oid.unwrap_or(0)))
 }
 
 pub(super) fn parameters(description: &ParameterDescriptionBody) -> io::Result<Vec<Column>> {
@@ -97,6 +99,7 @@ impl Report<'_> {
         error.sqlstate = sqlstate;
         error.detail = self.field(b'D');
         error.hint = self.field(b'H');
+        error.relation = self.field(b's').zip(self.field(b't'));
         error.position = self.field(b'P').and_then(|position| position.parse().ok());
         error
     }

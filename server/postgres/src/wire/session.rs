@@ -43,6 +43,8 @@ pub(super) struct Prepared {
     pub name: String,
     /// The parameter types that were asked for, before any fell back.
     pub declared: Vec<u32>,
+    /// Those of its statement.
+    pub assumptions: u64,
 }
 
 impl Session {

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use std::collections::BTreeMap;
+
+use pgwright_gate::Mask;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -156,6 +159,17 @@ pub(super) struct ConnectionSection {
     /// These schemas are hidden, even if they are also allowed.
     #[schemars(with = "Option<Words>")]
     pub denied_schemas: Option<Vec<String>>,
+    /// Tables and views that seem not to exist, as `[schema.]table`. A `*` stands for any characters.
+    #[schemars(with = "Option<Words>")]
+    pub denied_tables: Option<Vec<String>>,
+    /// Columns that seem not to exist, as `[schema.]table.column`.
+    #[schemars(with = "Option<Words>")]
+    pub denied_columns: Option<Vec<String>>,
+    /// Columns that callers see only through a mask, each as `[schema.]table.column` with its mask.
+    pub masked_columns: Option<BTreeMap<String, Mask>>,
+    /// Columns that are shown as they are, although their names say that they hold a credential.
+    #[schemars(with = "Option<Words>")]
+    pub revealed_columns: Option<Vec<String>>,
     /// Replaces the role's own search path.
     #[schemars(with = "Option<Words>")]
     pub search_path: Option<Vec<String>>,

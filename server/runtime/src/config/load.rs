@@ -39,6 +39,7 @@ impl Settings {
             toolsets: Vec::new(),
             structured: overrides.structured,
             claims: None,
+            rules: overrides.rules.clone(),
             approval_timeout: APPROVAL_TIMEOUT,
             embeddings: overrides.embeddings.clone(),
             export: Default::default(),
@@ -87,6 +88,7 @@ impl Settings {
         }
 
         self.connections.iter_mut().for_each(|connection| connection.pooler |= overrides.pooler);
+        self.connections.iter_mut().for_each(|own| own.policy.rules.extend(&overrides.rules));
         if !overrides.claims.is_empty() {
             self.claims = Some(claims::from_flags(&overrides.claims)?.into());
         }

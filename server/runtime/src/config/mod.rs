@@ -16,6 +16,7 @@ mod http;
 mod load;
 mod overrides;
 mod resolve;
+mod rules;
 mod session;
 mod settings;
 mod source;
@@ -36,8 +37,7 @@ pub use http::{HttpOptions, JwtOptions};
 pub use overrides::Overrides;
 pub use session::{RoleRule, SessionRules, SettingRule};
 pub use settings::{
-    AuditSettings, ConnectionSettings, Defaults, Limits, Permission, SchemaPolicy, Settings,
-    SqlLogging,
+    AuditSettings, ConnectionSettings, Defaults, Limits, Permission, Policy, Settings, SqlLogging,
 };
 pub use source::Source;
 

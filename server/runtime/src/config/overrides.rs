@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use pgwright_gate::Rules;
+
 use super::approve::Approve;
 use super::export::ExportSettings;
 use super::http::HttpOptions;
@@ -30,6 +32,8 @@ pub struct Overrides {
     pub allow_ddl: bool,
     /// `--approve`
     pub approve: Option<Approve>,
+    /// From `--deny-table`, `--deny-column`, `--mask` and `--reveal`. They add to the config's.
+    pub rules: Rules,
     /// `--claim`, each as `NAME=VALUE`.
     pub claims: Vec<String>,
     /// The words of `--password-command`.

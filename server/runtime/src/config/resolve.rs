@@ -10,8 +10,9 @@ use pgwright_language::{Diagnostics, Mistake, Source, yaml};
 use super::expand::{Expander, Unexpanded};
 use super::export::ExportSettings;
 use super::file::{ConfigFile, ConnectionSection, LimitKeys};
+use super::rules;
 use super::session::SessionRules;
-use super::settings::{ConnectionSettings, Defaults, Permission, SchemaPolicy, Settings};
+use super::settings::{ConnectionSettings, Defaults, Permission, Policy, Settings};
 use super::target::{Located, MARK, Place, target};
 use super::writes::WriteLimits;
 
@@ -177,6 +178,7 @@ fn connection(
 ) -> Result<ConnectionSettings, Located> {
     let target = target(&section, place)?;
     apply_limits(&section.limits, &mut defaults)?;
+    let rules = rules::of_section(&section)?;
     let base = ConnectionSettings::for_caller(section.name, target, &defaults);
 
     let pool = section.pool.unwrap_or_default();
@@ -196,9 +198,11 @@ fn connection(
         refuse_privileged_role: permission == Permission::Read
             && section.allow_privileged_role != Some(true),
         allowed_functions: section.allowed_functions.unwrap_or_default(),
-        policy: SchemaPolicy {
+        policy: Policy {
             allowed: section.allowed_schemas.map(lower_case),
             denied: section.denied_schemas.map(lower_case).unwrap_or_default(),
+            rules,
+            has_tenants: session.as_ref().is_some_and(SessionRules::depends_on_claims),
         },
         refuse_unbound_role: section.allow_privileged_role != Some(true)
             && session.as_ref().is_some_and(SessionRules::depends_on_claims),

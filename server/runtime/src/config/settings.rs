@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use pgwright_gate::{Permission, SchemaPolicy};
+use pgwright_gate::Rules;
+pub use pgwright_gate::{Permission, Policy};
 pub use pgwright_postgres::Limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -31,6 +32,8 @@ pub struct Settings {
     pub connections: Vec<ConnectionSettings>,
     /// What holds where a connection is silent.
     pub defaults: Defaults,
+    /// The rules of the command line, which also hold for a database that a caller names.
+    pub rules: Rules,
     /// The audit log.
     pub audit: AuditSettings,
     /// Files and folders of the user's specs.
@@ -118,7 +121,7 @@ pub struct ConnectionSettings {
     /// Volatile functions that a privileged role may call.
     pub allowed_functions: Vec<String>,
     /// Which schemas callers may see.
-    pub policy: SchemaPolicy,
+    pub policy: Policy,
     /// Replaces the role's own.
     pub search_path: Option<Vec<String>>,
     /// How much one result may hold.
@@ -161,7 +164,7 @@ impl ConnectionSettings {
             session: None,
             pooler: false,
             allowed_functions: Vec::new(),
-            policy: SchemaPolicy::default(),
+            policy: Policy::default(),
             search_path: None,
             limits: defaults.limits,
             statement_timeout: defaults.statement_timeout,

@@ -36,6 +36,8 @@ fixed! {
         FOR left_behind IN SELECT name FROM pg_catalog.pg_prepared_statements WHERE from_sql LOOP
             EXECUTE pg_catalog.format('DEALLOCATE %I', left_behind);
         END LOOP; END $$";
+    /// To compile a large question about the catalog takes a hundred times as long as to run it.
+    NO_JIT = "SET LOCAL jit TO off";
     DISCARD = "DISCARD ALL";
 }
 

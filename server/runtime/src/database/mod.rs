@@ -1,9 +1,12 @@
 //! One configured connection: its pool, what is known of its server, and its transactions.
 
 mod advice;
+mod attempt;
 mod baseline;
 mod connector;
 mod control;
+mod each;
+mod frame;
 mod identity;
 mod inspection;
 mod lease;
@@ -16,7 +19,9 @@ mod rate;
 mod reading;
 mod retry;
 mod scoped;
+mod shapes;
 mod shared;
+mod shield;
 mod suggest;
 mod timeouts;
 mod transaction;

@@ -1,10 +1,13 @@
 //! Looks up the schemas, tables and columns that a caller names, under the schema policy.
 
+use std::sync::Arc;
+
 use pgwright_language::model::RelationKind;
 
 use super::ScopedDatabase;
 use super::suggest::Search;
 use crate::Missing;
+use crate::gate::masks::{Name, Shape};
 use crate::gate::{self, tokens};
 use crate::sql::{Bind, Builder, Ident, Statement};
 use crate::{Code, Error, Result, nearest};
@@ -121,7 +124,16 @@ impl ScopedDatabase {
             .text(") found");
         let mut lookup = lookup.finish().own();
         lookup.binds = [schema, Some(name), written_schema, written].map(name_bind).into();
-        let found = self.fetch(lookup).await?;
+        let likeliest = Name {
+            schema: written_schema.or(schema).map(str::to_owned),
+            name: written.unwrap_or(name).to_owned(),
+        };
+        let is_name =
+            likeliest.schema.iter().chain([&likeliest.name]).all(|part| Ident::new(part).is_ok());
+        let (found, shape) = match is_name {
+            true => self.fetch_with_shape(lookup, likeliest).await?,
+            false => (self.fetch(lookup).await?, None),
+        };
         let Some(row) = found.rows().next() else {
             conflict.map_or(Ok(()), Err)?;
             written_schema.map_or(Ok(()), |schema| gate::check_visible(schema, policy))?;
@@ -147,7 +159,19 @@ impl ScopedDatabase {
         gate::check_visible(relation.schema.name(), policy)?;
         // A caller who names a table chooses what a tool reads, just as one who writes SQL does.
         gate::check_nameable(relation.schema.name(), relation.name.name(), policy)?;
+        let (outlook, shapes) = (self.outlook(), &self.shared.shapes);
+        if shapes.get(&outlook, &relation.full_name()).is_none() {
+            let shape = shape.filter(|shape| shape.description.table_oid == relation.oid);
+            shapes.set(&outlook, &relation.full_name(), shape.as_ref());
+        }
         Ok((relation, row.get(4)?))
+    }
+
+    /// How each of a relation's columns is protected right now.
+    pub async fn protections(&self, relation: &Relation) -> Result<Arc<Shape>> {
+        let name = relation.full_name();
+        let shapes = self.shapes(std::slice::from_ref(&name)).await?;
+        shapes.get(&name).cloned().ok_or_else(gate::outdated)
     }
 
     /// A relation's columns, in order.
@@ -168,6 +192,10 @@ impl ScopedDatabase {
 }
 
 impl Relation {
+    fn full_name(&self) -> Name {
+        Name { schema: Some(self.schema.name().to_owned()), name: self.name.name().to_owned() }
+    }
+
     /// Picks a column by its exact name, or else by its name as written in SQL.
     pub fn column<'c>(
         &self,

@@ -83,6 +83,7 @@ impl Profile {
         Exposure {
             is_privileged: self.is_privileged() || self.has_open_extension,
             has_volatile_operators: self.has_volatile_operators,
+            has_shards: self.extension("citus").is_some(),
         }
     }
 

@@ -1,10 +1,13 @@
 //! Read-only transactions, which are always rolled back.
 
+use std::sync::Arc;
+
 use pgwright_postgres::result::only;
 
 use super::scoped::ScopedDatabase;
 use super::transaction::Transaction;
 use crate::Result;
+use crate::gate::masks::{Name, Shape, Shapes};
 use crate::result::Table;
 use crate::sql::Statement;
 
@@ -26,6 +29,30 @@ impl ScopedDatabase {
     /// its locks when it ends.
     pub async fn read_each(&self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
         self.begin_read().await?.0.run_each(statements).await
+    }
+
+    /// What some names are right now, with the protection of each column, in one round trip.
+    pub async fn shapes(&self, names: &[Name]) -> Result<Shapes> {
+        self.begin_read().await?.0.look_up(names).await.map_err(|failed| failed.error)
+    }
+
+    /// Runs one statement. The same round trip finds the shape of a name that is new, which spares
+    /// the statements that hold it a lookup of their own.
+    pub(super) async fn fetch_with_shape(
+        &self,
+        statement: Statement,
+        name: Name,
+    ) -> Result<(Table, Option<Arc<Shape>>)> {
+        if let Some(shape) = self.shared.shapes.get(&self.outlook(), &name) {
+            return Ok((self.fetch(statement).await?, Some(shape)));
+        }
+        let (mut transaction, names) = (self.begin_read().await?.0, [name]);
+        let mut statements = transaction.shield.lookup(&names)?;
+        statements.push(statement);
+        let mut tables = transaction.run(statements, true).await?;
+        let own = only(tables.split_off(tables.len().saturating_sub(1)))?;
+        let shapes = transaction.shield.learn(&names, &only(tables)?)?;
+        Ok((own, shapes.get(&names[0]).cloned()))
     }
 
     /// Runs one statement in a read-only transaction.

@@ -3,7 +3,7 @@
 use pgwright_postgres::wire::Stage;
 
 use crate::Error;
-use crate::gate;
+use crate::gate::{self, Finding};
 use crate::sql::{Bind, Statement};
 
 /// How many kinds of place a statement may have in which a parameter's type cannot be inferred.
@@ -15,6 +15,8 @@ pub(super) struct Failed {
     /// Which statement failed, if it is one of the call's own.
     pub statement: Option<usize>,
     pub error: Error,
+    /// What a guard found, if a second try may get past it.
+    pub finding: Option<Finding>,
 }
 
 /// What has been tried for one batch.
@@ -31,7 +33,14 @@ pub(super) struct Retries {
 
 impl From<Error> for Failed {
     fn from(error: Error) -> Self {
-        Self { stage: Stage::Later, statement: None, error }
+        Self { stage: Stage::Later, statement: None, error, finding: None }
+    }
+}
+
+impl Failed {
+    /// That of a statement which went ahead of the call's own.
+    pub fn of_guard(stage: Stage, error: Error) -> Self {
+        Self { stage, finding: gate::finding(&error), ..gate::refusal(error).into() }
     }
 }
 
@@ -54,7 +63,7 @@ impl Retries {
                 self.arrays.extend(is_rewritten.then_some(index));
                 is_rewritten && self.arrays.len() <= MAX_TYPE_RETRIES
             }
-            Stage::Later => false,
+            Stage::Unexpected | Stage::Later => false,
         }
     }
 

@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use super::identity::Identity;
 use super::profile::{Extension, Profile};
+use super::shapes::Outlook;
 use super::shared::Database;
 use crate::config::{Claims, ConnectionSettings};
+use crate::gate::masks::Lens;
 use crate::sql::Statement;
 use crate::{Code, Error, Result, lock};
 
@@ -25,6 +27,8 @@ pub struct ScopedDatabase {
     pub(super) local_settings: Vec<(String, String)>,
     /// `None` where the connection has no `session`, and an error for a caller whom it refuses.
     identity: Result<Option<Arc<Identity>>>,
+    /// Which of the connection's rules hold.
+    lens: Lens,
     /// What the reply must say, whichever statement or hook came upon it.
     remarks: Arc<Mutex<Vec<String>>>,
     record: Option<StatementRecord>,
@@ -39,6 +43,7 @@ pub struct ScopeKey {
     database: u64,
     identity: Option<Arc<Identity>>,
     local_settings: Vec<(String, String)>,
+    lens: Lens,
 }
 
 impl Database {
@@ -65,6 +70,7 @@ impl ScopedDatabase {
             timeout: None,
             identity,
             local_settings: Vec::new(),
+            lens: Lens::BuiltIn,
             remarks: Arc::default(),
             record: None,
         }
@@ -81,6 +87,12 @@ impl ScopedDatabase {
     pub fn with_setting(mut self, name: &str, value: &str) -> Self {
         self.local_settings.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// The same, under the rules that hold for one kind of tool.
+    #[must_use]
+    pub fn with_lens(self, lens: Lens) -> Self {
+        Self { lens, ..self }
     }
 
     /// The same, adding each statement that it runs to a record.
@@ -109,6 +121,25 @@ impl ScopedDatabase {
             database: self.shared.serial,
             identity: self.identity.clone().unwrap_or_default(),
             local_settings: self.local_settings.clone(),
+            lens: self.lens.clone(),
+        }
+    }
+
+    pub(super) fn outlook(&self) -> Outlook {
+        let identity = self.identity().ok().flatten();
+        let setting = |name: &str| {
+            let all = self
+                .local_settings
+                .iter()
+                .chain(identity.into_iter().flat_map(|own| &own.settings));
+            all.rev()
+                .find(|(own, _)| own.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value.clone())
+        };
+        Outlook {
+            role: identity.and_then(|own| own.role.clone()).or_else(|| setting("role")),
+            search_path: setting("search_path"),
+            lens: self.lens.clone(),
         }
     }
 

@@ -12,8 +12,10 @@ use super::connector::housekeep;
 use super::lease::Lease;
 use super::pool::{self, PoolUse};
 use super::profile::Profile;
+use super::shapes::KnownShapes;
 use super::{inspection, rate, types};
 use crate::config::ConnectionSettings;
+use crate::secret::Secret;
 use crate::{Code, Error, Result, lock};
 
 /// How long what was learnt of the role and the server is trusted.
@@ -30,6 +32,9 @@ pub struct Database {
     /// Lets one call inspect the role while the others wait for its answer.
     inspecting: tokio::sync::Mutex<()>,
     pub(super) types: types::Types,
+    pub(super) shapes: KnownShapes,
+    /// Gives the key of the `hash` mask.
+    pub(super) secret: Arc<Secret>,
     rate: rate::Window,
     /// Tells this database from every other that the process has had.
     pub(super) serial: u64,
@@ -70,7 +75,11 @@ impl Status {
 
 impl Database {
     /// Opens nothing yet. Work that outlives a call, such as a cancel, is added to `cleanups`.
-    pub fn new(settings: ConnectionSettings, cleanups: TaskTracker) -> Arc<Self> {
+    pub fn new(
+        settings: ConnectionSettings,
+        secret: Arc<Secret>,
+        cleanups: TaskTracker,
+    ) -> Arc<Self> {
         static CREATED: AtomicU64 = AtomicU64::new(0);
         let settings = Arc::new(settings);
         Arc::new(Self {
@@ -83,6 +92,8 @@ impl Database {
             known: Mutex::default(),
             inspecting: tokio::sync::Mutex::default(),
             types: types::Types::default(),
+            shapes: KnownShapes::default(),
+            secret,
             serial: CREATED.fetch_add(1, Ordering::Relaxed),
         })
     }

@@ -1,6 +1,6 @@
 //! Finds what a table or column that does not exist, or is ambiguous, might have meant.
 
-use crate::config::SchemaPolicy;
+use crate::config::Policy;
 use crate::gate::{self, tokens};
 use crate::result::Table;
 use crate::sql::{Bind, Statement};
@@ -84,7 +84,7 @@ impl Search {
     }
 
     /// Adds a hint, from the rows of [`Self::candidates`].
-    pub fn advise(&self, error: Error, found: Option<&Table>, policy: &SchemaPolicy) -> Error {
+    pub fn advise(&self, error: Error, found: Option<&Table>, policy: &Policy) -> Error {
         let rows = found.into_iter().flat_map(Table::rows).filter_map(|row| {
             gate::check_visible(row.text(0)?, policy).ok()?;
             let (table, is_named) = (row.text(3).unwrap_or_default(), row.text(4) != Some("f"));

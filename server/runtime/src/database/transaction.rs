@@ -3,7 +3,6 @@
 //! Invariant: no statement runs without a timeout or ahead of its guards, and none outside a
 //! transaction unless PostgreSQL demands that (see `write/alone.rs`).
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,15 +11,17 @@ use pgwright_postgres::result::only;
 use pgwright_postgres::wire::{BatchError, Notices, Stage};
 
 use super::advice::{self, Timing};
-use super::control::{self, Extent};
+use super::control;
 use super::lease::Lease;
 use super::opening::Opening;
 use super::profile::Profile;
-use super::retry::{Failed, Retries};
+use super::retry::Retries;
 use super::scoped::ScopedDatabase;
+use super::shield::Shield;
 use super::suggest;
 use super::timeouts::{self, Timeouts};
 use crate::config::Permission;
+use crate::gate::Finding;
 use crate::result::Table;
 use crate::sql::Statement;
 use crate::{Code, Error, Result, gate};
@@ -32,7 +33,8 @@ const GARBLED: &str = "Some text is not UTF-8, and has \u{fffd} in place of thos
 
 pub(super) struct Transaction<'d> {
     pub database: &'d ScopedDatabase,
-    profile: Arc<Profile>,
+    pub profile: Arc<Profile>,
+    pub shield: Shield<'d>,
     pub lease: Lease,
     pub writes: bool,
     /// When its `BEGIN` was sent.
@@ -42,13 +44,20 @@ pub(super) struct Transaction<'d> {
     pub notices: Notices,
 }
 
-/// Statements that are ready to be sent, some of them made for this batch.
-type Batch<'s> = Vec<Cow<'s, Statement>>;
-
 impl<'d> Transaction<'d> {
     pub async fn new(database: &'d ScopedDatabase, profile: Arc<Profile>) -> Result<Self> {
         let (lease, notices) = (database.shared.lease().await?, Notices::default());
-        Ok(Self { database, profile, lease, writes: false, begun: None, fragile: false, notices })
+        let shield = Shield::new(database, profile.version);
+        Ok(Self {
+            database,
+            profile,
+            shield,
+            lease,
+            writes: false,
+            begun: None,
+            fragile: false,
+            notices,
+        })
     }
 
     /// The longest that a statement may run. A write has this long for all of its statements.
@@ -82,60 +91,8 @@ impl<'d> Transaction<'d> {
         })
     }
 
-    /// Runs the only statements of a read, each behind a savepoint, in one round trip.
-    pub async fn run_each(mut self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
-        let statements: Vec<_> = statements.into_iter().map(Statement::unprepared).collect();
-        self.database.record(&statements);
-        let mut first = self.opening(true)?;
-        first.push(Cow::Borrowed(&*control::SAVEPOINT));
-        let (mut batches, again) =
-            (vec![first], || Cow::Borrowed(&*control::ROLLBACK_TO_SAVEPOINT));
-        self.begun = Some(Instant::now());
-        for statement in &statements {
-            let guards = self.guards(std::slice::from_ref(statement));
-            batches.push(
-                [again()].into_iter().chain(guards).chain([Cow::Borrowed(statement)]).collect(),
-            );
-        }
-        batches.push([again()].into_iter().chain(self.closing(&statements)).collect());
-
-        let sent: Vec<Vec<_>> =
-            batches.iter().map(|batch| batch.iter().map(AsRef::as_ref).collect()).collect();
-        let (patience, interruption) =
-            (self.patience(statements.len()), self.database.shared.interruption());
-        let running = tokio::time::timeout(patience, self.lease.run_each(&sent, &mut self.notices));
-        let mut outcomes = match interruption.run_until_cancelled(running).await {
-            Some(Ok(outcomes)) => outcomes.into_iter(),
-            Some(Err(_)) => {
-                return Err(self.database.shared.pool.cause_of_silence(&self.lease).await);
-            }
-            None => return Err(interrupted()),
-        };
-        let (opened, closed) = (outcomes.next(), outcomes.next_back());
-        opened.transpose().map_err(|failure| failure.error)?;
-        self.lease.pooled_mut().is_pinned = self.lease.direct;
-        self.note_closing(
-            &closed.transpose().map_err(|failure| failure.error)?.unwrap_or_default(),
-        );
-
-        let mut results = Vec::with_capacity(statements.len());
-        for (outcome, batch) in outcomes.zip(sent.iter().skip(1)) {
-            results.push(match outcome {
-                Ok(mut tables) => {
-                    let mut own = tables.split_off(batch.len() - 1);
-                    self.complete(&mut own, true).await.and_then(|()| only(own))
-                }
-                Err(failure) if failure.index + 1 < batch.len() => {
-                    Err(gate::refusal(failure.error))
-                }
-                Err(failure) => Err(advice::advise(failure.error, self.timing(), false)),
-            });
-        }
-        Ok(results)
-    }
-
     /// Names the columns' types, which may take one more query, and flags text that was not valid.
-    async fn complete(&mut self, tables: &mut [Table], last: bool) -> Result<()> {
+    pub async fn complete(&mut self, tables: &mut [Table], last: bool) -> Result<()> {
         if tables.iter().any(|table| table.is_garbled) {
             self.database.remark(GARBLED);
         }
@@ -182,10 +139,12 @@ impl<'d> Transaction<'d> {
                 self.database.shared.pool.distrust_sessions();
             }
             let timing = self.timing();
-            let again = match gate::refused_as_volatile(&failed.error) {
+            let again = match &failed.finding {
                 _ if !first => false,
-                Some(name) => Box::pin(self.learn_argument_types(name, &mut statements)).await,
-                None => retries.allow(&failed, &mut statements, self.writes),
+                Some(Finding::Volatile(name)) => {
+                    Box::pin(self.learn_argument_types(name, &mut statements)).await
+                }
+                _ => retries.allow(&failed, &mut statements, self.writes),
             };
             if !again {
                 self.lease.roll_back().await;
@@ -215,6 +174,7 @@ impl<'d> Transaction<'d> {
 
     /// Adds the real names that are nearest to an unknown one, and places the error in its author's text.
     async fn locate(&mut self, mut error: Error, statement: Option<&Statement>) -> Error {
+        self.withhold_detail(&mut error, statement).await;
         let Some(statement) = statement else { return error };
         if let Some(search) = suggest::search(&error, statement) {
             let found = self.ask_afresh(&search.candidates).await;
@@ -242,48 +202,6 @@ impl<'d> Transaction<'d> {
         }
         (self.begun, self.notices) = (None, Notices::default());
         Ok(())
-    }
-
-    /// One round trip.
-    pub async fn attempt(
-        &mut self,
-        statements: &[Statement],
-        last: bool,
-    ) -> Result<Vec<Table>, Failed> {
-        let mut batch = self.opening(statements.len() > 1 || !last)?;
-        let guards_from = batch.len();
-        batch.extend(self.guards(statements));
-        let own = batch.len()..batch.len() + statements.len();
-        batch.extend(statements.iter().map(Cow::Borrowed));
-        if last {
-            batch.extend(self.closing(statements));
-        }
-        self.begun.get_or_insert_with(Instant::now);
-        self.lease.fragile = self.fragile;
-        self.lease.soiled |= self.writes;
-
-        let expendable = own.end.checked_sub(1).filter(|_| last);
-        let sent: Vec<_> = batch.iter().map(AsRef::as_ref).collect();
-        let outcome = self.send(&sent, statements.len(), expendable).await;
-        if outcome.as_ref().err().is_none_or(|failure| failure.index >= guards_from) {
-            self.lease.pooled_mut().is_pinned = self.lease.direct;
-        }
-        match outcome {
-            Ok(mut tables) => {
-                self.note_closing(tables.get(own.end..).unwrap_or_default());
-                tables.truncate(own.end);
-                Ok(tables.split_off(own.start))
-            }
-            Err(BatchError { index, stage, error }) => Err(Failed {
-                // The statements have run by the time that the closing ones fail.
-                stage: if index >= own.end { Stage::Later } else { stage },
-                statement: own.contains(&index).then(|| index - own.start),
-                error: match (guards_from..own.start).contains(&index) {
-                    true => gate::refusal(error),
-                    false => error,
-                },
-            }),
-        }
     }
 
     /// Sends `COMMIT`, as the first statement of a batch that leaves nothing in the backend.
@@ -321,80 +239,18 @@ impl<'d> Transaction<'d> {
         Ok(Opening { database: self.database, baseline: self.lease.baseline()?, role })
     }
 
-    fn patience(&self, slow: usize) -> Duration {
+    pub fn patience(&self, slow: usize) -> Duration {
         // A write's statements share one timeout.
         let slow = if self.writes { 1 } else { u32::try_from(slow).unwrap_or(u32::MAX) };
         self.statement_timeout().saturating_mul(slow) + GRACE
     }
 
-    fn timing(&self) -> Timing {
+    pub fn timing(&self) -> Timing {
         let taken = self.begun.map(|begun| begun.elapsed()).unwrap_or_default();
         Timing { taken, limit: self.statement_timeout(), is_deadline: self.writes }
     }
-
-    /// What must run ahead of a batch: `BEGIN` for the first, and the settings wherever they may not hold.
-    fn opening<'s>(&self, several: bool) -> Result<Batch<'s>> {
-        let (settings, is_direct) = (self.settings()?, self.lease.direct);
-        let mut opening = Vec::new();
-        let local = match self.begun {
-            Some(_) if !self.writes => return Ok(opening),
-            // A trigger may have changed a setting, and the locks that a write holds have a deadline.
-            Some(begun) => {
-                let left = self.statement_timeout().checked_sub(begun.elapsed());
-                let overdue = || Error::new(Code::QueryTimeout, "the write ran out of time");
-                settings.pin_transaction(true, Some(left.ok_or_else(overdue)?))?
-            }
-            None => {
-                if is_direct && !self.lease.pooled().is_pinned {
-                    opening.extend(settings.pin_session()?.into_iter().map(Cow::Owned));
-                }
-                opening.push(Cow::Borrowed(match (self.writes, several) {
-                    (true, _) if settings.role.is_some_and(|role| role.is_read_only) => {
-                        &*control::BEGIN_READ
-                    }
-                    (true, _) => &*control::BEGIN_WRITE,
-                    (false, true) => &*control::BEGIN_SNAPSHOT,
-                    (false, false) => &*control::BEGIN_READ,
-                }));
-                // Through a pooler nothing of ours lasts, and the backend comes as its last user left it.
-                opening.extend((!is_direct).then(|| Cow::Borrowed(&*control::DISCARD_SEQUENCES)));
-                settings.pin_transaction(!is_direct, None)?
-            }
-        };
-        opening.extend(local.into_iter().map(Cow::Owned));
-        if self.writes {
-            let limit = timeouts::milliseconds(self.lock_timeout());
-            opening.push(Cow::Owned(control::set(Extent::Transaction, timeouts::LOCK, &limit)?));
-        }
-        Ok(opening)
-    }
-
-    fn guards<'s>(&self, statements: &[Statement]) -> Batch<'s> {
-        let (settings, exposure) = (&self.database.settings, self.profile.exposure());
-        let guards = statements.iter().flat_map(|statement| {
-            gate::guards(&statement.checks, &settings.policy, &settings.allowed_functions, exposure)
-        });
-        let is_late = self.begun.is_some();
-        guards.map(|guard| Cow::Owned(if is_late { guard.unprepared() } else { guard })).collect()
-    }
-
-    /// Ends a read, and removes what a function or a view may have left in the session.
-    fn closing<'s>(&self, statements: &[Statement]) -> Batch<'s> {
-        let mut closing = Vec::new();
-        if self.begun.is_none() && statements.iter().all(Statement::is_own) {
-            closing.push(Cow::Borrowed(&*control::UNLOCK));
-        } else {
-            closing.extend(control::tidying(self.lease.direct).into_iter().map(Cow::Owned));
-        }
-        closing.push(Cow::Borrowed(&*control::ROLLBACK));
-        closing
-    }
-
-    fn note_closing(&mut self, tables: &[Table]) {
-        self.lease.soiled |= tables.iter().any(control::is_prepared_left);
-    }
 }
 
-fn interrupted() -> Error {
+pub(super) fn interrupted() -> Error {
     Error::new(Code::ConnectionUnavailable, "the call was stopped by `reconnect`")
 }

@@ -152,7 +152,13 @@ impl Call {
         self.receive_answer()?;
         // After a yes no write asks again, so this goes round at most twice.
         loop {
-            let outcome = self.attempt().await;
+            let mut outcome = self.attempt().await;
+            if outcome.as_ref().is_err_and(|error| error.is_outdated)
+                && !self.route.has_sent_commit()
+            {
+                *lock(&self.trace) = Default::default();
+                outcome = Box::pin(self.attempt()).await;
+            }
             let wanted = lock(&self.route.approval).wanted.take();
             let Some(effect) = wanted.filter(|_| !self.route.has_sent_commit()) else {
                 return outcome;

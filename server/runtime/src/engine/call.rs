@@ -13,7 +13,8 @@ use super::{Caller, Engine, Entry};
 use crate::config::{Claims, Limits, Permission};
 use crate::database::{Database, ScopedDatabase};
 use crate::embeddings::ScopedEmbedder;
-use crate::gate::{self, Gated};
+use crate::gate::masks::Lens;
+use crate::gate::{self, Gated, Pattern};
 use crate::lock;
 use crate::result::{Output, Table};
 use crate::sql::{Bind, Predicate, Statement};
@@ -73,7 +74,7 @@ impl Call {
     }
 
     fn under_spec(&self, mut scoped: ScopedDatabase) -> ScopedDatabase {
-        scoped = scoped.with_record(self.route.client.statements.clone());
+        scoped = scoped.with_record(self.route.client.statements.clone()).with_lens(self.lens());
         self.with_own_settings(scoped)
     }
 
@@ -84,6 +85,15 @@ impl Call {
             scoped = scoped.with_timeout(Duration::from_millis(ms.into()));
         }
         spec.settings.iter().fold(scoped, |scoped, (name, value)| scoped.with_setting(name, value))
+    }
+
+    /// A spec that runs its caller's statements shows credentials no more than `run_query` does.
+    fn lens(&self) -> Lens {
+        let spec = self.spec();
+        if self.entry.is_built_in || spec.reveals.is_empty() && self.takes_statement() {
+            return Lens::BuiltIn;
+        }
+        Lens::Spec(spec.reveals.iter().filter_map(|name| Pattern::column(name).ok()).collect())
     }
 
     /// The engine that runs the call.

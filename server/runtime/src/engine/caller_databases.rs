@@ -15,7 +15,9 @@ use crate::config::{ConnectionSettings, DbHosts, Defaults, Settings};
 use crate::connect::Target;
 use crate::database::Database;
 use crate::expiring::Expiring;
+use crate::gate::Rules;
 use crate::lock;
+use crate::secret::Secret;
 use crate::{Code, Error, Result, secret};
 
 const DEFAULT_POOLS: NonZeroUsize = NonZeroUsize::new(64).expect("not zero");
@@ -53,6 +55,8 @@ struct PoolKey {
 /// The pools and handles of callers' own databases.
 pub struct CallerDatabases {
     defaults: Defaults,
+    rules: Rules,
+    secret: Arc<Secret>,
     hosts: DbHosts,
     cleanups: TaskTracker,
     pools: Mutex<Expiring<PoolKey, Arc<Database>>>,
@@ -60,11 +64,13 @@ pub struct CallerDatabases {
 }
 
 impl CallerDatabases {
-    pub(super) fn new(settings: &Settings, cleanups: TaskTracker) -> Self {
+    pub(super) fn new(settings: &Settings, secret: Arc<Secret>, cleanups: TaskTracker) -> Self {
         let http = &settings.http;
         let pools = http.max_caller_databases.unwrap_or(DEFAULT_POOLS);
         Self {
             defaults: settings.defaults,
+            rules: settings.rules.clone(),
+            secret,
             hosts: settings.db_hosts.clone(),
             cleanups,
             pools: Mutex::new(Expiring::new(pools, POOL_LIFETIME)),
@@ -171,8 +177,9 @@ impl CallerDatabases {
             .map_err(|error| Error::invalid(error.to_string()))?;
         // No name of the operator's has an `@`, so this one can never stand in for one of those.
         let name = format!("{user}@{host}:{port}/{database}");
-        let settings = ConnectionSettings::for_caller(name, target, &self.defaults);
-        Ok(Database::new(settings, self.cleanups.clone()))
+        let mut settings = ConnectionSettings::for_caller(name, target, &self.defaults);
+        settings.policy.rules.clone_from(&self.rules);
+        Ok(Database::new(settings, Arc::clone(&self.secret), self.cleanups.clone()))
     }
 }
 

@@ -92,7 +92,7 @@ pub struct Engine {
     metrics: OnceLock<metrics::Metrics>,
     telemetry: Option<Telemetry>,
     embedder: Embedder,
-    secret: Secret,
+    secret: Arc<Secret>,
     tickets: approval::Tickets,
     /// Fires when the process is about to end.
     halted: CancellationToken,
@@ -107,21 +107,28 @@ impl Engine {
         let built_in = Catalogue::of_toolsets(compiled, &toolsets)?;
         let audit = AuditLog::open(&settings.audit)?;
         let cleanups = TaskTracker::new();
+        let secret = Arc::new(Secret::new(settings.environment.get(Secret::VARIABLE).as_deref()));
         let databases = settings
             .connections
             .iter()
-            .map(|connection| Database::new(connection.clone(), cleanups.clone()))
+            .map(|connection| {
+                Database::new(connection.clone(), Arc::clone(&secret), cleanups.clone())
+            })
             .collect();
         let catalogue = watch::Sender::new(Arc::new(built_in.clone()));
         let embedder =
             Embedder::new(settings.embeddings.clone(), |name| settings.environment.get(name));
         Ok(Arc::new(Self {
             embedder,
-            caller_databases: CallerDatabases::new(&settings, cleanups.clone()),
+            caller_databases: CallerDatabases::new(
+                &settings,
+                Arc::clone(&secret),
+                cleanups.clone(),
+            ),
             hides_built_ins: AtomicBool::new(false),
             metrics: OnceLock::new(),
             telemetry: Telemetry::start(&settings.environment),
-            secret: Secret::new(settings.environment.get(Secret::VARIABLE).as_deref()),
+            secret,
             tickets: approval::Tickets::default(),
             halted: CancellationToken::new(),
             settings,

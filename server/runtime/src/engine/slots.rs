@@ -97,19 +97,10 @@ impl<'w> Writer<'w> {
                 self.shared(slot, || bind);
             }
             Slot::AllowedSchema(expression) => {
-                let policy = &filling.database.settings.policy;
-                self.sql.text("(true");
-                for (test, names) in [
-                    (" = ANY (", policy.allowed.as_ref()),
-                    (" <> ALL (", Some(&policy.denied).filter(|denied| !denied.is_empty())),
-                ] {
-                    if let Some(names) = names {
-                        trusted::push(self.sql.text(" AND pg_catalog.lower(("), expression)
-                            .text(")::text COLLATE \"default\")");
-                        self.sql.text(test).bind(Bind::array(names)).text(")");
-                    }
-                }
-                self.sql.text(")");
+                trusted::push(
+                    &mut self.sql,
+                    &filling.database.settings.policy.allows_in_sql(expression),
+                );
             }
             Slot::ExtensionSchema(name) => {
                 _ = self.sql.ident(&filling.profile.extension(name).ok_or_else(unfilled)?.schema)

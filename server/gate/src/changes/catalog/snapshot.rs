@@ -10,7 +10,7 @@ use crate::changes::facts;
 use crate::changes::syntax::{self, Name};
 use crate::tree::Node;
 use pgwright_postgres::result::Table;
-use pgwright_postgres::sql::{Bind, Statement};
+use pgwright_postgres::sql::{Bind, Statement, trusted};
 use pgwright_postgres::{Error, Result};
 
 /// What a script needs to know of the catalog.
@@ -29,7 +29,8 @@ impl Wants {
     pub fn statement(&self) -> Statement {
         let seeds = serde_json::to_string(&self.seeds).expect("addresses always serialize");
         let binds = [Bind::array(&self.words), Bind::text(seeds), Bind::boolean(self.follows_keys)];
-        Statement::new(include_str!("snapshot.sql"), binds)
+        // What is hidden can still be locked or destroyed. The planner leaves it out of its steps.
+        trusted::unfiltered(Statement::new(include_str!("snapshot.sql"), binds))
     }
 }
 

@@ -5,6 +5,7 @@ use pgwright_runtime::database::{Profile, ScopedDatabase, Status};
 use pgwright_runtime::sql::{Builder, Statement};
 use pgwright_runtime::{Result, abridged};
 
+use super::personal;
 use crate::commands::findings::{Finding, Level, Probe};
 
 const OLDEST_VERSION: u32 = 140_000;
@@ -46,7 +47,9 @@ pub async fn examine(probe: &Probe) -> Vec<Finding> {
         report.push(finding.remedy("Upgrade the server."));
     }
     report.push(encryption(database).await);
-    for findings in [grants(database).await, row_security(database).await] {
+    for findings in
+        [grants(database).await, row_security(database).await, personal::examine(database).await]
+    {
         report.extend(
             findings.unwrap_or_else(|error| vec![Finding::new(Level::Failure, name, error)]),
         );
@@ -87,36 +90,21 @@ async fn encryption(database: &ScopedDatabase) -> Finding {
 
 async fn grants(database: &ScopedDatabase) -> Result<Vec<Finding>> {
     let (name, policy) = (database.name(), &database.settings.policy);
-    let (mut schemas, mut tables, mut readable) = (Vec::new(), 0, 0);
+    let (mut tables, mut readable) = (0, 0);
     for row in database.fetch(Statement::new(SCHEMAS, [])).await?.rows() {
         let schema: String = row.get(0)?;
         if policy.allows(&schema) {
             tables += row.get::<i64>(1)?;
             readable += row.get::<i64>(2)?;
         }
-        schemas.push(schema.to_lowercase());
     }
     let text = format!("the role can read {readable} of {tables} tables and views");
     let remedy = format!("`pgwright grants {name}` prints the grants for the rest.");
-    let mut report = vec![match readable {
+    Ok(vec![match readable {
         _ if readable == tables => Finding::new(Level::Ok, name, text),
         0 => Finding::new(Level::Warning, name, text).remedy(remedy),
         _ => Finding::new(Level::Note, name, text).remedy(remedy),
-    }];
-
-    // A misspelt name in `denied_schemas` hides nothing, and nothing else would say so.
-    let allowed = policy.allowed.iter().flatten().map(|schema| ("allowed_schemas", schema));
-    for (key, schema) in
-        allowed.chain(policy.denied.iter().map(|schema| ("denied_schemas", schema)))
-    {
-        let is_system = schema.starts_with("pg_") || schema == "information_schema";
-        if !is_system && !schemas.contains(schema) {
-            let help = pgwright_language::suggest(schema, schemas.iter().map(String::as_str));
-            let text = format!("`{key}` names `{schema}`, which does not exist; {help}");
-            report.push(Finding::new(Level::Warning, name, text));
-        }
-    }
-    Ok(report)
+    }])
 }
 
 /// A grant says nothing of the rows that a policy hides.

@@ -1,6 +1,7 @@
 //! `pgwright doctor`: everything that `check` finds, and the usual reasons why a tool falls short.
 
 mod database;
+mod personal;
 
 use std::process::ExitCode;
 
@@ -41,6 +42,7 @@ fn examine(overrides: &Overrides, report: &mut Vec<Finding>) -> Result<()> {
     super::block_on(async {
         for probe in Probe::all(engine.databases()).await {
             report.extend(probe.findings());
+            report.extend(super::inventory::examine(&probe, engine.secret()).await);
             report.extend(database::examine(&probe).await);
         }
         engine.shut_down().await;

@@ -5,7 +5,8 @@ DECLARE
 BEGIN
   FOR s IN
     SELECT oid, nspname, nspowner FROM pg_catalog.pg_namespace
-    WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'{policy}
+    WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+      AND {policy}
   LOOP
     -- pg_cron, for one, lets everyone change its tables, and keeps them out by the schema alone.
     IF NOT has_schema_privilege('public', s.oid, 'USAGE') AND EXISTS (

@@ -3,8 +3,10 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use pgwright_runtime::config::{ConnectionSettings, Overrides, SchemaPolicy};
+use pgwright_language::model::Kind;
+use pgwright_runtime::config::{ConnectionSettings, Overrides};
 use pgwright_runtime::engine::Caller;
+use pgwright_runtime::gate::{Pattern, masks};
 use pgwright_runtime::sql::Ident;
 use postgres_protocol::escape::escape_literal;
 
@@ -37,7 +39,10 @@ pub fn run(arguments: Arguments, overrides: Overrides) -> Result<ExitCode> {
         _ => Some(engine.database(name.as_deref(), &Caller::operator())?),
     };
     let connection = database.as_ref().map(|database| &*database.settings);
-    super::print(script(&role, arguments.password.as_deref(), connection)?)
+    let tools = engine.listed(Kind::Tool, &Caller::operator());
+    let reveals = tools.iter().flat_map(|tool| &tool.spec().reveals);
+    let reveals: Vec<_> = reveals.filter_map(|name| Pattern::column(name).ok()).collect();
+    super::print(script(&role, arguments.password.as_deref(), connection, &reveals)?)
 }
 
 /// No name is written into a comment, where a line break in it would start a statement.
@@ -45,6 +50,7 @@ fn script(
     role: &Ident,
     password: Option<&str>,
     connection: Option<&ConnectionSettings>,
+    reveals: &[Pattern],
 ) -> Result<String> {
     let ending = match password {
         Some(password) => format!(" PASSWORD {};", escape_literal(password)),
@@ -59,11 +65,19 @@ fn script(
     let block = format!(
         include_str!("each_schema.sql"),
         role = escape_literal(role.name()),
-        policy = conditions(&policy)
+        policy = policy.allows_in_sql("nspname")
     );
-    let mut tag = "grants".to_owned();
-    while block.contains(&format!("${tag}$")) {
-        tag.push('_');
+    let (schemas, mut columns) = (anonymous(&block), String::new());
+    if policy.rules.protects() {
+        let block = format!(
+            include_str!("each_column.sql"),
+            role = escape_literal(role.name()),
+            unneeded = masks::unneeded_columns(&policy.rules, reveals)
+        );
+        columns = format!(
+            "-- It may not read what is denied or redacted. Run this block again after a migration.\n{}\n\n",
+            anonymous(&block)
+        );
     }
     Ok(format!(
         "-- Makes a role that can only read. Run it as an administrator, connected to the database.\n\
@@ -71,23 +85,17 @@ fn script(
          ALTER ROLE {role} SET default_transaction_read_only = on;\n\
          {connect}\n\
          -- It may read every schema that the connection allows, and tables added to them later.\n\
-         DO ${tag}$\n{block}${tag}$;\n\n\
+         {schemas}\n\n{columns}\
          -- Optional. Granting it pg_read_all_stats lets the activity tools show everyone's queries.\n\
          -- Optional before PostgreSQL 15. Beware: this line affects EVERY role of the database.\n\
          -- REVOKE CREATE ON SCHEMA public FROM PUBLIC;"
     ))
 }
 
-fn conditions(policy: &SchemaPolicy) -> String {
-    let condition = |comparison: &str, names: &[String]| {
-        let names: Vec<_> = names.iter().map(|name| escape_literal(name)).collect();
-        let names = names.join(", ");
-        // A name's own collation would lower only ASCII.
-        format!(
-            "\n      AND lower(nspname COLLATE \"default\") {comparison} (ARRAY[{names}]::text[])"
-        )
-    };
-    let allowed = policy.allowed.as_ref().map(|names| condition("= ANY", names));
-    let denied = (!policy.denied.is_empty()).then(|| condition("<> ALL", &policy.denied));
-    allowed.into_iter().chain(denied).collect()
+fn anonymous(block: &str) -> String {
+    let mut tag = "grants".to_owned();
+    while block.contains(&format!("${tag}$")) {
+        tag.push('_');
+    }
+    format!("DO ${tag}$\n{block}${tag}$;")
 }

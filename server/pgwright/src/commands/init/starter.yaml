@@ -15,6 +15,7 @@ connections:
     # sslrootcert: ./ca.pem
     # allowed_schemas: [public]
     # denied_schemas: [audit]
+    # masked_columns: { users.email: email }
     # rate_limit_per_minute: 600
     # pool: { min_size: 1, max_size: 5 }
 

@@ -10,6 +10,8 @@ use pgwright_language::model::MAX_NAME_CHARS;
 use pgwright_runtime::config::{Overrides, Permission, Settings};
 use pgwright_runtime::database::ScopedDatabase;
 use pgwright_runtime::engine::Caller;
+use pgwright_runtime::gate::Mask;
+use pgwright_runtime::gate::masks::Lens;
 use pgwright_runtime::result::Column;
 use pgwright_runtime::sql::{Bind, Statement};
 use pgwright_runtime::{gate, specs};
@@ -90,18 +92,25 @@ async fn from_table(database: &ScopedDatabase, name: &str) -> Result<Value> {
     let relation = database.relation(None, name).await?;
     let about = database.fetch(Statement::new(TABLE, [Bind::oid(relation.oid)])).await?;
     let (table, comment): (String, Option<String>) = (about.one()?.get(0)?, about.one()?.get(1)?);
+    let shape = database.protections(&relation).await?;
     let (mut params, mut columns) = (Map::new(), Map::new());
     let (mut selected, mut filters, mut order) = (Vec::new(), String::new(), Vec::new());
     for row in database.fetch(Statement::new(COLUMNS, [Bind::oid(relation.oid)])).await?.rows() {
         let (column, written): (String, String) = (row.get(0)?, row.get(1)?);
+        let protection = shape.protections().find(|(name, _)| *name == column);
+        let mask = protection.map(|(_, protection)| protection.mask);
+        if matches!(mask, Some(Mask::Credential | Mask::Denied)) {
+            continue;
+        }
         let written = draft::literal(&written);
         let nullable = row.get::<bool>(4)?.then_some(true);
+        let sql_type = mask.map_or(row.text(2), |_| Some("text"));
         columns.insert(
             column.clone(),
-            json!({ "type": row.text(2), "nullable": nullable, "doc": row.text(5) }),
+            json!({ "type": sql_type, "nullable": nullable, "doc": row.text(5) }),
         );
         order.extend(row.get::<Option<i32>>(6)?.map(|rank| (rank, written.clone())));
-        if row.get(7)? && params.len() < MAX_FILTERS {
+        if row.get(7)? && mask.is_none() && params.len() < MAX_FILTERS {
             let name = unused(&column, |name| name == "limit" || params.contains_key(name));
             let mut param = parameter(database, row.get(3)?).await?;
             let test = if param["type"] == "boolean" { " is defined" } else { "" };
@@ -148,7 +157,18 @@ async fn from_query(database: &ScopedDatabase, sql: &str) -> Result<Value> {
     let gated = gate::statement(sql, false, Permission::Write, &database.settings.policy)?;
     let writes = gated.command().needs() > Permission::Read;
     let binds = vec![Bind::null(); gated.parameters()];
-    let described = database.fetch(gated.bind(binds)?.into_statement().describe_only()).await?;
+    let statement = gated.bind(binds)?.into_statement().describe_only();
+    // A spec sees credentials as they are, and the operator's own masks as masks.
+    let described =
+        database.clone().with_lens(Lens::Spec(Vec::new())).fetch(statement.clone()).await?;
+    database.take_remarks();
+    if database.fetch(statement).await.is_err()
+        || database.take_remarks().iter().any(|notice| notice.contains("(credential)"))
+    {
+        eprintln!(
+            "warning: the query uses a credential, which no spec masks unless `masked_columns` names it"
+        );
+    }
     let tokens = gate::significant(sql)?;
     let text = |token: &gate::Lexeme| sql.get(token.span.clone()).unwrap_or_default();
     let (mut params, mut edits) = (Map::new(), Vec::new());

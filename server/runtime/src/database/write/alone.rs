@@ -74,6 +74,7 @@ impl Transaction<'_> {
             Timing { taken: started.elapsed(), limit, is_deadline: true },
             true,
         );
+        Box::pin(self.withhold_detail(&mut error, None)).await;
         if error.code == Code::QueryTimeout {
             let limit = limit.as_millis();
             (error.hint, error.missing) = (None, None);

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::config::SchemaPolicy;
+use crate::config::Policy;
 use crate::database::profile::Profile;
 use crate::gate::changes::{Shape, table_name};
 use crate::result::Table;
@@ -128,7 +128,7 @@ impl Tally {
         answer: &Table,
         result: &Table,
         shape: &Shape,
-        policy: &SchemaPolicy,
+        policy: &Policy,
     ) -> Result<Counted> {
         let (counters, mut counted) = (self.counters.get_or_insert_default(), Counted::default());
         for row in answer.rows() {
@@ -150,7 +150,7 @@ impl Tally {
                 continue;
             }
             let name = match row.get::<Vec<String>>(6)?.as_slice() {
-                [schema, table] if policy.allows(schema) => table_name(Some(schema), table),
+                [schema, table] if policy.shows(schema, table) => table_name(Some(schema), table),
                 _ => HIDDEN.to_owned(),
             };
             add(self.tables.entry(name).or_default(), grown);

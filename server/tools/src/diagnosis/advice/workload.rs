@@ -1,6 +1,6 @@
 //! Turns a statement that pg_stat_statements recorded into one that can be planned.
 
-use pgwright_runtime::config::{Permission, SchemaPolicy};
+use pgwright_runtime::config::{Permission, Policy};
 use pgwright_runtime::database::Profile;
 use pgwright_runtime::gate::{self, Command, Gated};
 use pgwright_runtime::{Error, Result};
@@ -12,11 +12,7 @@ const LITERAL_TYPES: [&str; 5] = ["interval", "date", "timestamp", "timestamptz"
 ///
 /// An `UPDATE` or a `DELETE` gains from an index as a `SELECT` does. It is planned in a read-only
 /// transaction and never run, but even that takes a role that may write.
-pub(super) fn gated(
-    recorded: &str,
-    profile: &Profile,
-    policy: &SchemaPolicy,
-) -> Result<(Gated, String)> {
+pub(super) fn gated(recorded: &str, profile: &Profile, policy: &Policy) -> Result<(Gated, String)> {
     let sql = repaired(recorded);
     let permission = if profile.is_privileged() { Permission::Write } else { Permission::Read };
     let gated = gate::statement(&sql, false, permission, policy)?;

@@ -1,0 +1,338 @@
+//! Puts each statement of a transaction behind the connection's masks.
+//!
+//! Invariant: a statement is rewritten for the shapes that its relations are assumed to have, and
+//! goes behind a watch on each, so that it gives no result unless they have them.
+
+use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
+
+use pgwright_postgres::sql::Wanted;
+use pgwright_postgres::sql::checks::Mention;
+use pgwright_postgres::wire::{BatchError, Stage};
+
+use super::control;
+use super::retry::Failed;
+use super::scoped::ScopedDatabase;
+use super::shapes::Outlook;
+use crate::gate::masks::{self, Name, Rewrite, Shape, Shapes, Subject, Viewpoint, Watch};
+use crate::gate::{self, Analysis, Finding};
+use crate::result::Table;
+use crate::sql::Statement;
+use crate::{Error, Result};
+
+/// Relations from this OID on are not PostgreSQL's own.
+const FIRST_USER_OID: u32 = 16_384;
+
+/// What a transaction assumes of the names in its statements.
+pub(super) struct Shield<'d> {
+    database: &'d ScopedDatabase,
+    outlook: Outlook,
+    version: u32,
+    /// The names that were looked up for this transaction, or have passed their watch in it.
+    fresh: Vec<(Name, Option<Arc<Shape>>)>,
+    /// Whether a remembered shape has proved wrong, or DDL has run, so that no other is tried.
+    is_wary: bool,
+}
+
+/// What is assumed of a name, and not looked up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    /// That it is what it was last found to be.
+    Memory,
+    /// Also that a new name is a plain table, where a wrong guess costs only a second try.
+    Guesses,
+}
+
+/// A statement, with the relations that it names.
+pub(super) struct Surveyed<'s> {
+    statement: &'s Statement,
+    /// `None` where the gate has already listed them.
+    analysis: Option<Arc<Analysis>>,
+    sees_hidden: bool,
+}
+
+/// Statements as they are sent, and what must go just ahead of them.
+#[derive(Default)]
+pub(super) struct Covered<'s> {
+    pub statements: Vec<Cow<'s, Statement>>,
+    ahead: Vec<Statement>,
+    /// How many went ahead.
+    taken: usize,
+    shapes: Shapes,
+    rewrites: Vec<Option<Arc<Rewrite>>>,
+    /// Each name, its statements in `ahead`, and the first of `statements` that holds it.
+    watched: Vec<(Name, Range<usize>, usize)>,
+    /// The place in `ahead` of the question whether row security applies.
+    row_security: Option<usize>,
+    /// Whether some shape was remembered or guessed.
+    is_assumed: bool,
+    has_ddl: bool,
+}
+
+impl Surveyed<'_> {
+    fn subject(&self) -> Subject<'_> {
+        let (statement, sees_hidden) = (self.statement, self.sees_hidden);
+        let (relations, is_ddl) = match &self.analysis {
+            _ if statement.checks.is_unfiltered() => (&[][..], false),
+            Some(analysis) => (&*analysis.relations, analysis.command.is_ddl()),
+            None => (&*statement.checks.relations, statement.checks.is_ddl),
+        };
+        Subject { statement, relations, is_ddl, sees_hidden }
+    }
+}
+
+impl<'d> Shield<'d> {
+    pub fn new(database: &'d ScopedDatabase, version: u32) -> Self {
+        Self { database, outlook: database.outlook(), version, fresh: Vec::new(), is_wary: false }
+    }
+
+    fn viewpoint(&self) -> Viewpoint<'_> {
+        let policy = &self.database.settings.policy;
+        Viewpoint { policy, lens: &self.outlook.lens, version: self.version }
+    }
+
+    /// Finds what the statements name. In a write, pgwright's own count the hidden tables' rows too.
+    pub fn survey<'s>(
+        &self,
+        statements: &'s [Statement],
+        writes: bool,
+    ) -> Result<Vec<Surveyed<'s>>> {
+        let survey = |statement: &'s Statement| {
+            let is_listed = statement.checks.is_whole || statement.checks.is_unfiltered();
+            let analysis =
+                (!is_listed).then(|| self.database.shared.shapes.survey(statement.text()));
+            let sees_hidden = writes && !is_listed && !statement.checks.is_callers;
+            Ok(Surveyed { statement, analysis: analysis.transpose()?, sees_hidden })
+        };
+        statements.iter().map(survey).collect()
+    }
+
+    fn mentions<'a>(&'a self, surveyed: &'a Surveyed<'_>) -> impl Iterator<Item = &'a Mention> {
+        let (is_callers, lens) = (surveyed.statement.checks.is_callers, &self.outlook.lens);
+        let all = surveyed.subject().relations.iter();
+        all.filter(move |mention| masks::needs_shape(mention, is_callers, lens))
+    }
+
+    fn found(&self, name: &Name) -> Option<Option<&Arc<Shape>>> {
+        self.fresh.iter().find(|(own, _)| own == name).map(|(_, shape)| shape.as_ref())
+    }
+
+    fn remembered(&self, name: &Name) -> Option<Arc<Shape>> {
+        self.database.shared.shapes.get(&self.outlook, name)
+    }
+
+    /// The names to look up before these statements are sent.
+    pub fn unknown(&self, surveyed: &[Surveyed<'_>], trust: Trust) -> Vec<Name> {
+        let trusts = !self.is_wary && !surveyed.iter().any(|one| one.subject().is_ddl);
+        let (mut unknown, mut guesses) = (Vec::new(), trusts && trust == Trust::Guesses);
+        for name in surveyed.iter().flat_map(|one| self.mentions(one)).map(Name::of) {
+            let shape = match self.found(&name) {
+                Some(shape) => shape.cloned(),
+                None => {
+                    let shape = self.remembered(&name).filter(|_| trusts);
+                    unknown.extend((shape.is_none() && !unknown.contains(&name)).then_some(name));
+                    shape
+                }
+            };
+            // To follow a protected column, the other tables' columns must be known too.
+            guesses &= !shape.is_some_and(|shape| shape.is_protected());
+        }
+        if guesses { Vec::new() } else { unknown }
+    }
+
+    /// The statements that look names up. The last one's answer is for [`Self::learn`].
+    pub fn lookup(&self, names: &[Name]) -> Result<Vec<Statement>> {
+        Ok(vec![control::NO_JIT.clone(), masks::lookup(names, self.viewpoint())?])
+    }
+
+    pub fn learn(&mut self, names: &[Name], found: &Table) -> Result<Shapes> {
+        let shapes = masks::read_lookup(names, found, self.viewpoint())?;
+        names.iter().for_each(|name| self.keep(name, shapes.get(name)));
+        Ok(shapes)
+    }
+
+    fn keep(&mut self, name: &Name, shape: Option<&Arc<Shape>>) {
+        self.database.shared.shapes.set(&self.outlook, name, shape);
+        self.fresh.retain(|(own, _)| own != name);
+        self.fresh.push((name.clone(), shape.cloned()));
+    }
+
+    /// Stops assuming anything, so that each name is looked up anew.
+    pub fn doubt(&mut self, surveyed: &[Surveyed<'_>]) {
+        for mention in surveyed.iter().flat_map(|one| self.mentions(one)) {
+            self.database.shared.shapes.set(&self.outlook, &Name::of(mention), None);
+        }
+        (self.fresh, self.is_wary) = (Vec::new(), true);
+    }
+
+    /// The statements as they must be sent.
+    pub fn cover<'s>(&self, surveyed: &[Surveyed<'s>]) -> Result<Covered<'s>, Failed> {
+        let (mut covered, mut tables) = (Covered::default(), Vec::new());
+        for (index, one) in surveyed.iter().enumerate() {
+            let subject = one.subject();
+            covered.has_ddl |= subject.is_ddl;
+            let mut assumptions = None::<DefaultHasher>;
+            let mut is_guessed = false;
+            for mention in self.mentions(one) {
+                self.watch(mention, subject.is_ddl, index, &mut covered);
+                let Some(shape) = covered.shapes.of(mention) else {
+                    is_guessed = true;
+                    continue;
+                };
+                if one.statement.reusable {
+                    shape.description.hash(assumptions.get_or_insert_default());
+                }
+                if !subject.is_ddl && one.statement.wanted != Wanted::ColumnsOnly {
+                    tables.extend(shape.tables.iter().filter(|oid| **oid >= FIRST_USER_OID));
+                }
+            }
+            // A refusal, too, must rest on what is so now.
+            let rewrite = self
+                .database
+                .shared
+                .shapes
+                .rewrite(subject, &covered.shapes, self.viewpoint())
+                .map_err(|error| {
+                    let finding = covered.is_assumed.then_some(Finding::Outdated);
+                    Failed { finding, statement: Some(index), ..error.into() }
+                })?;
+            let mut sent = rewrite.as_ref().map_or(Cow::Borrowed(one.statement), |rewrite| {
+                Cow::Owned(rewrite.applied_to(one.statement))
+            });
+            if sent.reusable && (is_guessed || assumptions.is_some()) {
+                let sent = sent.to_mut();
+                (sent.reusable, sent.assumptions) =
+                    (!is_guessed, assumptions.unwrap_or_default().finish());
+            }
+            covered.statements.push(sent);
+            covered.rewrites.push(rewrite);
+        }
+        if !tables.is_empty() {
+            covered.row_security = Some(covered.ahead.len());
+            covered.ahead.push(masks::row_security(&tables));
+        }
+        if covered.rewrites.iter().flatten().any(|rewrite| rewrite.needs_key) {
+            let key = self.database.shared.secret.key("masks")?;
+            covered.ahead.push(masks::key_setting(key.bytes()));
+        }
+        if covered.rewrites.iter().flatten().any(|rewrite| rewrite.asks_catalog) {
+            covered.ahead.push(control::NO_JIT.clone());
+        }
+        Ok(covered)
+    }
+
+    fn watch(&self, mention: &Mention, is_ddl: bool, index: usize, covered: &mut Covered<'_>) {
+        if covered.watched.iter().any(|(name, ..)| name.is(mention)) {
+            return;
+        }
+        let (name, start) = (Name::of(mention), covered.ahead.len());
+        let found = self.found(&name);
+        let shape = found.map_or_else(|| self.remembered(&name), Option::<&_>::cloned);
+        covered.is_assumed |= found.is_none();
+        let watch = match (&shape, found) {
+            (Some(shape), _) => Watch::Known(shape),
+            (None, Some(_)) => Watch::Absent,
+            (None, None) => Watch::Plain,
+        };
+        // DDL may make the relation, and would have to trade the watch's lock for a stronger one.
+        if !is_ddl || shape.is_some() && !mention.written {
+            covered.ahead.push(watch.description(&name));
+            covered.ahead.extend(watch.guard(&name, self.viewpoint()));
+        }
+        covered.shapes.0.extend(shape.map(|shape| (name.clone(), shape)));
+        covered.watched.push((name, start..covered.ahead.len(), index));
+    }
+
+    /// Takes note that the statements have run. `before` holds the answers to all that preceded them.
+    pub fn confirm(&mut self, covered: &Covered<'_>, before: &[Table]) -> Result<(), Failed> {
+        let ahead = before.get(before.len().saturating_sub(covered.taken)..).unwrap_or_default();
+        let asked = covered.row_security.and_then(|place| ahead.get(place)?.rows().next());
+        let mut bound_role = asked.and_then(|row| row.text(0));
+        for (name, range, _) in &covered.watched {
+            if self.found(name).is_some() {
+                continue;
+            } else if let Some(shape) = covered.shapes.get(name) {
+                self.fresh.push((name.clone(), Some(Arc::clone(shape))));
+            } else {
+                let answers = ahead.get(range.clone()).unwrap_or_default();
+                let (shape, role) =
+                    Watch::passed(name, answers, self.viewpoint()).ok_or_else(outdated)?;
+                self.keep(name, Some(&Arc::new(shape)));
+                bound_role = bound_role.or(role);
+            }
+        }
+        let notices = covered.rewrites.iter().flatten().flat_map(|rewrite| &rewrite.notices);
+        notices.for_each(|notice| self.database.remark(notice));
+        if covered.has_ddl {
+            for (name, ..) in &covered.watched {
+                self.database.shared.shapes.set(&self.outlook, name, None);
+            }
+            (self.fresh, self.is_wary) = (Vec::new(), true);
+        } else if bound_role.is_some()
+            || covered.shapes.0.iter().any(|(_, shape)| shape.is_filtered)
+        {
+            self.database.remark(masks::row_security_notice(bound_role));
+        }
+        Ok(())
+    }
+
+    /// The tables whose values the detail of a broken constraint may quote.
+    pub fn quoted_by(&self, error: &Error, statement: Option<&Statement>) -> Vec<Name> {
+        let surveyed = self.survey(statement.map_or(&[], std::slice::from_ref), false);
+        let mentions = surveyed.iter().flatten().flat_map(|one| self.mentions(one));
+        let broken =
+            error.relation.clone().map(|(schema, name)| Name { schema: Some(schema), name });
+        mentions.filter(|mention| mention.written).map(Name::of).chain(broken).collect()
+    }
+}
+
+impl<'s> Covered<'s> {
+    /// Statements that need no mask.
+    pub fn bare(statements: &'s [Statement]) -> Self {
+        Self { statements: statements.iter().map(Cow::Borrowed).collect(), ..Self::default() }
+    }
+
+    /// What must go just ahead of the statements.
+    pub fn take_ahead(&mut self) -> Vec<Statement> {
+        self.taken = self.ahead.len();
+        std::mem::take(&mut self.ahead)
+    }
+
+    /// The failure of a guard, a watch or one of `own`, which start at `start` in their batch.
+    /// It is in terms of their authors' text.
+    pub fn failure(&self, own: &[Statement], start: usize, failure: BatchError) -> Failed {
+        let BatchError { index, stage, mut error } = failure;
+        if stage == Stage::Unexpected {
+            return outdated();
+        } else if let Some(index) = index.checked_sub(start) {
+            let mut finding = None;
+            if let Some((Some(rewrite), statement)) = self.rewrites.get(index).zip(own.get(index)) {
+                error.position = error.position.and_then(|at| rewrite.position_in(statement, at));
+                // A mask reads the columns that the role could read when it was last looked up.
+                finding =
+                    (error.has_sqlstate("42501") && self.is_assumed).then_some(Finding::Outdated);
+            }
+            return Failed { stage, statement: Some(index), error, finding };
+        }
+        let place = (index + self.taken).checked_sub(start);
+        match self
+            .watched
+            .iter()
+            .find(|(_, range, _)| Some(range.start) == place && !range.is_empty())
+        {
+            // The statement itself would have failed in the same way, where it names the relation.
+            Some((name, _, index)) => {
+                error.position =
+                    error.position.and_then(|_| masks::position_of(own.get(*index)?, name));
+                Failed { stage, statement: Some(*index), ..error.into() }
+            }
+            None => Failed::of_guard(stage, error),
+        }
+    }
+}
+
+fn outdated() -> Failed {
+    Failed { finding: Some(Finding::Outdated), ..gate::outdated().into() }
+}
