@@ -1,24 +1,11 @@
 //! The config file's own keys for certificates.
 
-use super::certificates::{Identity, authority, named};
-use super::{ask, write_with_mode};
+use super::{ask, server_for_certificates, write_with_mode};
 use crate::support::*;
 
 #[test]
 fn a_client_certificate_is_found_beside_the_config() {
-    let root = Identity::self_signed(authority("root"));
-    let [own, client] = ["server", "agent"].map(|name| root.issue(named(name, &["127.0.0.1"])));
-    let server = Server::private(
-        ClusterOptions::default()
-            .setting("ssl", "on")
-            .setting("ssl_ca_file", "clients.crt")
-            .file("server.crt", own.pem)
-            .file("server.key", own.key.serialize_pem())
-            .file("clients.crt", root.pem.clone())
-            .hba("hostssl all agent all cert"),
-    );
-    server.run_script("postgres", "CREATE ROLE agent LOGIN").unwrap();
-
+    let (server, root, client) = server_for_certificates();
     let home = Home::new();
     home.write("settings/ca.pem", &root.pem);
     home.write("settings/me.pem", &client.pem);

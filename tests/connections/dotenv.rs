@@ -1,7 +1,6 @@
 //! The `.env` of other applications: what it leads to, and what it may not have.
 
-use super::certificates::{Identity, authority, named};
-use super::{ask, write_with_mode};
+use super::{ask, server_for_certificates, write_with_mode};
 use crate::support::*;
 
 const WHERE: &str = "SELECT current_user || '@' || current_database()";
@@ -105,6 +104,7 @@ fn no_default_stands_in_for_a_value_under_a_name_that_is_not_read() {
         let said = scene.run(&["check"], dotenv, "").run().exits(2);
         assert_contains(&said, &format!("{name} in .env is not a name that pgwright reads"));
         assert_lacks(&said, PASSWORD);
+        assert_contains(ask(scene.run(&[], dotenv, ""), WHERE).unwrap_err(), name);
     }
     let host_as_url = "POSTGRES_URL=<host> POSTGRES_PORT=<port> POSTGRES_DB=<name>";
     assert_contains(scene.run(&["check"], host_as_url, "").run().exits(2), "POSTGRES_URL in .env");
@@ -233,18 +233,7 @@ fn a_config_gives_an_address_from_dotenv_nothing_of_its_own() {
 
 #[test]
 fn an_address_from_dotenv_gets_no_key_of_ours() {
-    let root = Identity::self_signed(authority("root"));
-    let [own, client] = ["server", "agent"].map(|name| root.issue(named(name, &["127.0.0.1"])));
-    let server = Server::private(
-        ClusterOptions::default()
-            .setting("ssl", "on")
-            .setting("ssl_ca_file", "clients.crt")
-            .file("server.crt", own.pem)
-            .file("server.key", own.key.serialize_pem())
-            .file("clients.crt", root.pem.clone())
-            .hba("hostssl all agent all cert"),
-    );
-    server.run_script("postgres", "CREATE ROLE agent LOGIN").unwrap();
+    let (server, _, client) = server_for_certificates();
     let (ours, project) = (Home::new(), Home::new());
     let [(certificate, key), _] = [&ours, &project].map(|home| {
         let key = client.key.serialize_pem();

@@ -15,6 +15,8 @@ mod tunnel;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use certificates::{Identity, authority, named};
+
 use crate::support::*;
 
 /// The one value that a query gives on this connection, or the error that the caller sees.
@@ -22,6 +24,23 @@ use crate::support::*;
 fn ask(run: Pgwright, sql: &str) -> Result<Value, String> {
     let reply = run.mcp().query(sql);
     if reply.is_error() { Err(reply.error()) } else { Ok(reply.rows()[0][0].clone()) }
+}
+
+/// A server where `agent` signs in by certificate, with the authority and that certificate.
+fn server_for_certificates() -> (Server, Identity, Identity) {
+    let root = Identity::self_signed(authority("root"));
+    let [own, client] = ["server", "agent"].map(|name| root.issue(named(name, &["127.0.0.1"])));
+    let server = Server::private(
+        ClusterOptions::default()
+            .setting("ssl", "on")
+            .setting("ssl_ca_file", "clients.crt")
+            .file("server.crt", own.pem)
+            .file("server.key", own.key.serialize_pem())
+            .file("clients.crt", root.pem.clone())
+            .hba("hostssl all agent all cert"),
+    );
+    server.run_script("postgres", "CREATE ROLE agent LOGIN").unwrap();
+    (server, root, client)
 }
 
 /// Writes a file with these permissions, and returns its path.

@@ -22,7 +22,7 @@ impl Bastion {
         let root = home.root().display();
         let config = format!(
             "ListenAddress 127.0.0.1:{port}\nHostKey {root}/host\nAuthorizedKeysFile {root}/own.pub\n\
-             StrictModes no\nPidFile none\nUsePAM no\nPermitOpen 127.0.0.1:*\n"
+             StrictModes no\nPidFile none\nUsePAM no\nMaxStartups 10\nPermitOpen 127.0.0.1:*\n"
         );
         let config = home.write("sshd_config", config);
         // Under root it wants this empty folder, which the service would have made.
@@ -76,6 +76,21 @@ fn it_carries_calls_and_cancels_heals_and_ends_with_pgwright() {
     assert!(!bastion.tunnels().is_empty());
     client.signal(Signal::SIGKILL);
     wait_until("every ssh to end", || bastion.tunnels().is_empty());
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn a_crowd_of_sessions_is_not_too_many_for_sshd() {
+    let (bastion, db) = (Bastion::start(), Database::new(""));
+    let config = format!(
+        "connections: [{{name: a, dsn: '{}', ssh: bastion, pool: {{max_size: 24}}}}]",
+        db.url_as(&db.reader())
+    );
+    let mut client =
+        bastion.pgwright(&["serve", "--config", "c.yaml"]).file("c.yaml", config).mcp();
+    let ids =
+        [(); 24].map(|()| client.send_call("run_query", json!({"sql": "SELECT pg_sleep(1)"})));
+    ids.into_iter().for_each(|id| drop(client.reply(id).text()));
 }
 
 #[test]

@@ -116,3 +116,18 @@ fn serve(
     );
     reader.get_mut().write_all((head + &body).as_bytes()).ok()
 }
+
+#[test]
+fn an_endpoint_that_dotenv_names_gets_only_the_key_beside_it() {
+    let db = Database::new("CREATE EXTENSION vector; CREATE TABLE docs (v vector(3))");
+    for beside in ["", "EMBEDDING_API_KEY=theirs"] {
+        let endpoint = Endpoint::working();
+        let dotenv = format!("EMBEDDING_URL={}\nEMBEDDING_MODEL=counts\n{beside}", endpoint.url());
+        let run = db.pgwright(&["serve"]).env("EMBEDDING_API_KEY", "private").file(".env", dotenv);
+        let search = json!({"table": "docs", "embedding_column": "v", "query": "road"});
+        run.mcp().call("vector_search", search).text();
+        let head = &endpoint.asked()[0].head;
+        assert_lacks(head, "private");
+        assert_eq!(head.contains("Bearer theirs"), !beside.is_empty(), "{head}");
+    }
+}

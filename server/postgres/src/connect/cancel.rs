@@ -22,7 +22,7 @@ impl CancelKey {
     }
 }
 
-/// Cancels the running statement of one [`Link`](super::Link).
+/// Cancels the running statement of one session.
 #[derive(Clone)]
 pub struct Canceller(Arc<Route>);
 

@@ -74,7 +74,7 @@ impl Address {
         let stream = match self {
             Self::Unix(path) => return Ok(Socket::Unix(UnixStream::connect(path).await?)),
             Self::Beyond { bastion, host, port } => {
-                return Ok(Socket::Tunnel(Box::new(bastion.open(host, *port)?)));
+                return Ok(Socket::Tunnel(Box::new(bastion.open(host, *port).await?)));
             }
             Self::Tcp(address) => TcpStream::connect(address).await?,
         };

@@ -7,12 +7,13 @@ use std::fmt;
 use std::io;
 use std::pin::Pin;
 use std::process::Stdio;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::error::Cause;
 use super::parameters::ParameterError;
@@ -30,6 +31,8 @@ const OPTIONS: [&str; 8] = [
     // The level at which `ssh` says why the bastion could not reach the server.
     "LogLevel=INFO",
 ];
+/// By default `sshd` starts to drop clients when ten are signing in.
+const MAX_SIGNING_IN: usize = 8;
 /// How long `ssh` may take to pass on a session's last bytes.
 const GRACE: Duration = Duration::from_secs(1);
 const KEPT_STDERR_BYTES: usize = 2_048;
@@ -38,7 +41,10 @@ const SHOWN_LINES: usize = 3;
 
 /// A host that `ssh` can reach: `[user@]host[:port]`, or a name from its config.
 #[derive(Clone)]
-pub struct Bastion(String);
+pub struct Bastion {
+    destination: String,
+    turns: Arc<Semaphore>,
+}
 
 impl Bastion {
     /// Refuses text that `ssh` could take for an option, or hand to a `ProxyCommand`'s shell.
@@ -55,13 +61,17 @@ impl Bastion {
                 "`ssh` must be [user@]host[:port]; keys, jumps and other options go in ~/.ssh/config",
             ));
         }
-        Ok(Self(destination.to_owned()))
+        Ok(Self {
+            destination: destination.to_owned(),
+            turns: Semaphore::new(MAX_SIGNING_IN).into(),
+        })
     }
 
     /// Starts `ssh`. Whether it gets through shows when the stream is first read.
-    pub(super) fn open(&self, host: &str, port: u16) -> Result<Tunnel, Cause> {
+    pub(super) async fn open(&self, host: &str, port: u16) -> Result<Tunnel, Cause> {
+        let turn = Arc::clone(&self.turns).acquire_owned().await.ok();
         // Only the form of a URL takes a port.
-        let scheme = if self.0.contains(':') { "ssh://" } else { "" };
+        let scheme = if self.destination.contains(':') { "ssh://" } else { "" };
         let mut child = Command::new("ssh")
             .args(OPTIONS.iter().flat_map(|option| ["-o", option]))
             .args(["-W", &format!("[{host}]:{port}"), "--", &format!("{scheme}{self}")])
@@ -78,7 +88,7 @@ impl Bastion {
         let output = child.stdout.take().expect("its output is piped");
         let (report, complaint) = oneshot::channel();
         tokio::spawn(self.clone().supervise(child, report));
-        Ok(Tunnel { input, output, complaint, has_answered: false })
+        Ok(Tunnel { input, output, complaint, turn })
     }
 
     /// Reports why `ssh` ended, or ends it once its tunnel is dropped.
@@ -106,13 +116,13 @@ impl Bastion {
     }
 
     fn failure(&self, cause: String) -> Cause {
-        Cause::Tunnel { bastion: self.0.clone(), cause }
+        Cause::Tunnel { bastion: self.destination.clone(), cause }
     }
 }
 
 impl fmt::Display for Bastion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.destination)
     }
 }
 
@@ -122,7 +132,8 @@ pub struct Tunnel {
     input: Option<ChildStdin>,
     output: ChildStdout,
     complaint: oneshot::Receiver<Cause>,
-    has_answered: bool,
+    /// Held until the first answer, from the server or from `ssh`.
+    turn: Option<OwnedSemaphorePermit>,
 }
 
 impl Tunnel {
@@ -131,7 +142,7 @@ impl Tunnel {
         // `ssh` stays for as long as either direction is open.
         self.input = None;
         let cause = ready!(Pin::new(&mut self.complaint).poll(context));
-        self.has_answered = true;
+        self.turn = None;
         Poll::Ready(Err(cause.map_or_else(io::Error::other, io::Error::other)))
     }
 }
@@ -144,8 +155,8 @@ impl AsyncRead for Tunnel {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         let outcome = ready!(Pin::new(&mut self.output).poll_read(context, buffer));
-        self.has_answered |= buffer.filled().len() > before;
-        if self.has_answered { Poll::Ready(outcome) } else { self.poll_complaint(context) }
+        self.turn.take_if(|_| buffer.filled().len() > before);
+        if self.turn.is_none() { Poll::Ready(outcome) } else { self.poll_complaint(context) }
     }
 }
 
@@ -160,7 +171,7 @@ impl AsyncWrite for Tunnel {
             None => Err(io::ErrorKind::BrokenPipe.into()),
         };
         match outcome {
-            Err(_) if !self.has_answered => self.poll_complaint(context),
+            Err(_) if self.turn.is_some() => self.poll_complaint(context),
             outcome => Poll::Ready(outcome),
         }
     }

@@ -61,10 +61,16 @@ impl Engine {
     fn no_such_connection(&self, name: Option<&str>, caller: &Caller) -> Error {
         let unknown = |message: &str| Error::new(Code::UnknownConnection, message);
         if self.databases.is_empty() {
-            return unknown("no database is configured").with_hint(match self.offers("connect_db", caller) {
-                true => "Call connect_db, and set `connection` to the handle that it gives.",
-                false => "The operator can pass a URL, set DATABASE_URL, or write a config with `pgwright init`.",
-            });
+            let error = unknown("no database is configured");
+            if self.offers("connect_db", caller) {
+                return error.with_hint(
+                    "Call connect_db, and set `connection` to the handle that it gives.",
+                );
+            }
+            // Most clients hide standard error, where it says what was passed over.
+            let mut hint = "The operator can pass a URL, set DATABASE_URL, or write a config with `pgwright init`.".to_owned();
+            hint.extend(self.settings.warnings.iter().map(|warning| format!(" {warning}.")));
+            return error.with_hint(hint);
         }
         let names: Vec<_> = self.databases_for(caller).map(|database| database.name()).collect();
         let error = match name {
