@@ -29,7 +29,7 @@ sections:
   - title: Notices
     show: notices
     sql: |
-      SELECT format('Left out: %s statement(s) of other roles. To see them: GRANT pg_read_all_stats TO %I',
+      SELECT format('Left out: %s statement(s) of other roles. To show them, a person can run: GRANT pg_read_all_stats TO %I',
         count(*), current_user)
       FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements(false)
       WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database()) AND queryid IS NULL

@@ -15,7 +15,7 @@ sections:
     columns: { query: text, total_ms: double precision }
   - title: Notices
     sql: |
-      SELECT format('Role %I sees only its own statements. GRANT pg_read_all_stats shows it all.', current_user) AS notice
+      SELECT format('Role %I sees only its own statements. A person can show it all with GRANT pg_read_all_stats.', current_user) AS notice
       WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE') /* pgwright */
     columns: { notice: text }
 examples:

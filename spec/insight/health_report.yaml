@@ -44,7 +44,7 @@ sections:
       SELECT s.query, {% include "../admin/sql/shown_query.sql" %} AS shown, s.total_ms, s.calls
       FROM (SELECT * FROM workload WHERE total_ms >= 20 AND total_ms >= calls / 2 ORDER BY total_ms DESC LIMIT 20) s
       UNION ALL
-      SELECT NULL, format('Role %I sees only its own statements. GRANT pg_read_all_stats shows it all.', current_user), 0, 0
+      SELECT NULL, format('Role %I sees only its own statements. A person can show it all with GRANT pg_read_all_stats.', current_user), 0, 0
       WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE')
       ORDER BY 3 DESC
       {% endif %}

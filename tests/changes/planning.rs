@@ -133,7 +133,7 @@ fn the_command_fails_on_blocking_work_on_a_large_table() {
     };
     let failed = run(
         "ALTER TABLE orders RENAME TO sales;",
-        "-- an index\n\nCREATE INDEX ON sales (note);",
+        "\u{feff}-- an index\n\\set ON_ERROR_STOP on\nCREATE INDEX ON sales (note);",
         &[],
     );
     failed.exits(1);
@@ -150,4 +150,29 @@ fn the_command_fails_on_blocking_work_on_a_large_table() {
     assert_contains(run(backfill, "", &[]).success(), "Commit before it");
     run(backfill, "", &["--single-transaction"]).exits(1);
     assert_contains(run("", "SELECT 1;\nALTER TABEL x", &[]).stderr, "2.sql:2: syntax error");
+}
+
+#[test]
+fn a_safer_script_runs_through_execute() {
+    let db = Database::new(&format!(
+        "{SHOP}; CREATE TABLE log (day int) PARTITION BY RANGE (day);
+         CREATE TABLE log_rest PARTITION OF log DEFAULT; INSERT INTO log VALUES (1)"
+    ));
+    let mut client = db.mcp(&["--allow-ddl"]);
+    for sql in [
+        "CREATE INDEX ON orders (note)",
+        "REINDEX TABLE orders",
+        "DROP INDEX orders_note_idx",
+        "ALTER TABLE orders ALTER total SET NOT NULL, ADD UNIQUE (id, note)",
+        "ALTER TABLE orders ADD FOREIGN KEY (customer_id) REFERENCES customers",
+        "ALTER TABLE customers ADD key uuid NOT NULL DEFAULT gen_random_uuid() UNIQUE",
+        "CREATE TABLE log_new PARTITION OF log FOR VALUES FROM (10) TO (20)",
+        "CREATE INDEX ON log (day)",
+    ] {
+        let safer = plan(&mut client, sql).column("safer")[0].take();
+        for statement in safer.as_str().expect(sql).split_inclusive(';') {
+            execute(&mut client, statement).json();
+        }
+    }
+    assert_eq!(db.value("SELECT count(DISTINCT key) FROM customers"), "50");
 }

@@ -76,16 +76,24 @@ fn the_count_ahead_refuses_no_write_that_would_pass() {
 
 #[test]
 fn earlier_writes_of_the_session_are_not_counted_again() {
-    let db = Database::new(SHOP);
-    let mut client = db.mcp_configured(&db.url(), "access: write, pool: { max_size: 1 }");
-    let mut update = |sql: &str| client.call("execute", json!({ "sql": sql, "max_rows": 50 }));
-    for _ in 0..4 {
-        assert!(update("UPDATE customers SET name = (1 / (id - 40))::text").is_error());
-        let done = update("UPDATE customers SET name = 'x'").json();
-        assert_eq!(
-            (&done["rows_affected"], &done["rows_changed_in_all"]),
-            (&json!(50), &Value::Null)
-        );
+    let db = Database::new(&format!(
+        "{SHOP}; CREATE TABLE tags (id int PRIMARY KEY); CREATE TABLE uses (tag int REFERENCES tags ON UPDATE CASCADE);
+         INSERT INTO tags VALUES (1); INSERT INTO uses VALUES (1), (1)"
+    ));
+    for pooler in [false, true] {
+        let keys = format!("access: write, pool: {{ max_size: 1 }}, pooler: {pooler}");
+        let mut client = db.mcp_configured(&db.url(), &keys);
+        let mut update = |sql: &str| client.call("execute", json!({ "sql": sql, "max_rows": 50 }));
+        for round in 0..6 {
+            let fails = "UPDATE customers SET name = (1 / (id - 40))::text";
+            assert!(round % 2 == 1 || update(fails).is_error());
+            let done = update("UPDATE customers SET name = 'x'").json();
+            assert_eq!(
+                json!([done["rows_affected"], done["rows_changed_in_all"]]),
+                json!([50, null])
+            );
+            assert_eq!(update("UPDATE tags SET id = id + 1").json()["rows_changed_in_all"], 3);
+        }
     }
 }
 
@@ -99,4 +107,41 @@ fn a_number_that_equals_the_default_is_still_the_callers_own() {
         "from 0 to 10",
     );
     assert_eq!(execute(&mut client, sql).json()["rows_affected"], 1);
+}
+
+#[test]
+fn every_spec_that_writes_takes_dry_run() {
+    const SPECS: &str = r#"
+{name: rename, description: Renames., access: write, sql: "UPDATE customers SET name = 'new'"}
+---
+{name: through, description: Renames., access: write, uses: execute, with: {sql: "UPDATE customers SET name = 'new'"}}
+---
+name: own
+description: Has a parameter of that name.
+access: write
+params: {dry_run: boolean}
+sql: UPDATE customers SET name = 'new' WHERE {{ dry_run }}
+---
+{name: look, description: Reads., sql: SELECT 1}
+"#;
+    let db = Database::new(SHOP);
+    let run = db.pgwright(&["serve", "--allow-writes", "--tools", "s.yaml"]);
+    let mut client = run.file("s.yaml", SPECS).mcp();
+    let renamed = || db.value("SELECT count(*) FROM customers WHERE name = 'new'");
+    for (tool, flag) in
+        [("rename", json!(true)), ("rename", json!("true")), ("through", json!(true))]
+    {
+        let listed = client.tools().into_iter().find(|own| own["name"] == tool).unwrap();
+        assert_eq!(listed["inputSchema"]["properties"]["dry_run"]["type"], "boolean");
+        let reply = client.call_json(tool, json!({ "dry_run": flag })).json();
+        assert_eq!(
+            json!([reply["rows_affected"], reply["dry_run"], renamed()]),
+            json!([50, true, "0"])
+        );
+    }
+    for (tool, flag) in [("rename", json!("yes")), ("look", json!(true))] {
+        assert_eq!(client.call(tool, json!({ "dry_run": flag })).error_code(), "invalid_parameter");
+    }
+    client.call("own", json!({ "dry_run": true })).text();
+    assert_eq!(renamed(), "50");
 }

@@ -170,6 +170,13 @@ fn a_specs_confirm_always_asks() {
     let mut mute = serve().mcp();
     assert_eq!(mute.call("annotate", arguments("a")).error_code(), "approval_required");
 
+    let rehearsed =
+        mute.call_json("annotate", json!({"id": 3, "note": "a", "dry_run": true})).json();
+    assert_eq!(
+        json!([rehearsed["rows_affected"], rehearsed["dry_run"], noted()]),
+        json!([1, true, "0"])
+    );
+
     let mut client = asking(serve());
     let (question, declined) =
         call(&mut client, "annotate", arguments("x?\n\nNothing changes"), "decline");

@@ -19,12 +19,12 @@ fn follow(mut next: impl FnMut() -> Value) {
         }
         let params = &message["params"];
         assert_eq!(params["progressToken"], "mine");
-        assert_contains(params["message"].as_str().unwrap(), "Checking");
+        assert!(!steps.is_empty() || params["message"].as_str().unwrap().ends_with(" checks"));
         assert!(params["progress"].as_u64() < params["total"].as_u64());
         steps.push(params["progress"].as_u64().unwrap());
     };
     assert_contains(reply.text(), "checks_passed");
-    assert!(steps.len() > 10 && steps.is_sorted_by(|a, b| a < b), "{steps:?}");
+    assert!(steps.len() > 1 && steps.is_sorted_by(|a, b| a < b), "{steps:?}");
 }
 
 #[test]
@@ -91,4 +91,21 @@ fn a_script_that_waits_for_nothing_is_answered_in_order() {
     let replies: Vec<_> = printed.lines().map(parse_json).collect();
     assert_eq!(json!([replies[0]["id"], replies[1]["id"]]), json!([1, 2]));
     Reply(replies[1].clone()).text();
+}
+
+#[test]
+fn a_call_with_no_steps_of_its_own_says_that_it_still_runs() {
+    let db = Database::new("CREATE TABLE stock (id int)");
+    let (mut client, holder) = (db.mcp(&[]), db.session());
+    holder.execute("BEGIN; LOCK stock");
+    let arguments = json!({"sql": "SELECT count(*) FROM stock"});
+    let call = json!({"name": "run_query", "arguments": arguments, "_meta": {"progressToken": 1}});
+    let id = client.send("tools/call", call);
+    for step in [1.0, 2.0] {
+        let report = client.notification("notifications/progress")["params"].take();
+        assert_eq!(report["progress"].as_f64(), Some(step));
+        assert_contains(report["message"].as_str().unwrap(), "Running (");
+    }
+    holder.execute("COMMIT");
+    client.reply(id).text();
 }

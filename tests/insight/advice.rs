@@ -99,7 +99,9 @@ fn each_advice_runs_and_is_then_not_given_again() {
     let db = Database::new(SHOP);
     let mut client = client_of(&db.url());
     for (sql, _) in CASES {
-        texts(&advise(&mut client, sql), "create_sql").iter().for_each(|create| db.execute(create));
+        texts(&advise(&mut client, sql), "create_sql")
+            .iter()
+            .for_each(|create| super::health::apply(&db, create));
         assert_eq!(advise(&mut client, sql).rows(), json!([]), "{sql}");
     }
 }

@@ -31,12 +31,28 @@ pub(super) fn seen(client: &mut Client, check: &str) -> Vec<Finding> {
     wait_for(check, || Some(findings(client, check)).filter(|found| !found.is_empty()))
 }
 
+/// Runs a fix through `execute`. One that says that it needs a person must be refused there, and
+/// is run as a person would.
+#[track_caller]
+pub(super) fn apply(db: &Database, fix: &str) {
+    let mut agent = db.mcp(&["--allow-ddl"]);
+    // A comment may hold a semicolon.
+    let statements = fix.rsplit("*/").next().unwrap().split_inclusive(';');
+    let mut replies = statements.map(|sql| agent.call("execute", json!({ "sql": sql })));
+    if fix.starts_with("/* needs a person */ ") {
+        assert!(replies.all(|reply| reply.is_error()), "{fix}");
+        db.execute(fix);
+    } else {
+        replies.for_each(|reply| drop(reply.text()));
+    }
+}
+
 /// Sees a check's findings, runs their fixes and sees them gone.
 #[track_caller]
 pub(super) fn cured(db: &Database, check: &str) -> Vec<Finding> {
     let mut client = db.mcp(&[]);
     let found = seen(&mut client, check);
-    found.iter().for_each(|finding| db.execute(&finding.fix));
+    found.iter().for_each(|finding| apply(db, &finding.fix));
     wait_until("the cure", || findings(&mut client, check).is_empty());
     found
 }
@@ -116,6 +132,7 @@ fn a_new_unused_index_is_not_offered_for_dropping() {
     assert_eq!(objects(&found), [r#""Odd One".idle"#]);
     assert_contains(&found[0].evidence, "It may be new");
     assert_eq!(db.value(&found[0].fix), "0");
+    apply(&db, &found[0].fix);
 }
 
 #[test]
@@ -196,7 +213,10 @@ fn finds_the_head_of_a_queue_for_a_lock() {
         wait_until("two waiters", || db.value(&waiting) == "2");
         let found = cured(&db, "blocking_lock");
         assert_eq!(found.len(), 1);
-        assert_eq!(found[0].fix, format!("SELECT pg_terminate_backend({pid});"));
+        assert_eq!(
+            found[0].fix,
+            format!("/* needs a person */ SELECT pg_terminate_backend({pid});")
+        );
         assert_contains(&found[0].evidence, &format!("on {NAME} blocks 2 session(s)"));
     });
 }

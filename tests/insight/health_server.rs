@@ -2,7 +2,7 @@
 
 use pgwright_bootstrap::ClusterOptions;
 
-use super::health::{cured, findings, seen};
+use super::health::{apply, cured, findings, seen};
 use super::*;
 
 #[test]
@@ -32,7 +32,7 @@ fn finds_the_faults_of_a_small_server() {
     );
     let cold = seen(&mut client, "cache_hit_rate");
     assert_contains(&cold[0].fix, "shared_buffers = '2048kB'");
-    db.execute(&cold[0].fix);
+    apply(&db, &cold[0].fix);
 
     db.execute("SELECT pg_create_physical_replication_slot('forgotten', true)");
     assert_eq!(cured(&db, "replication_slot")[0].object, "forgotten");
@@ -45,7 +45,7 @@ fn finds_the_faults_of_a_small_server() {
 
     db.execute("ALTER SYSTEM SET autovacuum = off");
     db.execute("SELECT pg_reload_conf()");
-    db.execute(&seen(&mut client, "vacuum")[0].fix);
+    apply(&db, &seen(&mut client, "vacuum")[0].fix);
     db.execute("SELECT pg_reload_conf()");
     wait_until("autovacuum to be on", || findings(&mut client, "vacuum").is_empty());
 }
@@ -101,7 +101,7 @@ fn finds_old_multixacts_and_a_slot_that_lost_its_log() {
     assert_contains(&old.evidence, "multixact ID");
     holder.execute("ROLLBACK");
     wait_until("the cure", || {
-        db.execute(&old.fix);
+        apply(&db, &old.fix);
         of_table(&mut client).is_none()
     });
 

@@ -19,7 +19,7 @@ findings (severity, weight, object, evidence, fix) AS (
     fix
   FROM transactions WHERE age >= '1 min' OR idle >= '2 s'
   UNION ALL
-  SELECT 'unchecked', 0, NULL, format('Role %I sees only its own transactions. GRANT pg_read_all_stats shows it all.', current_user), NULL
+  SELECT 'unchecked', 0, NULL, format('Role %I sees only its own transactions. A person can show it all with GRANT pg_read_all_stats.', current_user), NULL
   WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE')
 )
 {% include "ranked.sql" %}

@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
         } else {
             std::fs::read_to_string(path)
         };
-        text.with_context(|| format!("cannot read {}", path.display()))
+        text.map(|text| plain_sql(&text)).with_context(|| format!("cannot read {}", path.display()))
     };
     let scripts: Vec<_> = arguments.files.iter().map(read).collect::<Result<_>>()?;
     let mut planning = Planning::new(arguments.single_transaction);
@@ -70,6 +70,17 @@ pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
         steps.len()
     ))?;
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A file's text without a byte order mark, and without the commands of psql that run no SQL.
+fn plain_sql(text: &str) -> String {
+    let is_idle = |line: &str| {
+        let command = line.split_whitespace().next().and_then(|word| word.strip_prefix('\\'));
+        command
+            .is_some_and(|name| ["set", "echo", "timing", "restrict", "unrestrict"].contains(&name))
+    };
+    let lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
+    lines.map(|line| if is_idle(line) { "\n" } else { line }).collect()
 }
 
 /// `None` for a statement of which there is nothing to say.

@@ -31,6 +31,9 @@ impl Call {
         } else {
             spec.connection.clone()
         };
+        if entry.takes_dry_run() {
+            self.caller.rehearses |= take_flag(&mut given, "dry_run")?;
+        }
         if entry.is_built_in {
             arguments::omit_blanks(spec, &mut given);
         }
@@ -88,5 +91,15 @@ fn take_text(given: &mut Arguments, name: &str) -> Result<Option<String>> {
         Some(Value::String(text)) => Ok(Some(text).filter(|text| !text.is_empty())),
         Some(Value::Null) | None => Ok(None),
         Some(_) => Err(Error::invalid(format!("`{name}` must be a string"))),
+    }
+}
+
+/// The same for a boolean, which some clients send as text.
+fn take_flag(given: &mut Arguments, name: &str) -> Result<bool> {
+    match given.shift_remove(name).unwrap_or_default() {
+        Value::Null => Ok(false),
+        Value::Bool(is_set) => Ok(is_set),
+        Value::String(text) if text == "true" || text == "false" => Ok(text == "true"),
+        _ => Err(Error::invalid(format!("`{name}` must be true or false"))),
     }
 }

@@ -60,7 +60,13 @@ impl Engine {
     async fn reply(self: Arc<Self>, call: Call, given: Arguments) -> Reply {
         let route = Arc::clone(&call.route);
         let (mut audited, mut question) = (Audited::new(call), None);
-        let answer = audited.call.answer(given, &mut question);
+        let answer = async {
+            tokio::select! {
+                biased;
+                output = audited.call.answer(given, &mut question) => output,
+                never = route.beat() => never,
+            }
+        };
         let output = until_halted(answer, &route, &self.halted).await;
         let output = output.map_err(|error| self.with_next_call(error, &audited.call.caller));
         let (call, presentation) = (&audited.call, audited.presentation());

@@ -25,7 +25,7 @@ pub struct Caller {
     pub is_remote: bool,
     /// The URL at which an HTTP caller reaches this server, if it can fetch exports beneath it.
     pub endpoint: Option<String>,
-    /// Whether writes are rolled back, as they are when a spec's examples run.
+    /// Whether writes are rolled back, as they are in a spec's dry run and its examples.
     pub rehearses: bool,
     /// Whether this is one of the operator's own commands, from which no scope hides anything.
     pub is_operator: bool,

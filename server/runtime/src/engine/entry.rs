@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 use futures_util::future::BoxFuture;
-use pgwright_language::model::{Arguments, Spec};
+use pgwright_language::model::{Access, Arguments, Spec};
 use pgwright_language::schema;
+use serde_json::json;
 
 use super::call::Call;
 use crate::Result;
@@ -94,7 +95,20 @@ impl Entry {
 
     /// The JSON Schema of a tool's arguments.
     pub fn input_schema(&self) -> Arguments {
-        self.written(|(input, _)| input).unwrap_or_else(|| schema::input(self.spec()))
+        let mut input =
+            self.written(|(input, _)| input).unwrap_or_else(|| schema::input(self.spec()));
+        if let Some(properties) = input.get_mut("properties").filter(|_| self.takes_dry_run()) {
+            properties["dry_run"] =
+                json!({ "type": "boolean", "description": "Report the effect, and roll it back." });
+        }
+        input
+    }
+
+    /// Whether the engine gives it `dry_run`. A hook, or a parameter of that name, sees to its own.
+    pub(super) fn takes_dry_run(&self) -> bool {
+        let spec = self.spec();
+        let mut names = spec.params.iter().flat_map(|own| own.aliases.iter().chain([&own.name]));
+        spec.access == Access::Write && !spec.hook && !names.any(|name| name == "dry_run")
     }
 
     /// The JSON Schema of a tool's result.

@@ -13,6 +13,8 @@ use crate::lock;
 const FIRST_REPORTS: usize = 50;
 /// The least time between later ones.
 const REPORT_PAUSE: Duration = Duration::from_millis(100);
+/// How long a call is silent before it says that it still runs.
+const BEAT_PAUSE: Duration = Duration::from_secs(2);
 
 /// One call's route to its client.
 #[derive(Default)]
@@ -25,8 +27,12 @@ pub(super) struct Route {
 
 struct Reported {
     count: usize,
-    done: u64,
+    /// As the call gave it.
+    last: Progress,
     at: Instant,
+    /// The reports that only said that the call still runs. Each counts as a step, since MCP
+    /// forbids a number that does not grow.
+    beats: u64,
 }
 
 impl Route {
@@ -36,17 +42,49 @@ impl Route {
 
     /// Passes a report on, unless it goes back, which MCP forbids, or is one of a flood.
     pub fn progress(&self, done: u64, total: Option<u64>, message: &dyn Display) {
-        let Some(listener) = &self.client.progress else { return };
+        if self.client.progress.is_none() {
+            return;
+        }
         let mut reported = lock(&self.reported);
-        if let Some(last) = &*reported {
-            let is_due = last.count < FIRST_REPORTS || last.at.elapsed() >= REPORT_PAUSE;
+        if let Some(Reported { count, last, at, .. }) = &*reported {
+            let is_due = *count < FIRST_REPORTS || at.elapsed() >= REPORT_PAUSE;
             if done <= last.done || !is_due && Some(done) != total {
                 return;
             }
         }
-        let count = reported.as_ref().map_or(1, |last| last.count + 1);
-        *reported = Some(Reported { count, done, at: Instant::now() });
-        listener(Progress { done, total, message: message.to_string() });
+        let (count, beats) = reported.as_ref().map_or((0, 0), |own| (own.count, own.beats));
+        let last = Progress { done, total, message: message.to_string() };
+        self.send(
+            reported.insert(Reported { count: count + 1, last, at: Instant::now(), beats }),
+            "",
+        );
+    }
+
+    /// Tells a client that takes progress that the call still runs, whenever it has been silent.
+    pub async fn beat<T>(&self) -> T {
+        if self.client.progress.is_none() {
+            return std::future::pending().await;
+        }
+        let started = Instant::now();
+        loop {
+            Box::pin(tokio::time::sleep(BEAT_PAUSE)).await;
+            let mut reported = lock(&self.reported);
+            let reported = reported.get_or_insert_with(|| {
+                let last = Progress { done: 0, total: None, message: "Running".to_owned() };
+                Reported { count: 0, last, at: started, beats: 0 }
+            });
+            if reported.at.elapsed() >= BEAT_PAUSE {
+                reported.beats += 1;
+                self.send(reported, &format!(" ({} s)", started.elapsed().as_secs()));
+            }
+        }
+    }
+
+    fn send(&self, Reported { last, beats, .. }: &Reported, suffix: &str) {
+        let (done, total) = (last.done + beats, last.total.map(|total| total + beats));
+        if let Some(listener) = &self.client.progress {
+            listener(Progress { done, total, message: format!("{}{suffix}", last.message) });
+        }
     }
 
     /// From here on, the call can no longer be undone by stopping it.

@@ -155,7 +155,7 @@ impl<'p> Plan<'p> {
         let sentence = |(node, actual, factor): &(&Node<'_>, Actual, f64)| {
             format!(
                 "Misestimate: {} was expected to give {} rows and gave {} ({factor:.0}× off). \
-                 ANALYZE, or CREATE STATISTICS on correlated columns or expressions, may mend it.",
+                 ANALYZE may mend it, or a person's CREATE STATISTICS on correlated columns.",
                 node.title(),
                 node.planned_rows,
                 actual.rows.round(),

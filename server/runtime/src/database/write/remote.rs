@@ -19,7 +19,7 @@ pub(super) async fn check(
     counted: &Counted,
 ) -> Result<()> {
     if shape.has_write_in_cte && !counted.remote.is_empty() {
-        return Err(uncountable("a CTE changes in a foreign or distributed table")
+        return Err(uncountable("a CTE changes in a foreign, columnar or distributed table")
             .with_hint("Send each INSERT, UPDATE or DELETE as a statement of its own."));
     }
     let distributed = || counted.remote.iter().filter(|table| table.is_distributed);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use crate::config::Policy;
 use crate::database::profile::Profile;
-use crate::gate::changes::{Shape, table_name};
+use crate::gate::changes::{Shape, Target, table_name};
 use crate::result::Table;
 use crate::sql::{Bind, Builder, Statement};
 use crate::{Code, Error, Result};
@@ -20,6 +20,14 @@ const COUNTERS: &str = "c.oid, pg_catalog.pg_stat_get_xact_tuples_inserted(c.oid
 /// alone flushes them after each write, and so starts the next from nothing.
 const FLUSH_AFTERWARDS: &str = "SELECT pg_catalog.current_setting('track_counts')::bool, pg_catalog.pg_stat_force_next_flush()";
 const FIRST_VERSION_THAT_FLUSHES: u32 = 150_000;
+
+/// Finds a table, if no child, rule, trigger or foreign key's action passes its changes on.
+const STANDS_ALONE: &str = "SELECT c.oid FROM pg_catalog.pg_class c WHERE relkind = 'r' AND NOT relhassubclass AND NOT relhasrules
+    AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND (NOT tgisinternal OR tgfoid::regproc::text !~ '_(check|noaction|restrict)_'))
+    AND c.oid = pg_catalog.to_regclass(";
+
+/// A foreign table moves no counter, and nor may one that is no heap, such as a columnar table.
+const IS_UNCOUNTED: &str = "c.relkind = 'f' OR c.relkind = 'r' AND c.relam <> 2";
 
 /// What stands for the tables whose names the caller may not learn.
 const HIDDEN: &str = "(tables that this connection may not see)";
@@ -47,7 +55,7 @@ pub(super) struct Counted {
 
 pub(super) struct Remote {
     pub oid: u32,
-    /// Whether Citus or Cloudberry spreads it. Otherwise it is a foreign table.
+    /// Whether Citus or Cloudberry spreads it. Otherwise it is a foreign or columnar table.
     pub is_distributed: bool,
     /// Whether this statement was the first to open it.
     pub is_new: bool,
@@ -55,12 +63,14 @@ pub(super) struct Remote {
 
 impl Tally {
     /// What must run ahead of the first statement. `backend` is that of a session that is ours
-    /// alone, and `written` what [`Self::written`] said of it last.
+    /// alone, and `written` what [`Self::written`] said of it last. Behind a pooler nothing is known of
+    /// the backend, and `only` is the target of a write that has one statement.
     pub fn opening(
         &self,
         profile: &Profile,
         backend: Option<i32>,
         written: Option<Vec<u32>>,
+        only: Option<&Target>,
     ) -> Option<Statement> {
         if self.counters.is_some() {
             return None;
@@ -71,9 +81,13 @@ impl Tally {
         // A first batch may be sent again on another session, of which nothing is known.
         let backend = backend.filter(|_| written.is_some());
         let mut sql = Builder::default();
-        sql.text("SELECT pg_catalog.current_setting('track_counts')::bool, earlier.* FROM (SELECT) one LEFT JOIN (SELECT ")
+        sql.text("WITH alone AS MATERIALIZED (")
+            .text(STANDS_ALONE)
+            .bind(only.map_or_else(Bind::null, |target| Bind::text(&target.table)))
+            .text(")) SELECT pg_catalog.current_setting('track_counts')::bool, earlier.* FROM (SELECT) one LEFT JOIN (SELECT ")
             .text(COUNTERS)
-            .text(" FROM (SELECT oid FROM pg_catalog.pg_class WHERE relkind = 'r' AND oid >= 16384 AND pg_catalog.pg_backend_pid() IS DISTINCT FROM ")
+            .text(" FROM (TABLE alone UNION ALL SELECT oid FROM pg_catalog.pg_class WHERE relkind = 'r' AND oid >= 16384
+                AND NOT EXISTS (TABLE alone) AND pg_catalog.pg_backend_pid() IS DISTINCT FROM ")
             .bind(backend.map_or_else(Bind::null, |pid| Bind::integer(pid.into())))
             .text("::int UNION ALL SELECT pg_catalog.unnest(")
             .bind(Bind::array(written.iter().flatten().map(u32::to_string)))
@@ -113,7 +127,7 @@ impl Tally {
             _ => "false",
         };
         let mut sql = Builder::default();
-        sql.text("SELECT ").text(COUNTERS).text(", c.relkind = 'f', ").text(is_distributed).text(
+        sql.text("SELECT ").text(COUNTERS).text(", ").text(IS_UNCOUNTED).text(", ").text(is_distributed).text(
             ", (pg_catalog.pg_identify_object_as_address(c.tableoid, coalesce(pg_catalog.pg_partition_root(c.oid), c.oid), 0)).object_names
             FROM pg_catalog.pg_class c WHERE c.relkind IN ('r', 'p', 'f') AND c.oid = ANY (ARRAY(
               SELECT relation FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() AND relation >= 16384
@@ -134,8 +148,8 @@ impl Tally {
         for row in answer.rows() {
             let (oid, now): (u32, [u64; 3]) =
                 (row.get(0)?, [row.get(1)?, row.get(2)?, row.get(3)?]);
-            let (is_foreign, is_distributed): (bool, bool) = (row.get(4)?, row.get(5)?);
-            if (is_foreign || is_distributed) && shape.changes_rows {
+            let (is_uncounted, is_distributed): (bool, bool) = (row.get(4)?, row.get(5)?);
+            if (is_uncounted && now == [0; 3] || is_distributed) && shape.changes_rows {
                 counted.remote.push(Remote {
                     oid,
                     is_distributed,

@@ -106,7 +106,8 @@ impl Writing<'_> {
         let lease = &mut self.transaction.lease;
         let written = lease.pooled_mut().written.take();
         let backend = lease.direct.then_some(lease.announced_pid);
-        let opening = self.tally.opening(&self.profile, backend, written);
+        let lone = shape.target.as_ref().filter(|_| settles && backend.is_none());
+        let opening = self.tally.opening(&self.profile, backend, written, lone);
         let is_first = opening.is_some();
         let mut batch: Vec<_> = opening.into_iter().chain(ahead).collect();
         batch.push(statement.unprepared());
