@@ -177,3 +177,14 @@ fn statistics_stand_for_a_count_that_cannot_be_had_in_time() {
     let error = execute(&mut client, "TRUNCATE orders").error();
     assert!(error.contains(" 5000000 rows") && error.contains("statistics stand for"), "{error}");
 }
+
+#[test]
+fn a_loss_with_neither_a_count_nor_statistics_is_refused() {
+    let db = Database::new(
+        "CREATE EXTENSION postgres_fdw; CREATE SERVER elsewhere FOREIGN DATA WRAPPER postgres_fdw;
+         CREATE FOREIGN TABLE far (id int) SERVER elsewhere",
+    );
+    let role = db.role("GRANT TRUNCATE ON far TO {role}");
+    let mut client = db.mcp_configured(&db.url_as(&role), "access: ddl");
+    assert_contains(execute(&mut client, "TRUNCATE far").error(), "the role cannot count");
+}

@@ -16,7 +16,7 @@ mod text;
 mod transaction;
 
 pub use locks::{Holder, Lock};
-pub use plan::{Blocking, LARGE_TABLE_ROWS, Loss, Step, Touch, Work, list};
+pub use plan::{Blocking, LARGE_TABLE_ROWS, Loss, Size, Step, Touch, Work, list};
 pub use planning::Planning;
 pub use shape::{Alone, Shape, Target};
 pub(crate) use syntax::is_on;

@@ -40,6 +40,30 @@ impl Work {
     }
 }
 
+/// How many rows a table has. One of unknown size ranks above any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Size {
+    /// By its statistics.
+    About(u64),
+    /// It has no statistics here, as a table of Citus has none.
+    Unknown,
+}
+
+impl Default for Size {
+    fn default() -> Self {
+        Self::About(0)
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::About(rows) => write!(formatter, "about {rows} rows"),
+            Self::Unknown => formatter.write_str("an unknown number of rows"),
+        }
+    }
+}
+
 /// What one statement will do.
 #[derive(Debug, Default)]
 pub struct Step {
@@ -64,7 +88,7 @@ pub struct Step {
     /// Whether it destroys something that the connection may not see.
     pub destroys_hidden: bool,
     /// The rows of the largest table that it scans or rewrites, or may.
-    pub worked_rows: u64,
+    pub worked_rows: Size,
     /// The strongest lock that keeps others from a table during that work.
     pub blocking: Option<Blocking>,
 }
@@ -106,8 +130,8 @@ pub struct Blocking {
 pub struct Loss {
     /// With its schema.
     pub table: String,
-    /// The table's rows, by its statistics.
-    pub estimate: u64,
+    /// The table's rows, by its statistics, if it has any.
+    pub estimate: Option<u64>,
     /// Counts the rows that are lost. `None` where the role cannot see them all.
     pub count: Option<Statement>,
     /// Takes the lock that the statement will take, so that no row comes after the count.
@@ -118,14 +142,14 @@ impl Step {
     /// Says so, if it stalls the application while it works through more than `large` rows, or may.
     pub fn stall(&self, large: u64) -> Option<String> {
         let Blocking { table, lock, .. } =
-            self.blocking.as_ref().filter(|_| self.worked_rows > large)?;
+            self.blocking.as_ref().filter(|_| self.worked_rows > Size::About(large))?;
         let verb = match self.work() {
             Work::Rewrite => "rewrites",
             Work::Scan => "scans",
             Work::None | Work::Unknown => "may work through",
         };
         let (blocked, rows) = (lock.blocked(), self.worked_rows);
-        Some(format!("It blocks {blocked} of {table} while it {verb} about {rows} rows."))
+        Some(format!("It blocks {blocked} of {table} while it {verb} {rows}."))
     }
 
     /// The greatest work on any of its tables.

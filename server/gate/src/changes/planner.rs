@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::catalog::{Catalog, Kind, Oid, Relation, Wants};
 use super::locks::{Holder, Lock};
-use super::plan::{Loss, Step, Touch, Work};
+use super::plan::{Loss, Size, Step, Touch, Work};
 use super::syntax::Name;
 use super::text::{Text, quoted};
 use crate::Policy;
@@ -168,9 +168,21 @@ impl<'p> Planner<'p> {
                 touch.waits_for = holders.and_then(|holders| in_the_way(holders, lock));
             }
             touch.work = touch.work.max(work);
-            if work != Work::None {
-                self.step.worked_rows = self.step.worked_rows.max(touch.rows.unwrap_or(0));
-            }
+        }
+        self.weigh(oid, work);
+    }
+
+    /// Takes in the size of a table that the statement locks.
+    fn weigh(&mut self, oid: Oid, work: Work) {
+        let size = match self.catalog.rows(oid) {
+            None if self.is_live(oid) => Size::Unknown,
+            rows => Size::About(rows.unwrap_or(0)),
+        };
+        if work != Work::None {
+            self.step.worked_rows = self.step.worked_rows.max(size);
+        }
+        if self.relation(oid).is_some_and(|own| own.is_distributed) && !self.is_hidden(oid) {
+            self.note("The size of a distributed table is not known here, so it counts as large.");
         }
     }
 
@@ -185,9 +197,7 @@ impl<'p> Planner<'p> {
             waits_for: in_the_way(&own.holders, lock),
             ..blank(index, self.name_in(&relation.schema, &own.name))
         };
-        if work != Work::None {
-            self.step.worked_rows = touch.rows.unwrap_or(0);
-        }
+        self.weigh(table, work);
         self.step.touches.push(touch);
     }
 
@@ -287,7 +297,7 @@ fn loss(relation: &Relation, lost: &Lost, rows: Option<u64>) -> Option<Loss> {
     let count = own(format!("SELECT pg_catalog.count(*) FROM {only}{table}{condition}"));
     let lock = own(format!("LOCK TABLE {only}{table} IN ACCESS EXCLUSIVE MODE"));
     Some(Loss {
-        estimate: rows.unwrap_or(0),
+        estimate: rows,
         count: relation.is_countable.then_some(count),
         lock: (relation.is_countable && relation.kind != Kind::Foreign).then_some(lock),
         table,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::catalog::{Catalog, Kind, Oid};
 use super::locks::Lock;
-use super::plan::{Blocking, Step, Work};
+use super::plan::{Blocking, Size, Step, Work};
 
 /// How many tables a note names.
 const NAMED_TABLES: usize = 5;
@@ -46,8 +46,8 @@ impl Held {
         let strongest = own.iter().map(|(_, own)| own).rev().max_by_key(|own| own.lock).cloned();
         let earlier = self.locks.values().max_by_key(|own| (own.lock, own.number)).cloned();
         let adds_table = own.iter().any(|(oid, _)| !self.locks.contains_key(oid));
-        let works =
-            step.worked_rows > 0 && step.touches.iter().any(|touch| touch.work != Work::None);
+        let works = step.worked_rows > Size::About(0)
+            && step.touches.iter().any(|touch| touch.work != Work::None);
 
         let condition = if self.is_certain {
             "In this transaction"

@@ -41,6 +41,8 @@ pub(crate) struct Relation {
     pub kind: Kind,
     /// By its statistics, without those of its children.
     pub rows: Option<u64>,
+    /// Whether its rows are in shards, of which the statistics here say nothing.
+    pub is_distributed: bool,
     pub parents: Vec<Oid>,
     pub children: Vec<Oid>,
     /// Whether the script has taken it from its parent or its schema.

@@ -219,6 +219,7 @@ impl Catalog {
 
     /// A table's rows by its statistics, with those of its partitions.
     pub fn rows(&self, oid: Oid) -> Option<u64> {
+        self.relations.get(&oid).filter(|own| !own.is_distributed)?;
         let members = self.with_partitions(oid).into_iter();
         let known = members.filter_map(|oid| self.relations.get(&oid)?.rows);
         known.reduce(u64::saturating_add).or(self.is_partitioned(oid).then_some(0))

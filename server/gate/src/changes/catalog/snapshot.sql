@@ -153,6 +153,9 @@ relations AS (
     'is_default_partition', c.relpartbound::text LIKE '%:is_default true%',
     'partition_key', (SELECT attname FROM pg_catalog.pg_partitioned_table p JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum = p.partattrs[0]
       WHERE p.partrelid = c.oid AND p.partnatts = 1),
+    -- Only the empty shell of a table of Citus is here.
+    'is_distributed', c.relhastriggers AND EXISTS (SELECT FROM pg_catalog.pg_trigger
+      WHERE tgrelid = c.oid AND (SELECT proname FROM pg_catalog.pg_proc WHERE oid = tgfoid) = 'citus_truncate_trigger'),
     'is_unlogged', c.relpersistence = 'u', 'is_unpopulated', NOT c.relispopulated,
     'tablespace', (SELECT spcname FROM pg_catalog.pg_tablespace WHERE oid = coalesce(nullif(c.reltablespace, 0),
       (SELECT dattablespace FROM pg_catalog.pg_database WHERE datname = current_database()))),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::changes::catalog::{Address, Class, Constraint, Fix, Going, Kind, Oid};
 use crate::changes::locks::Lock;
-use crate::changes::plan::Work;
+use crate::changes::plan::{Size, Work};
 use crate::changes::planner::{Lost, Planner, has_value};
 use crate::changes::syntax::{self, Name, word};
 use crate::changes::text::quoted;
@@ -347,7 +347,7 @@ pub(super) fn truncate(planner: &mut Planner<'_>, statement: &Node<'_>) -> Optio
         next += 1;
     }
     planner.reach(&tables, Lock::AccessExclusive, |_| Work::Rewrite);
-    planner.step.worked_rows = 0;
+    planner.step.worked_rows = Size::About(0);
     planner.note("TRUNCATE gives each table a new, empty file, which is quick whatever its size.");
     planner.lose(&lost);
     planner.change(&tables, |own| own.rows = own.rows.map(|_| 0));

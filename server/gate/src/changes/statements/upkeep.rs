@@ -4,7 +4,7 @@ use pg_query::protobuf::Token;
 
 use super::rows;
 use crate::changes::locks::Lock;
-use crate::changes::plan::Work;
+use crate::changes::plan::{Size, Work};
 use crate::changes::planner::Planner;
 use crate::changes::syntax::{self, of_kind};
 use crate::tree::Node;
@@ -61,7 +61,7 @@ pub(super) fn refresh(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option
         rows::read_under(planner, *source, false);
     }
     if !fills {
-        planner.step.worked_rows = 0;
+        planner.step.worked_rows = Size::About(0);
     }
     let has_key = view.indexes.iter().any(|index| index.is_unique && index.is_plain);
     match (is_concurrent, has_key && !view.is_unpopulated) {

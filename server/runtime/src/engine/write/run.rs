@@ -9,7 +9,7 @@ use super::steps::Steps;
 use crate::database::{Part, Tables, Writing};
 use crate::engine::approval::{Consent, Effect};
 use crate::engine::call::Call;
-use crate::gate::changes::{LARGE_TABLE_ROWS, Shape, Step, list};
+use crate::gate::changes::{LARGE_TABLE_ROWS, Shape, Size, Step, list};
 use crate::result::Table;
 use crate::sql::Statement;
 use crate::{Code, Error, Reason, Result};
@@ -134,8 +134,8 @@ impl<'r> Run<'r> {
             return Err(Error::internal("a statement has no plan"));
         };
         self.is_blocking |= step.blocking.is_some();
-        let is_long =
-            shape.alone.is_some() || self.is_blocking && step.worked_rows > LARGE_TABLE_ROWS;
+        let is_long = shape.alone.is_some()
+            || self.is_blocking && step.worked_rows > Size::About(LARGE_TABLE_ROWS);
         let changes_rows = shape.changes_rows || later.iter().any(|shape| shape.changes_rows);
         let stops = is_long && self.report.is_dry_run;
         // The rest is judged now if all of it can be foreseen, or if to measure it would take long.
