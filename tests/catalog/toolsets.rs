@@ -34,7 +34,7 @@ fn each_toolset_lists_its_tools_within_its_size() {
         PGVECTOR,
         CLOUDBERRY,
         WRITES,
-        "chart_query",
+        "chart_query export_query",
     ];
     let cases: [(&[&str], &[&str], usize); 10] = [
         (&[], &[DEFAULT], 11_000),

@@ -2,6 +2,7 @@
 
 mod clients;
 mod connect_db;
+mod downloads;
 mod headers;
 pub mod issuer;
 mod jwt;

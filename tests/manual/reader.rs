@@ -113,6 +113,11 @@ impl<'s> Reader<'s> {
                 self.exported.push((name.to_owned(), value.success()));
             }
             ["pgwright", "serve", ..] => self.serve(command, &words),
+            ["pgwright", "ui", ..] | ["pgwright", "demo", "--ui", ..] => {
+                let workbench = Workbench::start(self.shell(&format!("exec env {command}")));
+                workbench.get("").is(200);
+                workbench.stop();
+            }
             _ => assert_goes_as_shown(&self.shell(command).run(), shown),
         }
         words[0] == "pgwright"

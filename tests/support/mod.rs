@@ -19,6 +19,7 @@ mod process;
 mod reply;
 mod server;
 mod session;
+mod workbench;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -35,6 +36,7 @@ pub use reply::Reply;
 pub use serde_json::{Value, json};
 pub use server::Server;
 pub use session::Session;
+pub use workbench::Workbench;
 
 /// How long anything is awaited. It is generous, since it only has to turn a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(120);

@@ -10,7 +10,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use pgwright_runtime::config::{Approve, ExportSettings, Overrides};
 
 use crate::commands::arguments::{NameArgument, UrlArgument};
-use crate::commands::{call, embed, grants, init, plan, serve, spec, tools};
+use crate::commands::{call, embed, export, grants, init, plan, serve, spec, tools, ui};
 
 const EXAMPLES: &str = r#"Examples:
   pgwright demo
@@ -51,8 +51,18 @@ const PLAN_EXAMPLES: &str = "Examples:
   pgwright plan migrations/0042_index_orders.sql
   pgwright plan --single-transaction --url postgresql://reader@localhost/shop 0042.sql 0043.sql";
 
+const EXPORT_EXAMPLES: &str = r#"Examples:
+  pgwright export 'SELECT * FROM orders' -o orders.parquet
+  pgwright export 'SELECT * FROM orders WHERE status = $1' '["placed"]' -o open.csv
+  pgwright export list_tables -o tables.jsonl"#;
+
+const UI_EXAMPLES: &str = "Examples:
+  pgwright ui postgresql://reader@localhost/shop
+  pgwright ui --config pgwright.yaml --tools my-tools/";
+
 const DEMO_EXAMPLES: &str = "Examples:
   pgwright demo
+  pgwright demo --ui
   pgwright demo --search";
 const TOOLS_EXAMPLES: &str = "Examples:
   pgwright tools --toolset all
@@ -151,10 +161,19 @@ pub enum Command {
         /// Show semantic search, with a 90 MB model that is downloaded once and run in process
         #[arg(long)]
         search: bool,
+        /// Serve the workbench on the sample database, with a spec to edit
+        #[arg(long)]
+        ui: bool,
     },
+    /// Serve the workbench: a page for trying tools, checking specs and reading the schema
+    #[command(after_help = UI_EXAMPLES)]
+    Ui(ui::Arguments),
     /// Make one tool call, and print its result
     #[command(after_help = CALL_EXAMPLES)]
     Call(call::Arguments),
+    /// Write the rows of a statement, or of a read tool, to a CSV, JSON Lines or Parquet file
+    #[command(after_help = EXPORT_EXAMPLES)]
+    Export(export::Arguments),
     /// Tell what migration files would lock and rewrite. Exits 1 if one would block a large table
     #[command(after_help = PLAN_EXAMPLES)]
     Plan(plan::Arguments),

@@ -9,8 +9,8 @@ use pgwright_runtime::config::ConfigError;
 
 use crate::cli::{Cli, Command};
 use crate::commands::{
-    call, check, completions, demo, doctor, embed, grants, info, init, plan, print, serve, spec,
-    tools,
+    call, check, completions, demo, doctor, embed, export, grants, info, init, plan, print, serve,
+    spec, tools, ui,
 };
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
@@ -28,7 +28,10 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
     let overrides = cli.serve.database.clone().apply(cli.options.into());
     match cli.command.unwrap_or(Command::Serve(cli.serve)) {
         Command::Serve(arguments) => serve::run(arguments, overrides),
-        Command::Demo { search } => demo::run(search, is_demo),
+        Command::Demo { search, ui: false } => demo::run(search, is_demo),
+        Command::Demo { search, ui: true } => demo::ui::run(overrides, search),
+        Command::Ui(arguments) => ui::run(arguments, overrides),
+        Command::Export(arguments) => export::run(arguments, overrides),
         Command::Call(arguments) => call::run(arguments, &overrides),
         Command::Tools(arguments) => tools::run(&arguments, &overrides),
         Command::Completions { shell } => completions::run(shell, Cli::command()),

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod dispatch;
 mod logging;
+mod workbench;
 
 use std::process::ExitCode;
 

@@ -9,6 +9,7 @@ mod chart;
 mod clock;
 mod connections;
 mod diagnosis;
+pub mod export;
 mod markdown;
 mod schema;
 pub mod search;

@@ -8,6 +8,7 @@ pub mod completions;
 pub mod demo;
 pub mod doctor;
 pub mod embed;
+pub mod export;
 mod findings;
 pub mod grants;
 pub mod info;
@@ -20,6 +21,7 @@ pub mod spec;
 mod startup;
 pub mod tools;
 mod transport;
+pub mod ui;
 
 pub use startup::{EXIT_CONFIG_ERROR, print};
 use startup::{EXIT_INTERRUPTED, block_on, block_on_threads, engine, engine_of, interrupted};

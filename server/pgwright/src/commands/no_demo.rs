@@ -10,6 +10,16 @@ pub fn run(_search: bool) -> Result<ExitCode> {
     bail!(LEFT_OUT)
 }
 
+pub mod ui {
+    use std::process::ExitCode;
+
+    use pgwright_runtime::config::Overrides;
+
+    pub fn run(_overrides: Overrides, _search: bool) -> anyhow::Result<ExitCode> {
+        anyhow::bail!(super::LEFT_OUT)
+    }
+}
+
 pub mod database {
     use pgwright_runtime::config::Overrides;
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::asking::Asked;
 use super::audited::Audited;
+use super::call::Outlet;
 use super::client::{Client, Question};
 use super::route::Route;
 use super::stopping::{Droppable, until_halted};
@@ -52,8 +53,20 @@ impl Engine {
         given: Arguments,
         caller: Caller,
     ) -> Reply {
+        self.call_into(None, client, tool, given, caller).await
+    }
+
+    /// The same, but an outlet takes the tool's rows and gives the reply.
+    pub async fn call_into(
+        self: &Arc<Self>,
+        outlet: Option<Outlet>,
+        client: Client,
+        tool: Arc<Entry>,
+        given: Arguments,
+        caller: Caller,
+    ) -> Reply {
         let route = Arc::new(Route::new(client));
-        let call = Call { route: Arc::clone(&route), ..Call::new(self, tool, caller) };
+        let call = Call { route: Arc::clone(&route), outlet, ..Call::new(self, tool, caller) };
         Droppable::new(Box::pin(Arc::clone(self).reply(call, given)), &route, &self.cleanups).await
     }
 
@@ -212,13 +225,21 @@ impl Call {
         Ok(())
     }
 
-    /// Has the spec's hook answer, or else its SQL.
+    /// The answer of a tool that uses no other, by way of the call's outlet if it has one.
     pub(super) async fn run_own(&self, audience: Audience) -> Result<Output> {
-        let mut output = match &self.entry.hook {
-            Some(hook) => hook(self).await?,
-            None => self.run_spec(self.spec(), &self.arguments, audience).await?,
+        let mut output = match &self.outlet {
+            Some(outlet) => Box::pin(self.pour(outlet)).await?,
+            None => self.produce(audience).await?,
         };
         output.notices.extend(self.database.iter().flat_map(ScopedDatabase::take_remarks));
         Ok(output)
+    }
+
+    /// Has the spec's hook answer, or else its SQL.
+    pub(super) async fn produce(&self, audience: Audience) -> Result<Output> {
+        match &self.entry.hook {
+            Some(hook) => hook(self).await,
+            None => self.run_spec(self.spec(), &self.arguments, audience).await,
+        }
     }
 }

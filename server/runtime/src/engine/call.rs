@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use pgwright_language::model::{Arguments, Format, Spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -31,6 +32,19 @@ pub struct Call {
     pub(super) database: Option<ScopedDatabase>,
     pub(super) trace: Arc<Mutex<Trace>>,
     pub(super) route: Arc<Route>,
+    pub(super) outlet: Option<Outlet>,
+}
+
+/// Takes a call's rows in place of its reply, and answers for it.
+pub type Outlet =
+    Arc<dyn for<'c> Fn(&'c Call, Rows) -> BoxFuture<'c, Result<Output>> + Send + Sync>;
+
+/// What an [`Outlet`] is given.
+pub enum Rows {
+    /// The one statement that gives them, which has not run yet.
+    Unread(Box<Gated>),
+    /// The tool's whole answer.
+    Read(Box<Output>),
 }
 
 /// What the audit log learns while a call runs.
@@ -52,6 +66,7 @@ impl Call {
             database: None,
             trace: Arc::default(),
             route: Arc::default(),
+            outlet: None,
         }
     }
 

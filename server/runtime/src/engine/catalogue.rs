@@ -78,7 +78,7 @@ impl Catalogue {
 
     /// The tool that an entry means by `uses: name`, whether or not it is offered.
     pub(super) fn used_by(&self, entry: &Entry, name: &str) -> Result<Arc<Entry>> {
-        let found = entry.sibling(name).or_else(|| self.compiled.get(name).cloned());
+        let found = entry.sibling(name).or_else(|| self.compiled_as(name));
         found.ok_or_else(|| no_such_tool(entry.spec(), name))
     }
 
@@ -90,6 +90,11 @@ impl Catalogue {
     /// Every entry that is offered, in order of name.
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
         self.offered.values()
+    }
+
+    /// The compiled entry of this name, offered or not.
+    pub fn compiled_as(&self, name: &str) -> Option<Arc<Entry>> {
+        self.compiled.get(name).cloned()
     }
 
     /// Every compiled entry, offered or not, in order of name.

@@ -85,6 +85,11 @@ impl Entry {
         Self { source: Source::Loaded(spec, used), hook: None, is_built_in: false }
     }
 
+    /// Whether it was loaded at run time.
+    pub fn is_loaded(&self) -> bool {
+        matches!(self.source, Source::Loaded(..))
+    }
+
     /// The checked spec.
     pub fn spec(&self) -> &Spec {
         match &self.source {

@@ -24,6 +24,7 @@ mod loading;
 mod lookups;
 mod metrics;
 mod next_call;
+mod outlet;
 mod paging;
 mod results;
 mod route;
@@ -44,7 +45,7 @@ use std::time::Duration;
 
 pub use answer::Reply;
 pub use approval::{Consent, Effect, TableEffect};
-pub use call::Call;
+pub use call::{Call, Outlet, Rows};
 pub(crate) use caller::has_scope;
 pub use caller::{Caller, McpSession};
 pub use caller_databases::{CallerDatabases, Login};

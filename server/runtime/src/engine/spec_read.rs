@@ -177,8 +177,9 @@ impl Call {
                 .for_each(|(kept, table)| *kept = Some(table));
             output.notices.append(&mut paged.notices);
             output.next_page = paged.next_page;
-            output.is_exportable =
-                self.takes_statement() && self.engine.settings.export.dir.is_some();
+            output.is_exportable = self.takes_statement()
+                && self.engine.settings.export.dir.is_some()
+                && self.engine.offers("export_query", &self.caller);
         }
         Ok((tables, output))
     }

@@ -62,6 +62,7 @@ impl Call {
             format: Some(self.format()),
             trace: Arc::clone(&self.trace),
             route: Arc::clone(&self.route),
+            outlet: self.outlet.clone(),
             ..Self::new(&self.engine, entry, self.caller.clone())
         };
         if inner.spec().access == Access::Write && !used.may_write {

@@ -42,7 +42,7 @@ pub fn tools(engine: &Engine, caller: &Caller) -> Vec<Tool> {
 }
 
 /// The same, with the values that the database has now for parameters that have few.
-pub(super) async fn tools_with_values(engine: &Arc<Engine>, caller: &Caller) -> Vec<Tool> {
+pub async fn tools_with_values(engine: &Arc<Engine>, caller: &Caller) -> Vec<Tool> {
     let (mut tools, mut entries) = (tools(engine, caller), engine.listed(Kind::Tool, caller));
     entries.retain(|entry| !entry.spec().lookups.is_empty());
     let found =

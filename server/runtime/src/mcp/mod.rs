@@ -12,5 +12,5 @@ mod results;
 mod revision;
 pub mod stdio;
 
-pub use listing::tools;
+pub use listing::{tools, tools_with_values};
 pub use tokio_util::sync::CancellationToken;

@@ -5,7 +5,7 @@ mod output;
 
 pub use attachment::Attachment;
 pub use output::{Group, NextPage, Output};
-pub(crate) use pgwright_postgres::result::array;
+pub use pgwright_postgres::result::array;
 pub use pgwright_postgres::result::{
     Cell, Column, ColumnType, Cut, FromCell, FromRow, Row, Scalar, Table,
 };

@@ -91,8 +91,8 @@ pub(super) fn label(value: f64, step: f64, largest: f64) -> String {
         return format!("{value:.decimals$e}");
     }
     let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
-    let fits = |(size, _): &(f64, _)| largest >= size.max(1e4) && step >= size / 10.0;
-    let (unit, suffix) = units.into_iter().find(fits).unwrap_or((1.0, ""));
+    let unit = units.into_iter().find(|(size, _): &(f64, _)| largest >= size.max(1e4));
+    let (unit, suffix) = unit.filter(|(size, _)| step >= size / 100.0).unwrap_or((1.0, ""));
     let decimals = (-exponent(step / unit)).max(0) as usize;
     let mut text = format!("{:.decimals$}", value.abs() / unit);
     // Four digits stay together, since they may be a year.
@@ -103,9 +103,21 @@ pub(super) fn label(value: f64, step: f64, largest: f64) -> String {
     format!("{}{text}{suffix}", if value < 0.0 { "−" } else { "" })
 }
 
+/// A value on its own, to about three digits. A whole number gets no fraction.
+pub(super) fn rounded(value: f64) -> String {
+    let step = 10_f64.powi(value.abs().log10().floor().max(-300.0) as i32 - 2);
+    label(value, step.max(if value.fract() == 0.0 { 1.0 } else { 0.0 }), value.abs())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_value_keeps_three_digits() {
+        let figures = [0.0, 7.0, -12.345, 1317.6, 23_500.0, 1_234_567.0, 0.004_56].map(rounded);
+        assert_eq!(figures.join(" "), "0 7 −12.3 1318 23.5k 1.23M 0.00456");
+    }
 
     fn labels(values: &[f64]) -> String {
         let ticks = Axis::around(values.iter().copied()).ticks;

@@ -4,6 +4,7 @@ mod client;
 pub mod database;
 mod semantic;
 mod tour;
+pub mod ui;
 
 use std::env;
 use std::ffi::OsString;
