@@ -8,6 +8,7 @@ mod hybrid;
 mod keywords;
 mod listing;
 mod local_model;
+mod masks;
 mod recall;
 mod replaced;
 mod round_trips;

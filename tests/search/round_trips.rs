@@ -37,10 +37,10 @@ fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows()
         ("resolve_mentions", with(&text, json!({ "mentions": ["river", "road"] })), 1),
     ];
     for (place, (tool, search, trips)) in searches.into_iter().enumerate() {
-        db.execute(&format!("CREATE VIEW docs_{place} AS TABLE docs"));
+        db.execute(&format!(r#"CREATE VIEW "Docs_{place}" AS TABLE docs"#));
         for expected in [trips + 1, trips] {
             batches.store(0, Ordering::Relaxed);
-            client.call(tool, with(&search, json!({ "table": format!("docs_{place}") }))).text();
+            client.call(tool, with(&search, json!({ "table": format!("Docs_{place}") }))).text();
             assert_eq!(batches.load(Ordering::Relaxed), expected, "{tool} {search}");
         }
     }

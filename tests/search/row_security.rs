@@ -1,9 +1,10 @@
 //! Searches and `embed` for a role that row security shows only some rows.
 
 use super::{Endpoint, with};
+use crate::http::issuer::Issuer;
 use crate::support::*;
 
-const NOTICE: &str = "Row security applies to";
+const NOTICE: &str = "Row-level security applies";
 
 #[test]
 fn hidden_rows_move_no_score_and_their_absence_is_explained() {
@@ -56,4 +57,36 @@ fn embed_fails_where_row_security_hides_the_rows_or_forbids_their_update() {
     assert_contains(embed().exits(1), "this role may not update them");
     db.execute("CREATE POLICY writes ON docs FOR UPDATE USING (true)");
     assert_contains(embed().success(), "Embedded 2 of 2 rows. Row security applies");
+}
+
+#[test]
+fn nothing_that_one_tenants_search_learnt_serves_another() {
+    // The tenants have equally many documents, but the first one's are longer and lack some vectors.
+    let db = Database::new(
+        "CREATE EXTENSION vector;
+        CREATE TABLE docs AS SELECT id, 1 + id % 2 AS tenant, 'river ' || repeat('x ', id % 5 + 60 * (1 - id % 2)) AS body,
+            CASE WHEN id % 200 > 0 THEN ARRAY[id, 0, 1] END::vector(3) AS v FROM generate_series(1, 8000) id;
+        ALTER TABLE docs ADD PRIMARY KEY (id), ENABLE ROW LEVEL SECURITY; ANALYZE;
+        CREATE POLICY own ON docs USING (tenant = current_setting('app.tenant')::int)",
+    );
+    let config = format!(
+        "connections: [{{ name: db, dsn: '{}', session: {{ settings: {{ app.tenant: {{ claim: tenant }} }} }} }}]",
+        db.url_as(&db.role("GRANT SELECT ON docs TO {role}"))
+    );
+    let (issuer, endpoint) = (Issuer::start(), Endpoint::working());
+    let server = || {
+        let run = pgwright(&issuer.flags()).args(&["--config", "c.yaml"]).file("c.yaml", &config);
+        run.env("EMBEDDING_URL", endpoint.url()).env("EMBEDDING_MODEL", "counts").http()
+    };
+    let search = |server: &HttpServer, tenant: u8| {
+        let client = server.client().bearer(&issuer.token(json!({ "tenant": tenant })));
+        let text = json!({ "table": "docs", "text_column": "body", "query": "river" });
+        let both = client.call("hybrid_search", with(&text, json!({ "vector_column": "v" })));
+        (client.call("fulltext_search", text).rows(), both.text().contains("no vector"))
+    };
+    let (shared, own) = (server(), server());
+    assert!(search(&shared, 1).1);
+    assert_eq!(search(&shared, 2), (search(&own, 2).0, false));
+    // Had the query's vector been at hand, its speed would have told that another had asked for it.
+    assert_eq!(endpoint.asked().len(), 3);
 }

@@ -31,5 +31,5 @@ pub use own_tables::OWN_SCHEMA;
 pub use rewrite::{Rewrite, Subject, is_affected, position_of, protect};
 pub use selection::key_setting;
 pub use shape::{Name, Protection, Shape, Shapes};
-pub use verdict::{row_security_notice, withhold_detail};
+pub use verdict::{refusal, row_security_notice, withhold_detail};
 pub use watch::{Watch, row_security};

@@ -11,7 +11,7 @@ use crate::rules::Mask;
 const MAX_LISTED: usize = 20;
 
 /// A refusal, in which `what` follows "`table.column` is masked, so".
-pub(super) fn refusal(cause: &Protection, what: &str) -> Error {
+pub fn refusal(cause: &Protection, what: &str) -> Error {
     let (state, hint) = match cause.mask {
         Mask::Denied => ("hidden", "Leave it out.".to_owned()),
         Mask::Credential => (

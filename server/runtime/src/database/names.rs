@@ -96,6 +96,33 @@ impl ScopedDatabase {
         name: &str,
         query: &'static str,
     ) -> Result<(Relation, Option<String>)> {
+        let (relation, value, _) = self.find_relation(schema, name, query, false).await?;
+        Ok((relation, value))
+    }
+
+    /// [`Self::relation_with`], and its [`Self::protections`] in that round trip too.
+    pub async fn relation_with_protections(
+        &self,
+        schema: Option<&str>,
+        name: &str,
+        query: &'static str,
+    ) -> Result<(Relation, Option<String>, Arc<Shape>)> {
+        let (relation, value, shape) = self.find_relation(schema, name, query, true).await?;
+        let shape = match shape {
+            Some(shape) => shape,
+            None => self.protections(&relation).await?,
+        };
+        Ok((relation, value, shape))
+    }
+
+    /// With `is_fresh`, a shape that it gives is not a remembered one.
+    async fn find_relation(
+        &self,
+        schema: Option<&str>,
+        name: &str,
+        query: &'static str,
+        is_fresh: bool,
+    ) -> Result<(Relation, Option<String>, Option<Arc<Shape>>)> {
         let policy = &self.settings.policy;
         schema.map_or(Ok(()), |schema| gate::check_visible(schema, policy))?;
         let parts = tokens::parse_name(name).unwrap_or_default();
@@ -124,16 +151,15 @@ impl ScopedDatabase {
             .text(") found");
         let mut lookup = lookup.finish().own();
         lookup.binds = [schema, Some(name), written_schema, written].map(name_bind).into();
-        let likeliest = Name {
-            schema: written_schema.or(schema).map(str::to_owned),
-            name: written.unwrap_or(name).to_owned(),
+        let meanings = [(schema, name), (written_schema.or(schema), written.unwrap_or(name))];
+        let is_name = |(schema, name): &(Option<&str>, &str)| {
+            schema.iter().chain([name]).all(|part| Ident::new(part).is_ok())
         };
-        let is_name =
-            likeliest.schema.iter().chain([&likeliest.name]).all(|part| Ident::new(part).is_ok());
-        let (found, shape) = match is_name {
-            true => self.fetch_with_shape(lookup, likeliest).await?,
-            false => (self.fetch(lookup).await?, None),
-        };
+        let mut names: Vec<_> = (meanings.into_iter().filter(is_name))
+            .map(|(schema, name)| Name { schema: schema.map(str::to_owned), name: name.to_owned() })
+            .collect();
+        names.dedup();
+        let (found, known) = self.fetch_with_shapes(lookup, &names, is_fresh).await?;
         let Some(row) = found.rows().next() else {
             conflict.map_or(Ok(()), Err)?;
             written_schema.map_or(Ok(()), |schema| gate::check_visible(schema, policy))?;
@@ -160,11 +186,11 @@ impl ScopedDatabase {
         // A caller who names a table chooses what a tool reads, just as one who writes SQL does.
         gate::check_nameable(relation.schema.name(), relation.name.name(), policy)?;
         let (outlook, shapes) = (self.outlook(), &self.shared.shapes);
-        if shapes.get(&outlook, &relation.full_name()).is_none() {
-            let shape = shape.filter(|shape| shape.description.table_oid == relation.oid);
+        let shape = known.into_iter().find(|shape| shape.description.table_oid == relation.oid);
+        if is_fresh || shapes.get(&outlook, &relation.full_name()).is_none() {
             shapes.set(&outlook, &relation.full_name(), shape.as_ref());
         }
-        Ok((relation, row.get(4)?))
+        Ok((relation, row.get(4)?, shape))
     }
 
     /// How each of a relation's columns is protected right now.

@@ -36,23 +36,26 @@ impl ScopedDatabase {
         self.begin_read().await?.0.look_up(names).await.map_err(|failed| failed.error)
     }
 
-    /// Runs one statement. The same round trip finds the shape of a name that is new, which spares
-    /// the statements that hold it a lookup of their own.
-    pub(super) async fn fetch_with_shape(
+    /// Runs one statement. The same round trip finds the shapes of what a name may mean, which spares
+    /// the statements that hold it a lookup of their own. Unless `is_fresh`, one that is known will do.
+    pub(super) async fn fetch_with_shapes(
         &self,
         statement: Statement,
-        name: Name,
-    ) -> Result<(Table, Option<Arc<Shape>>)> {
-        if let Some(shape) = self.shared.shapes.get(&self.outlook(), &name) {
-            return Ok((self.fetch(statement).await?, Some(shape)));
+        names: &[Name],
+        is_fresh: bool,
+    ) -> Result<(Table, Vec<Arc<Shape>>)> {
+        let remembered = |name| self.shared.shapes.get(&self.outlook(), name).filter(|_| !is_fresh);
+        let known: Vec<_> = names.iter().filter_map(remembered).collect();
+        if names.is_empty() || !known.is_empty() {
+            return Ok((self.fetch(statement).await?, known));
         }
-        let (mut transaction, names) = (self.begin_read().await?.0, [name]);
-        let mut statements = transaction.shield.lookup(&names)?;
+        let mut transaction = self.begin_read().await?.0;
+        let mut statements = transaction.shield.lookup(names)?;
         statements.push(statement);
         let mut tables = transaction.run(statements, true).await?;
         let own = only(tables.split_off(tables.len().saturating_sub(1)))?;
-        let shapes = transaction.shield.learn(&names, &only(tables)?)?;
-        Ok((own, shapes.get(&names[0]).cloned()))
+        let shapes = transaction.shield.learn(names, &only(tables)?)?;
+        Ok((own, shapes.0.into_iter().map(|(_, shape)| shape).collect()))
     }
 
     /// Runs one statement in a read-only transaction.

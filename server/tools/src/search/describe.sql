@@ -59,6 +59,7 @@ SELECT json_build_object(
     'pages', (
         SELECT sum(greatest(relpages, 0)) FROM members WHERE relkind <> 'v'
         HAVING NOT bool_or(relkind = 'f' OR coalesce(storage, 'heap') <> 'heap')),
+    'rows', c.reltuples,
     'settings', (
         SELECT json_object_agg(name, substring(current_setting(name, true), '^\d{1,9}$')::int)
         FROM unnest('{hnsw.ef_search, ivfflat.probes}'::text[]) name),
@@ -93,9 +94,9 @@ SELECT json_build_object(
         SELECT json_build_object(
             'name', a.attname,
             'table', origins.oid::int8,
-            'quoted', (
-                SELECT quote_ident(attname) FROM pg_catalog.pg_attribute
-                WHERE attrelid = origins.oid AND attnum = stored_attnum),
+            'quoted', quote_ident(coalesce((
+                SELECT attname FROM pg_catalog.pg_attribute
+                WHERE attrelid = origins.oid AND attnum = stored_attnum), a.attname)),
             'type_name', base.typname,
             'type_schema', (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = base.typnamespace),
             'category', base.typcategory,

@@ -17,7 +17,7 @@ pub(super) struct Frame<'s> {
     pub payload: Vec<&'s Ident>,
     /// What the subqueries select: the payload, and what identifies a row.
     pub carried: Vec<&'s Ident>,
-    /// Without a key, a row is known by all that is carried of it.
+    /// Without a key, a row is known by its [`Self::content`].
     pub key: Option<&'s [Ident]>,
     tie_breaks: Vec<&'s Ident>,
 }
@@ -44,7 +44,7 @@ impl<'s> Frame<'s> {
                     .shape
                     .columns
                     .iter()
-                    .find(|column| column.readable && column.is_sortable());
+                    .find(|column| column.is_clear() && column.is_sortable());
                 first.map(|column| &column.name).into_iter().collect()
             }
         };
@@ -72,6 +72,14 @@ impl<'s> Frame<'s> {
     /// The carried columns, each followed by a comma.
     pub fn carried_list(&self) -> impl Part {
         joined(self.carried.iter().map(|name| (*name, ", ")), "")
+    }
+
+    /// What a row without a key is known by: all that is carried of it, less what is masked.
+    pub fn content(&self) -> Vec<&'s Ident> {
+        let is_masked = |name: &Ident| {
+            self.source.column(name.name()).is_ok_and(|column| column.protection.is_some())
+        };
+        self.carried.iter().copied().filter(|name| !is_masked(name)).collect()
     }
 
     /// What follows a measure in `ORDER BY`, so that equal rows always come in the same order.

@@ -178,8 +178,7 @@ impl<'s> Plan<'s> {
                 for (key, column) in keys.into_iter().zip(fusion.columns) {
                     name(key, &frame.source.unused_name(column));
                 }
-                let key =
-                    frame.key.map_or_else(|| frame.carried.clone(), |key| key.iter().collect());
+                let key = frame.key.map_or_else(|| frame.content(), |key| key.iter().collect());
                 search.insert("rrf_k".into(), fusion.k.into());
                 search.insert("candidates".into(), fusion.candidates.into());
                 search.insert("row_key".into(), key.into_iter().map(Ident::name).collect());
@@ -284,7 +283,7 @@ fn ranked(
         if frame.key.is_none() {
             let hash = (
                 "hashtextextended(ROW(",
-                joined(&frame.carried, ", "),
+                joined(frame.content(), ", "),
                 ")::text COLLATE \"C\", 0)",
             );
             emit!(

@@ -91,9 +91,7 @@ async fn answer(call: &Call, table: &SearchedTable<'_>, request: &Request<'_>) -
         |plan: &Plan<'_>| plan.statement(&frame, request.limit).within(table.context.limits);
     let found = run(table, &frame, &mut plans, statement, gaps).await?;
     found.iter().take(1).for_each(|found| call.note_sql(&found.sql));
-    let mut output = report::output(request, &frame, &plans, found, call.format());
-    output.notices.extend(table.source().row_security_notice());
-    Ok(output)
+    Ok(report::output(request, &frame, &plans, found, call.format()))
 }
 
 /// Runs each plan's statement until its result will do. `gaps` are counted in the first round trip.

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::compose::{Part, emit};
 use pgwright_runtime::database::pick_column;
+use pgwright_runtime::gate::masks::{self, Protection};
 use pgwright_runtime::gate::tokens;
 use pgwright_runtime::sql::{Bind, Builder, Ident, Statement};
 use pgwright_runtime::{Error, Result, nearest};
@@ -45,6 +46,11 @@ pub(super) struct Shape {
     pub is_in_citus: bool,
     /// The size of its tables when they were last analyzed, if they are in sight and stored as rows.
     pub pages: Option<usize>,
+    /// How many rows it had then, if it is a table.
+    pub rows: f64,
+    /// Whether any of it is hidden or masked.
+    #[serde(skip)]
+    pub is_protected: bool,
     /// pgvector's settings as a session has them, by name.
     pub settings: HashMap<String, Option<usize>>,
     /// Whether it is a view that may show only some rows of its table.
@@ -86,6 +92,9 @@ pub(super) struct Column {
     pub readable: bool,
     /// The expression of a stored generated column.
     pub generated: Option<String>,
+    /// Why its values are masked, if they are.
+    #[serde(skip)]
+    pub protection: Option<Protection>,
 }
 
 /// One key of an index.
@@ -137,14 +146,14 @@ impl Source {
         pick_column(&self.name, &self.shape.columns, |column| &column.name, name)
     }
 
-    /// A column that `fits`. If it is of another type, the error names those that would do.
+    /// A column to rank or embed, which `fits`. For any other, the error names those that would do.
     pub fn column_of(
         &self,
         name: &str,
         kind: &str,
         fits: impl Fn(&Column) -> bool,
     ) -> Result<&Column> {
-        let others = self.shape.columns.iter().filter(|column| fits(column));
+        let others = self.shape.columns.iter().filter(|column| fits(column) && column.is_clear());
         let advise = |error: Error| {
             let names: Vec<_> = others.take(10).map(|column| column.name.name()).collect();
             error.with_hint(match names.as_slice() {
@@ -153,6 +162,9 @@ impl Source {
             })
         };
         match self.column(name) {
+            Ok(Column { protection: Some(cause), .. }) => {
+                Err(masks::refusal(cause, "it can be neither searched nor embedded"))
+            }
             Ok(column) if fits(column) => Ok(column),
             Ok(column) => {
                 let message =
@@ -178,8 +190,8 @@ impl Source {
     /// not unique across the shards of Citus, nor behind a foreign table.
     pub fn key(&self) -> Option<&[Ident]> {
         let Shape { primary_key, address, is_remote, is_in_citus, .. } = &self.shape;
-        let readable = |name: &Ident| self.column(name.name()).is_ok_and(|column| column.readable);
-        if !primary_key.is_empty() && primary_key.iter().all(readable) {
+        let is_clear = |name: &Ident| self.column(name.name()).is_ok_and(Column::is_clear);
+        if !primary_key.is_empty() && primary_key.iter().all(is_clear) {
             return Some(primary_key);
         }
         let has_place = address.iter().any(|name| name.name() == "ctid");
@@ -189,14 +201,6 @@ impl Source {
     /// Whether every search is filtered, even one that has no filter of its own.
     pub fn hides_rows(&self) -> bool {
         self.shape.leaves_out_rows || self.shape.has_row_security
-    }
-
-    /// What a caller must know of any count or search of the table.
-    pub fn row_security_notice(&self) -> Option<String> {
-        let name = self.name.name();
-        (self.shape.has_row_security).then(|| {
-            format!("Row security applies to `{name}`, so rows may be hidden from this role.")
-        })
     }
 
     pub fn is_tiny(&self) -> bool {
@@ -221,6 +225,11 @@ impl Part for Source {
 }
 
 impl Column {
+    /// Whether the caller sees its values as they are.
+    pub fn is_clear(&self) -> bool {
+        self.readable && self.protection.is_none()
+    }
+
     /// Whether it holds text: `text`, `varchar`, `char`, `name`, `citext` or a domain over one.
     pub fn is_text(&self) -> bool {
         self.category == 'S'

@@ -57,7 +57,8 @@ impl<'c> SearchedTable<'c> {
     /// Looks the table up now.
     pub async fn open(context: Context<'c>, target: Target<'_>) -> Result<Self> {
         let database = context.database;
-        let (found, shape) = database.relation_with(target.schema, target.table, DESCRIBE).await?;
+        let (found, shape, masks) =
+            database.relation_with_protections(target.schema, target.table, DESCRIBE).await?;
         let dropped =
             || Error::new(Code::ObjectNotFound, format!("{} was just dropped", found.name));
         let mut shape: Shape =
@@ -65,6 +66,11 @@ impl<'c> SearchedTable<'c> {
         let profile = database.profile().await?;
         // The coordinator of Citus holds none of a distributed table's pages.
         shape.pages = shape.pages.filter(|_| !shape.is_in_citus);
+        shape.is_protected = masks.is_protected();
+        for column in &mut shape.columns {
+            let own = masks.protections().find(|(name, _)| *name == column.name.name());
+            column.protection = own.map(|(_, protection)| protection.clone());
+        }
         let source = Source { oid: found.oid, schema: found.schema, name: found.name, shape };
         let described = Arc::new(Described { source, gaps: Mutex::default(), at: Instant::now() });
         lock(&context.memory.sources).put(target.key(context), Arc::clone(&described));
@@ -110,10 +116,12 @@ impl<'c> SearchedTable<'c> {
         self.profile.is_cloudberry() || self.source().shape.is_in_citus
     }
 
-    /// Whether some of its pages are a fair sample. A policy may hide every row of those.
+    /// Whether some of its pages are a fair sample. A policy may hide every row of those, and
+    /// which rows they hold depends on the size of masked values.
     pub fn can_be_sampled(&self) -> bool {
         let source = self.source();
-        source.has_pages() && !source.hides_rows() && !self.may_be_distributed()
+        let is_hiding = source.hides_rows() || source.shape.is_protected;
+        source.has_pages() && !is_hiding && !self.may_be_distributed()
     }
 
     /// Runs statements in one round trip and one transaction, which has ended when this returns.

@@ -262,7 +262,8 @@ impl Corpus<'_> {
     /// `statistics.sql`, for a table that may have statistics which hold for this caller.
     fn statistics(self) -> Option<impl Part> {
         let (source, document) = (self.table.source(), self.document);
-        let may_have = self.looks_up_terms() && !source.is_opaque();
+        let may_have =
+            self.looks_up_terms() && !source.is_opaque() && source.shape.rows > COUNTED_ROWS as f64;
         let index = document.index.filter(|_| may_have)?;
         let (relation, name) = match document.is_stored() {
             true => (source.name.name(), document.column.name.name()),

@@ -35,7 +35,7 @@ impl<'s> Document<'s> {
             .find_map(|index| Some((index, parses(&index.key)?.coalesces)));
         // A generated column holds the same vector, already parsed.
         let is_twin = |column: &&'s Column| {
-            column.readable
+            column.is_clear()
                 && column.table == text.table
                 && column.generated.as_deref().and_then(parses).is_some()
         };

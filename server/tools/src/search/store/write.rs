@@ -96,7 +96,10 @@ impl VectorWrite<'_> {
         match table.fetch(statement!(count)).await?.one()?.get::<u32>(0)? {
             0 => {
                 let error = Error::invalid("`text` needs exactly one row, and none matches");
-                return Err(source.row_security_notice().into_iter().fold(error, Error::with_hint));
+                return Err(match source.shape.has_row_security {
+                    true => error.with_hint("Row security may hide the row from this role."),
+                    false => error,
+                });
             }
             1 => {}
             _ => {
@@ -155,7 +158,6 @@ impl VectorWrite<'_> {
         }
         if rows.is_empty() {
             output.notices.push("No row matches, or those that do have blank text.".to_owned());
-            output.notices.extend(table.source().row_security_notice());
         }
         if written < embedded {
             let left = embedded - written;
