@@ -12,6 +12,7 @@ mod mistakes;
 mod operations;
 mod toolbox;
 mod uses;
+mod yaml;
 
 use pgwright_language::model::Spec;
 use pgwright_language::{Origin, front_end, read_sources};

@@ -9,7 +9,6 @@ use std::fmt::Write;
 
 use serde_json::{Map, Number, Value};
 
-use super::Expand;
 use super::shapes::{Choice, Shape, Shapes};
 use super::tree::{Content, Entry, Node, name_key};
 use crate::nearest::listed;
@@ -18,14 +17,17 @@ use crate::{Mistake, nearest, suggest};
 /// More than PostgreSQL allows of columns. Finding a key is linear, and each key is looked for.
 const MAX_KEYS: usize = 2_000;
 
-/// The part of the document that fits, and the mistakes by node.
+/// Rewrites each text value before it is checked, as in expanding `${VAR}`.
+pub type Expand<'a> = &'a dyn Fn(&str) -> Result<String, Mistake>;
+
+/// The part of the document that fits, and each mistake after its byte.
 pub(super) fn conform(
     root: &mut Node,
     shapes: &Shapes<'_>,
     expand: Option<Expand<'_>>,
 ) -> (Value, Vec<(usize, Mistake)>) {
     let mut walk = Walk { shapes, expand, path: String::new(), mistakes: Vec::new() };
-    let value = walk.value(root, root.id, &shapes.root).unwrap_or_else(|| Map::new().into());
+    let value = walk.value(root, root.start, &shapes.root).unwrap_or_else(|| Map::new().into());
     (value, walk.mistakes)
 }
 
@@ -42,7 +44,8 @@ impl<'a> Walk<'a> {
         let shapes = self.shapes;
         let pick = |ty| shapes.choices(shape).find(|choice| choice.ty == ty);
         if let (Some(expand), Content::Text(text)) = (self.expand, &mut node.content) {
-            *text = expand(text).map_err(|mistake| self.mistakes.push((node.id, mistake))).ok()?;
+            *text =
+                expand(text).map_err(|mistake| self.mistakes.push((node.start, mistake))).ok()?;
         }
         if pick("any").is_some() {
             return Some(node.to_json());
@@ -61,9 +64,9 @@ impl<'a> Walk<'a> {
             (Content::Null(_), ..) if pick("null").is_some() => Some(Value::Null),
             (Content::Null(text), ..) if text.is_empty() => self.wrong_type(owner, shape),
             (Content::Map(_) | Content::List(_), ..) => self.wrong_type(owner, shape),
-            (Content::Typed(typed, text), ..) => self.scalar(node.id, text, Some(typed), shape),
+            (Content::Typed(typed, text), ..) => self.scalar(node.start, text, Some(typed), shape),
             (Content::Null(text) | Content::Text(text), ..) => {
-                self.scalar(node.id, text, None, shape)
+                self.scalar(node.start, text, None, shape)
             }
         }
     }
@@ -92,7 +95,7 @@ impl<'a> Walk<'a> {
             };
             let length = self.path.len();
             self.path.extend([if length == 0 { "" } else { "." }, &entry.key]);
-            if let Some(value) = self.value(&mut entry.value, entry.key_id, shape) {
+            if let Some(value) = self.value(&mut entry.value, entry.key_start, shape) {
                 map.insert(entry.key.clone(), value);
             }
             self.path.truncate(length);
@@ -132,7 +135,7 @@ impl<'a> Walk<'a> {
                 _ => suggest(meant.unwrap_or(&entry.key), known()),
             };
             let message = format!("{} is not a key of {}", name_key(&entry.key), self.subject());
-            self.mistakes.push((entry.key_id, Mistake::new("unknown_key", message, help)));
+            self.mistakes.push((entry.key_start, Mistake::new("unknown_key", message, help)));
             if let Some(index) = free.iter().position(|key| Some(*key) == meant) {
                 entry.key = free.swap_remove(index).to_owned();
             }
@@ -147,8 +150,8 @@ impl<'a> Walk<'a> {
         for (index, item) in items.iter_mut().enumerate() {
             let length = self.path.len();
             let _ = write!(self.path, "[{index}]");
-            let id = item.id;
-            values.extend(self.value(item, id, choice.members.as_ref()?));
+            let start = item.start;
+            values.extend(self.value(item, start, choice.members.as_ref()?));
             self.path.truncate(length);
         }
         Some(values.into())
@@ -157,7 +160,7 @@ impl<'a> Walk<'a> {
     /// A scalar keeps its own type if the schema allows that, and is otherwise read from its text.
     fn scalar(
         &mut self,
-        id: usize,
+        start: usize,
         text: &str,
         typed: Option<&Value>,
         shape: &Shape,
@@ -177,15 +180,15 @@ impl<'a> Walk<'a> {
         let mut words = Vec::new();
         for (value, choice) in choices().filter_map(own).chain(choices().filter_map(parsed)) {
             if choice.is_lone_item {
-                return self.lone_item(id, text);
+                return self.lone_item(start, text);
             }
             if choice.words.is_empty() || choice.words.contains(&text) {
-                return self.within_bounds(id, &value, choice).then_some(value);
+                return self.within_bounds(start, &value, choice).then_some(value);
             }
             words.extend_from_slice(&choice.words);
         }
         if words.is_empty() {
-            return self.wrong_type(id, shape);
+            return self.wrong_type(start, shape);
         }
         let mut seen = std::collections::HashSet::new();
         words.retain(|word| seen.insert(*word));
@@ -196,30 +199,30 @@ impl<'a> Walk<'a> {
             Some(best) => format!("did you mean `{best}`?"),
             None => "use one of those".to_owned(),
         };
-        self.mistakes.push((id, Mistake::new("unknown_value", message, help)));
+        self.mistakes.push((start, Mistake::new("unknown_value", message, help)));
         None
     }
 
     /// `a, b` read as one name would match nothing, and a list of what is denied would deny nothing.
-    fn lone_item(&mut self, id: usize, text: &str) -> Option<Value> {
+    fn lone_item(&mut self, start: usize, text: &str) -> Option<Value> {
         if !text.is_empty() && !text.contains(|c: char| c == ',' || c.is_whitespace()) {
             return Some(vec![text].into());
         }
         let message = format!("{} must be one word or a list", self.subject());
-        self.mistakes.push((id, Mistake::new("wrong_type", message, "write `[a, b]`")));
+        self.mistakes.push((start, Mistake::new("wrong_type", message, "write `[a, b]`")));
         None
     }
 
-    fn within_bounds(&mut self, id: usize, value: &Value, choice: &Choice<'_>) -> bool {
+    fn within_bounds(&mut self, start: usize, value: &Value, choice: &Choice<'_>) -> bool {
         match value.as_str() {
             Some(text) => {
-                self.bound(id, text.chars().count() as f64, choice, ("have", " characters"))
+                self.bound(start, text.chars().count() as f64, choice, ("have", " characters"))
             }
-            None => value.as_f64().is_none_or(|n| self.bound(id, n, choice, ("be", ""))),
+            None => value.as_f64().is_none_or(|n| self.bound(start, n, choice, ("be", ""))),
         }
     }
 
-    fn bound(&mut self, id: usize, n: f64, choice: &Choice<'_>, words: (&str, &str)) -> bool {
+    fn bound(&mut self, start: usize, n: f64, choice: &Choice<'_>, words: (&str, &str)) -> bool {
         let limit = |bound: &Option<Number>| bound.as_ref().and_then(Number::as_f64);
         let low = limit(&choice.least).is_some_and(|least| n < least);
         let is_outside = low || limit(&choice.most).is_some_and(|most| n > most);
@@ -236,17 +239,17 @@ impl<'a> Walk<'a> {
             (false, true) => "fill it in",
             (false, false) => "shorten it",
         };
-        self.mistakes.push((id, Mistake::new("out_of_range", message, help)));
+        self.mistakes.push((start, Mistake::new("out_of_range", message, help)));
         false
     }
 
-    fn wrong_type(&mut self, id: usize, shape: &Shape) -> Option<Value> {
+    fn wrong_type(&mut self, start: usize, shape: &Shape) -> Option<Value> {
         let choices = self.shapes.choices(shape);
         let mut wanted: Vec<_> = choices.filter_map(|choice| describe(choice.ty)).collect();
         wanted.dedup();
         let (names, helps): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
         let message = format!("{} must be {}", self.subject(), names.join(" or "));
-        self.mistakes.push((id, Mistake::new("wrong_type", message, helps.join(", or "))));
+        self.mistakes.push((start, Mistake::new("wrong_type", message, helps.join(", or "))));
         None
     }
 

@@ -2,31 +2,21 @@
 
 use std::ops::Range;
 
-use super::Document;
-use super::tree::{self, Content, Node, Starts};
+use super::document::Document;
+use super::tree::{Content, Node};
 use crate::{Diagnostic, Mistake};
-
-/// A place may cost a parse of its document. Past this much, such mistakes name only their file.
-const MAX_SEARCHED_BYTES: usize = 8 << 20;
-
-/// What placing a document's mistakes has found so far, and cost.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Search {
-    starts: Starts,
-    parsed_bytes: usize,
-}
 
 impl Document<'_> {
     /// Places a mistake at the value that `path` leads to, or else as near it as the document goes.
     pub fn at(&self, path: &[&str], mistake: Mistake) -> Diagnostic {
-        let (key_id, node, whole) = self.find(path);
+        let (key_start, node, whole) = self.find(path);
         let scalar = matches!(node.content, Content::Text(_) | Content::Typed(..));
-        self.at_node(if whole && scalar { node.id } else { key_id }, mistake)
+        self.at_byte(if whole && scalar { node.start } else { key_start }, mistake)
     }
 
     /// Places a mistake at the last key of `path`.
     pub(crate) fn at_key(&self, path: &[&str], mistake: Mistake) -> Diagnostic {
-        self.at_node(self.find(path).0, mistake)
+        self.at_byte(self.find(path).0, mistake)
     }
 
     /// Places a mistake at some bytes of the text that `path` leads to, however it is quoted.
@@ -37,7 +27,7 @@ impl Document<'_> {
         mistake: Mistake,
     ) -> Diagnostic {
         let (_, node, _) = self.find(path);
-        let (Content::Text(value), Some(start)) = (&node.content, self.offset_of(node.id)) else {
+        let &Node { content: Content::Text(ref value), start } = node else {
             return self.at(path, mistake);
         };
         // Folding and indentation change only white space, so the other characters are counted.
@@ -85,50 +75,33 @@ impl Document<'_> {
         entries.iter().map(|entry| entry.key.as_str())
     }
 
-    pub(super) fn at_node(&self, id: usize, mistake: Mistake) -> Diagnostic {
-        match self.offset_of(id) {
-            Some(offset) => self.at_byte(offset, mistake),
-            None => Diagnostic::in_file(self.path, mistake),
-        }
-    }
-
     pub(super) fn at_byte(&self, offset: usize, mistake: Mistake) -> Diagnostic {
         let bytes = word_at(self.text, offset);
         Diagnostic::in_text(self.path, self.text, self.first_line, bytes, mistake)
     }
 
-    fn offset_of(&self, id: usize) -> Option<usize> {
-        let Search { starts, parsed_bytes } = &mut *self.search.borrow_mut();
-        let whole = (*parsed_bytes == 0).then_some(None);
-        for stop_at in whole.into_iter().chain([Some(id)]) {
-            if !starts.contains_key(&id) && *parsed_bytes < MAX_SEARCHED_BYTES {
-                *parsed_bytes += self.text.len();
-                starts.extend(tree::find_starts(self.text, stop_at));
-            }
-        }
-        starts.get(&id).copied()
-    }
-
     /// The last key and node on `path`, and whether the whole path exists.
     fn find(&self, path: &[&str]) -> (usize, &Node, bool) {
-        let (mut key_id, mut node) = (self.root.id, &self.root);
+        let (mut key_start, mut node) = (self.root.start, &self.root);
         for step in path {
             let next = match &node.content {
                 Content::Map(entries) => entries
                     .iter()
                     .find(|entry| entry.key == *step)
-                    .map(|entry| (entry.key_id, &entry.value)),
-                Content::List(items) => {
-                    step.parse().ok().and_then(|index: usize| items.get(index)).map(|n| (n.id, n))
-                }
+                    .map(|entry| (entry.key_start, &entry.value)),
+                Content::List(items) => step
+                    .parse()
+                    .ok()
+                    .and_then(|index: usize| items.get(index))
+                    .map(|n| (n.start, n)),
                 _ => None,
             };
             match next {
-                Some(next) => (key_id, node) = next,
-                None => return (key_id, node, false),
+                Some(next) => (key_start, node) = next,
+                None => return (key_start, node, false),
             }
         }
-        (key_id, node, true)
+        (key_start, node, true)
     }
 }
 
@@ -145,15 +118,11 @@ fn visible(text: &str) -> usize {
 
 /// Where the scalar at the start of `typed` has its `n`th character that is not white space.
 fn nth_visible(typed: &str, n: usize) -> Option<usize> {
-    let mut body = typed;
-    while body.starts_with(['&', '!']) {
-        body = body.trim_start_matches(|c: char| !c.is_whitespace()).trim_start();
-    }
-    let style = body.chars().next()?;
-    body = match style {
-        '|' | '>' => body.split_once('\n')?.1,
-        '"' | '\'' => body.get(1..)?,
-        _ => body,
+    let style = typed.chars().next()?;
+    let body = match style {
+        '|' | '>' => typed.split_once('\n')?.1,
+        '"' | '\'' => typed.get(1..)?,
+        _ => typed,
     };
     let mut chars = body.char_indices();
     let mut seen = 0;

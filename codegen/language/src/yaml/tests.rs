@@ -130,11 +130,10 @@ fn the_mistakes_of_a_long_document_all_have_places() {
 #[test]
 fn a_bracket_in_quotes_or_a_comment_closes_nothing() {
     for level in ["[\"]\",", "[\"\\\"]\",", "[']',", "['a'']',", "[ # ]\n", "[a ', ']', "] {
-        let (_, mistake) = size::check(&level.repeat(2_000)).unwrap_err();
-        assert!(mistake.message.contains("brackets"), "{level}");
+        assert!(mistakes(&level.repeat(2_000))[0].ends_with("too_large"), "{level}");
     }
     let row = "- [it's, '', \"\", '{\"a\": [1]}', \"#fff\", { doc: a 'b' }] # [c]\n";
-    assert_eq!(size::check(&row.repeat(5_000)), Ok(()));
+    assert!(read::parse(&row.repeat(5_000)).is_ok());
 }
 
 #[test]
