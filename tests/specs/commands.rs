@@ -143,6 +143,35 @@ fn a_draft_of_any_table_works() {
 }
 
 #[test]
+fn a_draft_calls_a_procedure_or_a_function_that_may_write() {
+    let db = Database::new(
+        "CREATE TABLE log (n int);
+        CREATE PROCEDURE note(amount smallint, OUT total bigint, times int) LANGUAGE sql
+            AS 'INSERT INTO log SELECT amount FROM generate_series(1, times); SELECT sum(n) FROM log';
+        CREATE FUNCTION bump(step int) RETURNS int LANGUAGE sql AS 'INSERT INTO log VALUES (step) RETURNING n';
+        CREATE FUNCTION peek(OUT total bigint) STABLE LANGUAGE sql AS 'SELECT sum(n) FROM log';
+        CREATE FUNCTION peek(VARIADIC among int[]) RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(*) FROM log WHERE n = ANY (among)';
+        CREATE PROCEDURE batch() LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (100); COMMIT; END'",
+    );
+    let rows =
+        |subject: &[&str], arguments| drafted(&db, subject).call_json("draft", arguments).rows();
+    assert_eq!(rows(&["--procedure", "note"], json!({"amount": 2, "times": 3})), json!([[6]]));
+    let call = "CALL note(1::smallint, NULL, $1)";
+    assert_eq!(rows(&["--query", call], json!({"times": 1})), json!([[7]]));
+    assert_eq!(rows(&["--query", "SELECT bump($1)"], json!({"step": 10})), json!([[10]]));
+    assert_eq!(rows(&["--function", "public.bump"], json!({"step": 20})), json!([[20]]));
+    assert_eq!(rows(&["--function", "peek(int[])"], json!({"among": [2, 10]})), json!([[4]]));
+    let new = |name| db.pgwright(&["spec", "new", "--function", name]).run();
+    assert_lacks(new("peek()").success(), "access");
+    assert_contains(new("peek").exits(2), "name one of `peek()`, `peek(integer[])`");
+    assert_contains(new("bumb").exits(2), "did you mean `bump`?");
+
+    let commits = drafted(&db, &["--procedure", "batch"]).call("draft", json!({}));
+    assert_contains(commits.error(), "a procedure cannot COMMIT");
+    assert_eq!(db.value("SELECT sum(n) FROM log"), "37");
+}
+
+#[test]
 fn a_draft_of_a_query_names_and_types_its_parameters() {
     let db = Database::demo();
     let query = "SELECT o.id, '{{1}}$9' AS id FROM orders o\nWHERE status <> $1 AND id = ANY($2) AND placed_at >= $3 ORDER BY 1 LIMIT $4;";

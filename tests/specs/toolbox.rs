@@ -82,3 +82,28 @@ fn a_string_may_stand_for_a_number_and_a_name_is_made_to_fit() {
     let arguments = json!({"id": "1", "ids": ["1", "2"], "note": "", "most": "5"});
     assert_eq!(client.call_json("orders_get", arguments).rows(), json!([[1, ""]]));
 }
+
+#[test]
+fn a_built_ins_name_a_variable_and_a_null_default_are_each_dealt_with() {
+    let tools = r#"tools:
+  list_tables: {kind: postgres-sql, statement: SELECT 1}
+  count:
+    kind: postgres-sql
+    statement: SELECT count(*) FROM ${APP_SCHEMA:public}.orders WHERE id = coalesce($1, id)
+    parameters: [{name: id, type: integer, default: null}]
+  unset: {kind: postgres-sql, statement: "SELECT '${REGION}'"}"#;
+    let output = pgwright(&["spec", "import", "toolbox"]).file("tools.yaml", tools).run();
+    for note in [
+        "tool `list_tables`: has the name of a built-in; rename it, or pass `--toolset none`",
+        "tool `count`: a spec does not read the environment variable `APP_SCHEMA`",
+        "tool `unset`: not carried over: a spec does not read the environment variable `REGION`",
+    ] {
+        assert_contains(&output.stderr, note);
+    }
+    let specs = output.success();
+    let check = pgwright(&["spec", "check", "t.yaml", "--toolset", "none"]);
+    check.file("t.yaml", &specs).run().success();
+    let mut client = super::serve(Database::shared_demo(), &specs, &[]);
+    assert_eq!(client.call_json("count", json!({})).rows(), json!([[240]]));
+    assert_eq!(client.call_json("count", json!({"id": 7})).rows(), json!([[1]]));
+}

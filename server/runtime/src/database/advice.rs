@@ -22,6 +22,9 @@ pub(super) fn advise(mut error: Error, timing: Timing, writes: bool) -> Error {
         Some("25001") => {
             "Each call is one transaction. Rebuild a partitioned table's indexes with REINDEX … CONCURRENTLY."
         }
+        Some("2D000") => {
+            "A call is one transaction, so a procedure cannot COMMIT or ROLLBACK within it, and nothing was changed. The operator can take those statements out of the procedure."
+        }
         Some("25006") if writes => {
             error.code = Code::WritesDisabled;
             "The server is a standby, or `default_transaction_read_only` is on for the role or the database. Only its owner can change that."

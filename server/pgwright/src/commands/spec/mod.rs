@@ -4,6 +4,7 @@ mod check;
 mod draft;
 mod inputs;
 mod new;
+mod routine;
 mod test;
 mod toolbox;
 
@@ -29,7 +30,8 @@ const DOCS_EXAMPLES: &str = "Examples:
   pgwright spec docs tools --out reference";
 const NEW_EXAMPLES: &str = "Examples:
   pgwright spec new --table orders > tools/orders.yaml
-  pgwright spec new order_status --query 'SELECT status FROM orders WHERE id = $1'";
+  pgwright spec new order_status --query 'SELECT status FROM orders WHERE id = $1'
+  pgwright spec new --function close_account";
 const IMPORT_EXAMPLES: &str = "Examples:
   pgwright spec import toolbox tools.yaml > tools/imported.yaml";
 const SCHEMA_EXAMPLES: &str = "Examples:
@@ -52,7 +54,7 @@ pub enum Command {
         #[arg(long, short, alias = "output", value_name = "FOLDER")]
         out: Option<PathBuf>,
     },
-    /// Print a first spec for a table or a query
+    /// Print a first spec for a table, a query, a function or a procedure
     #[command(after_help = NEW_EXAMPLES)]
     New(new::Arguments),
     /// Print the tools of another server as specs

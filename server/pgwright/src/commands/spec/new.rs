@@ -1,4 +1,4 @@
-//! `pgwright spec new`: drafts a spec from what the database says of a table or a query.
+//! `pgwright spec new`: drafts a spec from what the database says of a table, a query or a routine.
 
 use std::collections::HashSet;
 use std::process::ExitCode;
@@ -17,8 +17,8 @@ use pgwright_runtime::sql::{Bind, Statement};
 use pgwright_runtime::{gate, specs};
 use serde_json::{Map, Value, json};
 
-use super::draft;
 use super::inputs::bare_engine;
+use super::{draft, routine};
 use crate::commands::{block_on, print};
 
 /// More filters than this would crowd a first draft.
@@ -44,9 +44,8 @@ const TYPE: &str = "SELECT t.typcategory = 'A', pg_catalog.format_type(coalesce(
     WHERE t.oid = $1";
 
 #[derive(clap::Args)]
-
 pub struct Arguments {
-    /// The tool's name [default: find_TABLE, or my_query]; with neither option below, the table
+    /// The tool's name [default: find_TABLE, or my_query]; with no option below, the table
     name: Option<String>,
     /// A table or view, to list with a filter for each of its keys
     #[arg(long, group = "subject", alias = "from-table")]
@@ -54,36 +53,37 @@ pub struct Arguments {
     /// A statement, in which $1, $2… become parameters
     #[arg(long, group = "subject", value_name = "SQL", aliases = ["sql", "from-query"])]
     query: Option<String>,
+    /// A function or a procedure, to call; give its argument types too if it is overloaded
+    #[arg(long, group = "subject", value_name = "NAME", aliases = ["procedure", "routine"])]
+    function: Option<String>,
     /// The connection to draft it from, and to pin it to
     #[arg(long, value_name = "NAME")]
     connection: Option<String>,
 }
 
 pub fn run(arguments: &Arguments, overrides: &Overrides) -> Result<ExitCode> {
-    if [&arguments.name, &arguments.table, &arguments.query].iter().all(|given| given.is_none()) {
-        bail!("say what to draft a spec for, with --table NAME or --query SQL");
+    let Arguments { name, table, query, function, connection } = arguments;
+    let has_subject = [table, query, function].iter().any(|given| given.is_some());
+    if !has_subject && name.is_none() {
+        bail!("say what to draft a spec for, with --table NAME, --query SQL or --function NAME");
     }
     let engine = bare_engine(Settings::load(overrides)?)?;
-    let database =
-        engine.database(arguments.connection.as_deref(), &Caller::operator())?.for_operator();
+    let database = engine.database(connection.as_deref(), &Caller::operator())?.for_operator();
+    let mut notes = Vec::new();
     let mut spec = block_on(async {
-        let spec = match (&arguments.table, &arguments.query) {
-            (_, Some(query)) => from_query(&database, query.trim()).await,
-            (table, None) => {
-                let table = table.as_ref().or(arguments.name.as_ref());
-                from_table(&database, table.map_or("", String::as_str)).await
-            }
+        let spec = match (query, function) {
+            (Some(query), _) => from_query(&database, query.trim(), &mut notes).await,
+            (_, Some(function)) => from_routine(&database, function, &mut notes).await,
+            _ => from_table(&database, table.as_ref().or(name.as_ref()).map_or("", |t| t)).await,
         };
         engine.shut_down().await;
         spec
     })?;
-    if let (Some(name), Some(_)) =
-        (&arguments.name, arguments.table.as_ref().or(arguments.query.as_ref()))
-    {
-        spec["name"] = name.as_str().into();
+    if let Some(name) = name.as_deref().filter(|_| has_subject) {
+        spec["name"] = name.into();
     }
-    spec["connection"] = json!(arguments.connection);
-    let text = draft::write(&spec.as_object().cloned().unwrap_or_default(), &[]);
+    spec["connection"] = json!(connection);
+    let text = draft::write(&spec.as_object().cloned().unwrap_or_default(), &notes);
     specs::check(&[Source { path: "draft.yaml".into(), text: text.clone() }])?;
     print(text.trim_end())
 }
@@ -153,23 +153,44 @@ async fn from_table(database: &ScopedDatabase, name: &str) -> Result<Value> {
     }))
 }
 
-async fn from_query(database: &ScopedDatabase, sql: &str) -> Result<Value> {
-    let gated = gate::statement(sql, false, Permission::Write, &database.settings.policy)?;
-    let writes = gated.command().needs() > Permission::Read;
-    let binds = vec![Bind::null(); gated.parameters()];
-    let statement = gated.bind(binds)?.into_statement().describe_only();
+async fn from_routine(
+    database: &ScopedDatabase,
+    name: &str,
+    notes: &mut Vec<String>,
+) -> Result<Value> {
+    let found = routine::find(database, name).await?;
+    let mut spec = from_query(database, &found.call, notes).await?;
+    spec["name"] = format!("{:.MAX_NAME_CHARS$}", draft::identifier(&found.name)).into();
+    if let Some(comment) = found.comment.filter(|comment| !comment.trim().is_empty()) {
+        spec["description"] = format!("{:.1500}", comment.trim()).into();
+    }
+    Ok(spec)
+}
+
+async fn from_query(
+    database: &ScopedDatabase,
+    sql: &str,
+    notes: &mut Vec<String>,
+) -> Result<Value> {
     // A spec sees credentials as they are, and the operator's own masks as masks.
-    let described =
-        database.clone().with_lens(Lens::Spec(Vec::new())).fetch(statement.clone()).await?;
+    let as_spec = database.clone().with_lens(Lens::Spec(Vec::new()));
+    let (needs, described) = specs::describe(&as_spec, sql).await?;
     database.take_remarks();
-    if database.fetch(statement).await.is_err()
+    if specs::describe(database, sql).await.is_err()
         || database.take_remarks().iter().any(|notice| notice.contains("(credential)"))
     {
         eprintln!(
             "warning: the query uses a credential, which no spec masks unless `masked_columns` names it"
         );
     }
+    let mut writes = needs > Permission::Read;
     let tokens = gate::significant(sql)?;
+    if !writes && let Some(function) = routine::volatile(database, sql, &tokens).await? {
+        notes.push(format!(
+            "`{function}` is VOLATILE, so it may write. If it only reads, remove `access`."
+        ));
+        writes = true;
+    }
     let text = |token: &gate::Lexeme| sql.get(token.span.clone()).unwrap_or_default();
     let (mut params, mut edits) = (Map::new(), Vec::new());
     for (index, Column { type_oid, .. }) in described.parameters.iter().enumerate() {
@@ -182,13 +203,10 @@ async fn from_query(database: &ScopedDatabase, sql: &str) -> Result<Value> {
             matches!(token.kind, Token::Ident | Token::Limit | Token::Offset)
                 || token.keyword == KeywordKind::UnreservedKeyword
         };
-        let word = tokens
-            .iter()
-            .rev()
-            .filter(|token| token.span.end <= first.span.start)
-            .take(4)
-            .find(names_it);
+        let before = &tokens[..tokens.partition_point(|at| at.span.end <= first.span.start)];
+        let word = before.iter().rev().take(4).find(names_it);
         let word = word.map_or("value", text).trim_matches('"').to_lowercase();
+        let word = routine::argument(database, sql, before).await?.unwrap_or(word);
         let name = unused(&word, |name| params.contains_key(name));
         edits.extend(uses().map(|at| (at.span.clone(), format!("{{{{ {name} }}}}"))));
         params.insert(name, parameter(database, *type_oid).await?);

@@ -1,7 +1,7 @@
 //! Converts the PostgreSQL tools of an MCP Toolbox `tools.yaml`, and names what it cannot.
 //!
-//! Invariant: every spec written passes `spec check`, and nothing of a source but its name is
-//! written, since sources hold passwords.
+//! Invariant: every spec written passes `spec check --toolset none`, and nothing of a source but
+//! its name is written, since sources hold passwords.
 
 mod fields;
 mod parameters;
@@ -62,12 +62,15 @@ pub fn import(path: &Path) -> anyhow::Result<Imported> {
     let sql_tools = entries.iter().filter(|entry| entry.ty() == "postgres-sql");
     let sources: BTreeSet<_> = sql_tools.filter_map(|tool| tool.body["source"].as_str()).collect();
     let (mut documents, mut general, mut notes) = (Vec::new(), Vec::new(), Vec::new());
-    let mut names = HashSet::new();
+    let (mut names, built_ins) = (HashSet::new(), pgwright_tools::built_ins());
     for entry in &entries {
         let mut own = Vec::new();
         let name = spec_name(&entry.name);
         if name != entry.name {
             own.push(format!("is now called `{name}`"));
+        }
+        if built_ins.iter().any(|built_in| built_in.name == name && built_in.is_in("default")) {
+            own.push("has the name of a built-in; rename it, or pass `--toolset none` to `spec check` and to the server".into());
         }
         // A new name never displaces one that was written so.
         let is_anothers = name != entry.name

@@ -32,7 +32,9 @@ pub fn convert(given: &Value, notes: &mut Vec<String>) -> Result<(String, Value)
         note(format!("comes from the token's claim {claim}, so the server needs JWT settings"));
         param["from_claim"] = claim.clone();
     } else if given["default"].is_null() {
-        param["optional"] = json!((given["required"] == false).then_some(true));
+        // `default: null` is a default too.
+        let is_required = given["required"].as_bool().unwrap_or(given.get("default").is_none());
+        param["optional"] = json!((!is_required).then_some(true));
     } else if given["default"] == "" && param["type"] != "string" {
         param["optional"] = true.into();
     } else {

@@ -22,6 +22,7 @@ fn regex(pattern: &str) -> Regex {
 }
 
 static ACTION: LazyLock<Regex> = LazyLock::new(|| regex(r"\{\{\s*(?:array\s+)?\.(\w+)\s*\}\}"));
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| regex(r"\$\{(\w+)(?::([^}]*))?\}"));
 static BEFORE_TABLE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)\b(?:from|join|into|update|table)\s+(\{\{[^}]*\}\}\.)?$"));
 static BEFORE_COLUMN: LazyLock<Regex> =
@@ -41,6 +42,7 @@ pub fn convert(
     tool: &Value,
     notes: &mut Vec<String>,
 ) -> Result<(String, Params), String> {
+    let text = &with_defaults(text, notes)?;
     let mut params = Params::new();
     let mut edits = numbered(text, list(&tool["parameters"]), &mut params, notes)?;
     for action in ACTION.captures_iter(text) {
@@ -60,14 +62,23 @@ pub fn convert(
         params.insert(name, param);
     }
     own_columns(text, &mut params)?;
-    if text.contains("${") {
-        notes.push("`${…}` is not expanded in a spec; write the value in its place".into());
-    }
     let mut seen = std::collections::HashSet::new();
     notes.retain(|note| seen.insert(note.clone()));
     let sql = template(text, edits);
     admit_other_types(&sql, &mut params);
     Ok((sql, params))
+}
+
+/// Toolbox fills each `${NAME:default}` from its environment, which a spec never reads.
+fn with_defaults(text: &str, notes: &mut Vec<String>) -> Result<String, String> {
+    for variable in VARIABLE.captures_iter(text) {
+        let cause = format!("a spec does not read the environment variable `{}`", &variable[1]);
+        if variable.get(2).is_none() {
+            return Err(format!("{cause}; write its value into the statement, and import again"));
+        }
+        notes.push(format!("{cause}, so its default stands in the SQL; change that if you set it"));
+    }
+    Ok(VARIABLE.replace_all(text, "$2").into_owned())
 }
 
 /// Toolbox lets a string stand for a number or a boolean, and only the database knows where one
