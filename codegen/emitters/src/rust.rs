@@ -70,11 +70,6 @@ fn tool(spec: &Spec) -> TokenStream {
 
         /// The JSON Schema of a result in the `json` format.
         pub const OUTPUT_SCHEMA: &str = #output;
-
-        /// The markdown of a result, through the spec's `render` template if it has one.
-        pub fn markdown(call: &runtime::Call, args: &Args, output: runtime::Output) -> runtime::Result<String> {
-            runtime::markdown(call, &SPEC, args, output)
-        }
     }
 }
 

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 pub use futures_util::future::BoxFuture;
 use pgwright_language::arguments;
-use pgwright_language::model::Format;
 pub use pgwright_language::model::{Arguments, Spec};
 use serde::Serialize;
 pub use {serde, serde_json};
 
 use crate::engine::Audience;
 pub use crate::engine::{Call, Compiled, Hook};
-use crate::render::{self, Presentation};
 pub use crate::result::{FromCell, FromRow, Output, Row, Table};
 pub use crate::{Error, Result};
 
@@ -64,14 +62,6 @@ async fn tables(
 /// What a spec's SQL would show its caller.
 pub async fn show(call: &Call, spec: &Spec, args: &impl Serialize) -> Result<Output> {
     call.run_spec(spec, &checked(spec, args)?, Audience::Caller).await
-}
-
-/// An output as a spec's markdown.
-pub fn markdown(call: &Call, spec: &Spec, args: &impl Serialize, output: Output) -> Result<String> {
-    let connection = call.database().ok().map(|database| database.name());
-    let presentation =
-        Presentation { connection, ..Presentation::new(Format::Markdown, call.limits()) };
-    Ok(render::answer(spec, &checked(spec, args)?, output, &presentation)?.text)
 }
 
 /// Types cannot hold a bound or a pattern, so arguments that a hook made pass the validator.
