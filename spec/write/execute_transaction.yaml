@@ -3,7 +3,6 @@ description: "Run several statements as `execute` would, in one transaction: all
 toolsets: [default, pgvector]
 access: write
 format: json
-hook: true
 params:
   statements:
     type: list
@@ -12,10 +11,12 @@ params:
     items:
       type: object
       fields:
-        sql: { type: string }
+        sql: { type: statement }
         params: { type: list, items: scalar, optional: true }
   dry_run: { type: boolean, default: false, doc: "Run them, report, and roll back." }
   max_rows: { type: integer, optional: true, min: 0, doc: Roll back if more rows (default 1000) change in all. }
+uses: run_writes
+with: { statements: "{{ statements }}", dry_run: "{{ dry_run }}", max_rows: "{{ max_rows }}", numbered: true }
 examples:
   - args:
       statements:

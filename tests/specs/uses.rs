@@ -113,6 +113,30 @@ with: {sql: SELECT rolpassword FROM pg_authid}
 }
 
 #[test]
+fn only_what_is_declared_as_sql_reaches_a_field_that_is_run() {
+    let check = |declaration: &str, value: &str| {
+        let spec = format!(
+            "name: t\ndescription: d\naccess: write\nparams: {{p: {declaration}}}
+uses: execute_transaction\nwith: {{statements: {value}}}"
+        );
+        pgwright(&["spec", "check", "t.yaml"]).file("t.yaml", spec).run()
+    };
+    let list = |ty| format!("{{type: list, items: {{type: object, fields: {{sql: {ty}}}}}}}");
+    check(&list("statement"), "'{{ p }}'").success();
+    check("statement", "[{sql: '{{ p }}'}]").success();
+    check("string", "[{sql: 'DELETE FROM t WHERE a = $1', params: ['{{ p }}']}]").success();
+    for (declaration, value) in [
+        (&*list("string"), "'{{ p }}'"),
+        ("json", "'{{ p }}'"),
+        ("object", "['{{ p }}']"),
+        ("string", "[{sql: '{{ p }}'}]"),
+        ("{type: string, optional: true}", "[{sql: \"{{ p or 'SELECT 1' }}\"}]"),
+    ] {
+        assert_contains(check(declaration, value).exits(1), "value_as_sql");
+    }
+}
+
+#[test]
 fn a_title_a_hint_and_instructions_reach_the_client() {
     let specs = "
 name: t

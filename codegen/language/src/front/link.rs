@@ -189,7 +189,7 @@ fn fit(spec: &Spec, expr: &Expr, param: &Param) -> Option<Mistake> {
 /// Why the values of one parameter cannot be those of another.
 fn passes(own: &Param, target: &Param) -> Option<Mistake> {
     let (from, to) = (own.rules.item_type(), target.rules.item_type());
-    if takes_sql(target) && !from.is_sql() {
+    if !is_declared_sql(from, target) {
         let message = format!("`{}` would reach `{}` as SQL", own.name, target.name);
         let help = "write the SQL out and pass the value in `params` or `filters`, or declare it as a `statement` or a `predicate`";
         return Some(Mistake::new("value_as_sql", message, help));
@@ -222,10 +222,20 @@ fn is_read_as(own: &Rules, target: &Type) -> bool {
     }
 }
 
-/// Whether a tool runs this argument, or a field of it, as SQL.
-fn takes_sql(param: &Param) -> bool {
-    match param.rules.item_type() {
-        Type::Object { fields } => fields.iter().any(takes_sql),
-        ty => ty.is_sql() || ["sql", "where"].iter().any(|name| param.is_called(name)),
+/// Whether each part of `own` that a tool would run as SQL is declared to be a caller's SQL.
+fn is_declared_sql(own: &Type, target: &Param) -> bool {
+    match (own, target.rules.item_type()) {
+        (Type::Object { fields: own }, Type::Object { fields }) if !own.is_empty() => {
+            own.iter().all(|own| {
+                let mut same = fields.iter().filter(|field| field.is_called(&own.name));
+                same.all(|field| is_declared_sql(own.rules.item_type(), field))
+            })
+        }
+        (_, Type::Object { fields }) => {
+            fields.iter().all(|field| is_declared_sql(&Type::Json, field))
+        }
+        (_, ty) => {
+            own.is_sql() || !ty.is_sql() && !target.is_called("sql") && !target.is_called("where")
+        }
     }
 }

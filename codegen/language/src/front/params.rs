@@ -50,7 +50,7 @@ pub(super) fn lower(
 pub(super) fn link(declared: &mut Declared, report: &mut Report<'_, '_>) {
     link_names(declared, report);
     link_sources(declared, report);
-    let sql = declared.params.iter().find(|param| param.rules.ty.is_sql());
+    let sql = declared.params.iter().find(|param| param.rules.ty.holds_sql());
     for (param, step) in declared.params.iter().zip(&declared.steps) {
         if let (Some(_), Some(sql)) = (&param.from_claim, sql) {
             let what = sql.rules.ty.name();
@@ -176,7 +176,12 @@ fn lower_one(
     }
     if is_field {
         report.misplaced(&join(path, "from_claim"), "a field", "make it a parameter of its own");
-        if !param.rules.item_type().is_value() {
+        for key in ["binds", "run"] {
+            report.misplaced(&join(path, key), "a field", "remove it");
+        }
+        // A statement among fields can only be handed to another tool.
+        let ty = param.rules.item_type();
+        if !ty.is_value() && !matches!(ty, Type::Statement { .. }) {
             let help = "make it a parameter of its own, or a `string`";
             report.at(&join(path, "type"), "misplaced_key", "a field holds a plain value", help);
         }

@@ -231,6 +231,15 @@ impl Type {
         matches!(self, Self::Predicate | Self::Statement { .. })
     }
 
+    /// Whether it is a caller's own SQL, or has that among its items or fields.
+    pub fn holds_sql(&self) -> bool {
+        match self {
+            Self::List { items } => items.ty.holds_sql(),
+            Self::Object { fields } => fields.iter().any(|field| field.rules.ty.holds_sql()),
+            ty => ty.is_sql(),
+        }
+    }
+
     /// Whether a caller passes it as a JSON string.
     pub fn is_text(&self) -> bool {
         use Type::{Boolean, Integer, Json, List, Number, Object, Scalar};

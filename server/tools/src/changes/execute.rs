@@ -1,6 +1,6 @@
-//! The tools that run a caller's own writes.
+//! Runs a caller's own writes.
 
-use pgwright_generated::{execute, execute_transaction};
+use pgwright_generated::run_writes;
 use pgwright_runtime::engine::{Call, MaxRows};
 use pgwright_runtime::result::{Group, Output, Table};
 use pgwright_runtime::sql::Statement;
@@ -11,50 +11,30 @@ use crate::Hooks;
 
 const DEFAULT_MAX_ROWS: u64 = 1_000;
 
-impl execute::Hook for Hooks {
-    async fn call(&self, call: &Call, args: execute::Args) -> Result<Output> {
-        one(call, &args.sql, args.params, args.max_rows, args.dry_run).await
-    }
-}
-
-impl execute_transaction::Hook for Hooks {
-    async fn call(&self, call: &Call, args: execute_transaction::Args) -> Result<Output> {
+impl run_writes::Hook for Hooks {
+    async fn call(&self, call: &Call, args: run_writes::Args) -> Result<Output> {
+        let numbered = args.numbered || args.statements.len() > 1;
         let gated = args.statements.into_iter().zip(1..).map(|(item, number)| {
-            gate(call, &item.sql, item.params).map_err(|error| {
-                error.with_hint(format!("Statement {number} was refused, and none was run."))
+            gate(call, &item.sql, item.params).map_err(|error| match numbered {
+                true => {
+                    error.with_hint(format!("Statement {number} was refused, and none was run."))
+                }
+                false => error,
             })
         });
-        let (tables, output) = call
+        let (tables, mut output) = call
             .write(gated.collect::<Result<_>>()?, cap(call, args.max_rows)?, args.dry_run)
             .await?;
-        let group = |(table, number)| Group {
-            title: Some(format!("Statement {number}")),
-            details: summary(&table),
-            table,
-            code: false,
-        };
-        Ok(Output {
-            groups: tables.into_iter().zip(1..).map(group).collect(),
-            grouped: true,
-            ..output
-        })
+        for (table, number) in tables.into_iter().zip(1..) {
+            let mut group = Group { details: summary(&table), table, ..Group::default() };
+            match numbered {
+                true => group.title = Some(format!("Statement {number}")),
+                false => output.details = std::mem::take(&mut group.details),
+            }
+            output.groups.push(group);
+        }
+        Ok(Output { grouped: numbered, ..output })
     }
-}
-
-pub(crate) async fn one(
-    call: &Call,
-    sql: &str,
-    params: Option<Vec<Value>>,
-    max_rows: Option<i64>,
-    dry_run: bool,
-) -> Result<Output> {
-    let (tables, mut output) =
-        call.write(vec![gate(call, sql, params)?], cap(call, max_rows)?, dry_run).await?;
-    for table in tables {
-        output.details = summary(&table);
-        output.groups.push(Group { table, ..Group::default() });
-    }
-    Ok(output)
 }
 
 fn gate(call: &Call, sql: &str, params: Option<Vec<Value>>) -> Result<Statement> {

@@ -1,4 +1,4 @@
 //! The tools that change rows and definitions.
 
-pub(crate) mod execute;
+mod execute;
 mod plan;
