@@ -1,6 +1,7 @@
 name: plan_change
 description: "Before DDL or a migration: each statement's locks, scans, rewrites and data loss, who it would wait for, and safer SQL. Runs nothing."
 toolsets: [default]
+shows: [change]
 hook: true
 # A table that is locked is not opened, but one may be locked a moment later.
 settings: { lock_timeout: "1s" }

@@ -55,8 +55,13 @@ fn a_command_of_an_unknown_program_is_not_passed_over() {
 
 #[test]
 fn each_spec_of_the_language_reference_passes_its_checks_and_its_examples() {
+    for (page, examples) in [("language", 8), ("operations", 5), ("reuse", 5)] {
+        check_specs(&Page::read(repository(&format!("docs/spec-{page}.md"))), examples);
+    }
+}
+
+fn check_specs(page: &Page, examples: usize) {
     let (db, home) = (Database::demo(), Home::new());
-    let page = Page::read(repository("docs/spec-language.md"));
     for (index, block) in page.blocks.iter().enumerate() {
         let file = match (block.language.as_str(), block.file()) {
             ("yaml", _) => format!("{index}.yaml"),
@@ -70,7 +75,10 @@ fn each_spec_of_the_language_reference_passes_its_checks_and_its_examples() {
     };
     let checked = run(&["spec", "check", "--live"]);
     assert_eq!((checked.code, checked.stderr.as_str()), (Some(0), ""));
-    assert_contains(run(&["spec", "test"]).success(), "8 passed, 0 failed, 0 skipped");
+    assert_contains(
+        run(&["spec", "test"]).success(),
+        &format!("{examples} passed, 0 failed, 0 skipped"),
+    );
 }
 
 #[test]

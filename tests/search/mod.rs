@@ -5,6 +5,7 @@ mod embeddings;
 mod endpoint;
 mod expansion;
 mod hybrid;
+mod in_specs;
 mod keywords;
 mod listing;
 mod local_model;

@@ -193,6 +193,46 @@ sections:
 }
 
 #[test]
+fn a_paged_section_among_others_goes_on_from_its_first_page_where_its_order_is_sure() {
+    let spec = "
+name: t
+description: d
+sections:
+  total: {sql: SELECT count(*) AS total FROM orders, show: facts}
+  orders: {sql: SELECT id FROM orders ORDER BY id, paged: true, expect: {min: 5}}
+";
+    let mut client = serve(Database::shared_demo(), spec, &[]);
+    let first = client.call_json("t", json!({"limit": 2}));
+    assert_eq!(first.rows(), json!([[1], [2]]));
+    assert_contains(first.text(), "For the rest, call again with offset: 2.");
+    let last = client.call_json("t", json!({"limit": 2, "offset": 238}));
+    assert_eq!((last.rows(), &last.json()["truncated"]), (json!([[239], [240]]), &json!(false)));
+}
+
+#[test]
+fn json_that_is_cut_stays_json_with_no_advice_to_write_sql() {
+    let spec = "
+name: t
+description: d
+sql: |
+  SELECT 7 AS id, jsonb_build_object('subject', 'Help', 'comments', jsonb_agg(
+    jsonb_build_object('n', n, 'body', repeat('é\"', 200)) ORDER BY n)) AS ticket
+  FROM generate_series(1, 300) n
+";
+    let mut client = serve(Database::shared_demo(), spec, &[]);
+    let reply = client.call_json("t", json!({})).json();
+    let ticket = &reply["rows"][0][1];
+    let comments = ticket["comments"].as_array().unwrap();
+    assert_eq!((&reply["truncated"], &ticket["subject"]), (&json!(true), &json!("Help")));
+    assert!((5..300).contains(&comments.len()), "{ticket}");
+    for (comment, n) in comments.iter().zip(1..) {
+        assert_eq!(*comment, json!({"n": n, "body": "é\"".repeat(200)}));
+    }
+    assert_contains(reply["notices"].to_string(), "The JSON in row 1 is not whole");
+    assert_lacks(reply.to_string() + &client.call("t", json!({})).text(), "substr");
+}
+
+#[test]
 fn a_callers_statement_is_gated_within_a_spec() {
     let spec =
         "name: t\ndescription: d\nparams: {q: statement}\nsql: SELECT count(*) FROM {{ q }} AS q";
@@ -234,6 +274,9 @@ fn the_support_desk_passes_its_checks_and_its_examples() {
     };
     let checked = run(&["spec", "check", "--live"]);
     assert_eq!((checked.code, checked.stderr.as_str()), (Some(0), ""));
+    let as_support = ["--claim", "role=desk_support", "--claim", "tenant_id=1"];
+    let checked = run(&[&["spec", "check", "--live"], &as_support[..]].concat());
+    assert_contains(checked.exits(1), "permission denied for table refunds");
     let tested = run(&["spec", "test", "--claim", "role=desk_finance", "--claim", "tenant_id=1"]);
     assert_contains(tested.success(), "18 passed, 0 failed, 0 skipped");
 }

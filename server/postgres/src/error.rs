@@ -56,6 +56,8 @@ pub enum Missing {
     Statistics,
     /// How a statement is planned.
     Plan,
+    /// How a change can be made in safer steps.
+    Change,
     /// The rows, which only a query can give.
     Rows,
 }

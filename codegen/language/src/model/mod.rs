@@ -202,6 +202,8 @@ pub enum Topic {
     Statistics,
     /// How a statement is planned.
     Plan,
+    /// How a change can be made in safer steps.
+    Change,
     /// The rows of any query.
     Rows,
 }

@@ -44,6 +44,9 @@ pub(super) struct ConfigFile {
     /// The seconds that a person has to answer; by default 300.
     #[schemars(range(min = 1, max = 900))]
     pub approval_timeout_s: Option<u64>,
+    /// What every agent is told when it connects, after pgwright's own instructions.
+    #[schemars(length(max = 10_000))]
+    pub instructions: Option<String>,
     /// Files and folders of your own tool specs.
     #[schemars(with = "Option<Words>")]
     pub tools: Option<Vec<PathBuf>>,

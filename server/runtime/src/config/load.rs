@@ -40,6 +40,7 @@ impl Settings {
             structured: overrides.structured,
             claims: None,
             rules: overrides.rules.clone(),
+            instructions: None,
             approval_timeout: APPROVAL_TIMEOUT,
             embeddings: overrides.embeddings.clone(),
             export: Default::default(),

@@ -40,6 +40,7 @@ pub(super) fn apply_file(path: &Path, settings: &mut Settings) -> Result<(), Dia
     let (file, document) = yaml::read::<ConfigFile>(&source, Some(&expand_variables))?;
     let mut mistakes = Diagnostics::default();
 
+    settings.instructions = file.instructions;
     settings.defaults.approve = file.approve;
     settings.approval_timeout =
         file.approval_timeout_s.map_or(settings.approval_timeout, Duration::from_secs);

@@ -40,6 +40,8 @@ pub struct Settings {
     pub tools: Vec<PathBuf>,
     /// Empty when the operator chose none.
     pub toolsets: Vec<String>,
+    /// What the operator adds to the server's instructions.
+    pub instructions: Option<String>,
     /// Whether tools have an `outputSchema`, and results a `structuredContent`.
     pub structured: bool,
     /// From `--claim`, for callers that are not on HTTP.

@@ -76,6 +76,14 @@ impl ScopedDatabase {
         }
     }
 
+    /// The same as another of the roles that the connection's `session` allows.
+    pub(crate) fn with_role(mut self, role: &str) -> Self {
+        if let Ok(Some(identity)) = &mut self.identity {
+            Arc::make_mut(identity).role = Some(role.to_owned());
+        }
+        self
+    }
+
     /// The same, with another statement timeout.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {

@@ -19,6 +19,7 @@ impl Engine {
             Some(Missing::View) => ("view", Topic::View),
             Some(Missing::Statistics) => ("statistics", Topic::Statistics),
             Some(Missing::Plan) => ("plan", Topic::Plan),
+            Some(Missing::Change) => ("shorter steps, if there are any", Topic::Change),
             Some(Missing::Rows) => ("rows", Topic::Rows),
             None => return error,
         };

@@ -34,11 +34,17 @@ impl Call {
 
 async fn first_page(database: &ScopedDatabase, gated: Gated, limits: Limits) -> Result<Output> {
     let (table, notices) = fetch(database, gated.clone().page(limits, 0), limits).await?;
+    let next_page = next_page(&gated, &table, limits);
+    Ok(Output { notices, next_page, ..first_rows(table, limits.rows).into() })
+}
+
+/// Where a first page can be continued. The table holds the row after the page too, if there is one.
+pub(super) fn next_page(gated: &Gated, table: &Table, limits: Limits) -> NextPage {
     let cells = (table.len() + 1) * (table.columns.len() + 1);
     // Most results are small, and need not be parsed again.
     let may_be_cut =
         table.len() > limits.rows || 6 * (table.text_bytes() + 16 * cells) > limits.bytes;
-    let next_page = match may_be_cut.then(|| gated.order()) {
+    match may_be_cut.then(|| gated.order()) {
         None => NextPage::AfterOneOf(Vec::new()),
         Some(None) => NextPage::AfterLastRow,
         Some(Some(Order { repeatability: Repeatability::Never(cause), .. })) => {
@@ -47,11 +53,9 @@ async fn first_page(database: &ScopedDatabase, gated: Gated, limits: Limits) -> 
         Some(Some(order)) => {
             let is_sure = order.repeatability == Repeatability::Always && !order.skips_rows;
             let keys = order.key_columns(&table.columns).filter(|_| is_sure).unwrap_or_default();
-            NextPage::AfterOneOf(boundaries(&table, &keys).collect())
+            NextPage::AfterOneOf(boundaries(table, &keys).collect())
         }
-    };
-    let width = table.columns.len();
-    Ok(Output { notices, next_page, ..part(table, 0, limits.rows, width).into() })
+    }
 }
 
 async fn numbered_page(
@@ -104,6 +108,12 @@ async fn fetch(
     let page = page.within(Limits { rows: limits.rows + 1, ..limits });
     let (tables, notices) = database.begin_read().await?.finish_with(vec![page]).await?;
     Ok((only(tables)?, notices))
+}
+
+/// The first rows of a table, marked as cut if it has more.
+pub(super) fn first_rows(table: Table, rows: usize) -> Table {
+    let width = table.columns.len();
+    part(table, 0, rows, width)
 }
 
 /// Up to `rows` rows after the first `skipped`, with their first `width` columns.

@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use super::call::Call;
 use super::filling::Filling;
+use super::paging;
 use super::results::Results;
 use super::spec_sql::Query;
 use crate::config::Limits;
-use crate::result::{NextPage, Output, Table};
+use crate::result::{Output, Table};
 use crate::sql::Statement;
 use crate::{Code, Error, Result};
 
@@ -88,7 +89,7 @@ impl Call {
     ) -> Result<Tables, Stop> {
         let sections = &filling.spec.sections;
         let (mut tables, mut output) = (vec![None; sections.len()], Output::default());
-        let (mut reading, mut apart, mut next) = (None, None, 0);
+        let (mut reading, mut apart, mut first_page, mut next) = (None, None, None, 0);
         while next < sections.len() {
             let (first, mut indexes, mut statements) = (next, Vec::new(), Vec::new());
             for (index, section) in sections.iter().enumerate().skip(first) {
@@ -110,6 +111,14 @@ impl Call {
                             || sections.len() == 1 && section.expect.is_none() =>
                     {
                         apart = Some((query, page));
+                    }
+                    (Query::Gated(gated), Some(Page { limits, .. })) => {
+                        // The row after the page tells where its order is sure.
+                        let held = held(section, limits);
+                        let wider = Limits { rows: held.rows + 1, ..held };
+                        statements.push(gated.clone().page(held, 0).within(wider));
+                        indexes.push(index);
+                        first_page = Some((index, gated, limits, held.rows));
                     }
                     (query, page) => {
                         let limits = page.map_or(self.limits(), |page| page.limits);
@@ -139,8 +148,16 @@ impl Call {
                 let known = error.statement.and_then(|position| indexes.get(position));
                 Stop(error, known.map_or_else(|| indexes.clone(), |index| vec![*index]))
             })?;
-            for (index, table) in indexes.into_iter().zip(found) {
+            for (index, mut table) in indexes.into_iter().zip(found) {
+                let paged = first_page.take_if(|(own, ..)| *own == index);
+                if let Some((_, gated, limits, held_rows)) = &paged {
+                    output.next_page = paging::next_page(gated, &table, *limits);
+                    table = paging::first_rows(table, *held_rows);
+                }
                 results.accept(index, &table, &filling.arguments)?;
+                if let Some((_, _, limits, _)) = paged {
+                    table = paging::first_rows(table, limits.rows);
+                }
                 tables
                     .get_mut(index)
                     .into_iter()
@@ -151,12 +168,7 @@ impl Call {
         if let Some(open) = reading {
             output.notices = open.finish_with(Vec::new()).await?.1;
         }
-        // The ties of an order that nobody has looked at can be settled only by starting again.
-        output.next_page =
-            if page.is_some() { NextPage::AfterOneOf(Vec::new()) } else { output.next_page };
         if let Some((query, Page { section, limits, offset })) = apart {
-            let is_code = sections.get(section).is_some_and(|own| own.show == Show::Code);
-            let limits = if is_code { limits.bytes_only() } else { limits };
             let paged = match query {
                 Query::Gated(gated) => self.page(gated, limits, offset).await,
                 Query::Generic(gated) => {
@@ -193,7 +205,7 @@ impl Call {
         let Some(paging) = filling.spec.paging else {
             // SQL that skips rows itself needs an order without ties, which the built-ins have.
             let skips = !self.entry.is_built_in && filling.spec.param("offset").is_some();
-            let is_plain = matches!(&filling.spec.sections[..], [only] if only.expect.is_none());
+            let is_plain = matches!(&filling.spec.sections[..], [only] if only.expect.is_none() && only.show != Show::Code);
             return Ok((skips && is_plain).then(|| Page {
                 section: 0,
                 limits: self.limits(),
@@ -208,11 +220,12 @@ impl Call {
             return Err(Error::invalid(format!("`limit` must be from 1 to {}", limits.rows))
                 .with_hint("Page through more rows with `offset`."));
         }
-        Ok(Some(Page {
-            section: paging.section,
-            limits: Limits { rows, ..limits },
-            offset: count("offset"),
-        }))
+        let section = paging.section;
+        let limits = match filling.spec.sections.get(section) {
+            Some(Section { show: Show::Code, .. }) => limits.bytes_only(),
+            _ => Limits { rows, ..limits },
+        };
+        Ok(Some(Page { section, limits, offset: count("offset") }))
     }
 }
 

@@ -71,6 +71,11 @@ impl Call {
         Filling::new(self, self.spec(), std::borrow::Cow::Borrowed(arguments), profile).await
     }
 
+    /// A trial as another of the roles that a caller may have.
+    pub(crate) fn with_role(self, role: &str) -> Self {
+        Self { database: self.database.map(|database| database.with_role(role)), ..self }
+    }
+
     /// Fails if the catalog lacks a name among the arguments, or the gate refuses a predicate.
     pub(crate) async fn look_up(&self, arguments: &Arguments) -> Result<()> {
         self.plain_filling(arguments).await.map(drop)

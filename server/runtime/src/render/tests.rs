@@ -117,3 +117,47 @@ fn cut_prose_closes_its_fence() {
         rendered.text
     );
 }
+
+fn awkward_json(random: &mut fastrand::Rng, depth: usize) -> Value {
+    let size = random.usize(..7);
+    match random.usize(..if depth == 0 { 3 } else { 6 }) {
+        0 => random.i64(..).into(),
+        1 => Value::Null,
+        2 => awkward_text(random, 60).into(),
+        3 => {
+            (0..size).map(|_| (awkward_text(random, 3), awkward_json(random, depth - 1))).collect()
+        }
+        _ => (0..size).map(|_| awkward_json(random, depth - 1)).collect(),
+    }
+}
+
+/// Whether all that `part` says is true of `whole`.
+fn is_part(part: &Value, whole: &Value) -> bool {
+    match (part, whole) {
+        (Value::Array(part), Value::Array(whole)) => {
+            part.len() <= whole.len() && part.iter().zip(whole).all(|(a, b)| is_part(a, b))
+        }
+        (Value::Object(part), Value::Object(whole)) => {
+            part.iter().all(|(key, a)| whole.get(key).is_some_and(|b| is_part(a, b)))
+        }
+        (Value::String(part), Value::String(whole)) if part != whole => {
+            part.rsplit_once("…(truncated").is_some_and(|(start, _)| whole.starts_with(start))
+        }
+        _ => part == whole,
+    }
+}
+
+#[test]
+fn cut_json_is_json_and_a_part_of_the_whole_wherever_the_text_ends() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..3_000 {
+        let whole = json!([awkward_json(&mut random, 4)]);
+        let whole = if random.bool() { json!({ "a": whole, "b": 12_345 }) } else { whole };
+        let (text, room) = (whole.to_string(), random.usize(16..400));
+        let held = &text[..text.floor_char_boundary(random.usize(1..text.len() * 2))];
+        let cut = json_cut::shortened(held, crate::result::Scalar::Json, room).unwrap();
+        let part = serde_json::from_str(&cut).unwrap_or_else(|_| panic!("{held} gave {cut}"));
+        assert!(is_part(&part, &whole), "{held} gave {cut}");
+        assert!(cut.chars().count() <= 2 * room + 100, "{held} gave {cut}");
+    }
+}

@@ -7,7 +7,7 @@ use pgwright_language::model::{ERROR_FIELDS, Param, Piece, Slot, Spec, Type};
 use pgwright_language::{Analysed, Diagnostics, Mistake, Soundness, branches, suggest};
 
 use super::branch::{Expansion, Finding, Findings};
-use super::refusals::mistake;
+use super::refusals::{MISSING_GRANT, mistake};
 use super::samples::{self, Samples};
 use super::{columns, lint, notes, used};
 use crate::database::Profile;
@@ -56,36 +56,57 @@ pub async fn check_live(
     }
     notes::check(found, &database.for_operator(), mistakes).await?;
     used::check(engine, found, &database, mistakes).await?;
-    let call = Call::trial(engine, samples::for_trial(spec), database);
-    let mut trial = Trial {
-        call,
-        found,
-        mistakes,
-        notes: Vec::new(),
-        results: Results::for_trial(spec),
-        returned: HashMap::new(),
-    };
-    for index in
-        (0..spec.queries().count()).filter(|at| found.places.soundness(*at) == Soundness::Exact)
-    {
-        trial.section(index, &profile).await?;
+    let trial = || Call::trial(engine, samples::for_trial(spec), Arc::clone(&database));
+    let mut outcome = Trial::run(trial(), found, &profile).await?;
+    // A tool may be meant for only one of the callers' roles.
+    let rules = database.settings.session.as_ref().filter(|_| engine.settings.claims.is_none());
+    for role in rules.iter().flat_map(|rules| rules.roles()).skip(1) {
+        let lacks_grant = |(found, _): &(Diagnostics, _)| {
+            found.as_slice().iter().any(|found| found.mistake.code == MISSING_GRANT)
+        };
+        if lacks_grant(&outcome) {
+            let other = Trial::run(trial().with_role(role), found, &profile).await?;
+            outcome = if lacks_grant(&other) { outcome } else { other };
+        }
     }
-    trial.notes.sort();
-    trial.notes.dedup();
-    Ok(trial.notes)
+    mistakes.extend(outcome.0);
+    Ok(outcome.1)
 }
 
 struct Trial<'a, 's> {
     call: Call,
     found: &'a Analysed<'s>,
-    mistakes: &'a mut Diagnostics,
+    mistakes: Diagnostics,
     notes: Vec<String>,
     results: Results<'a>,
     /// The columns of each section that has been described, by its title.
     returned: HashMap<String, Vec<String>>,
 }
 
-impl Trial<'_, '_> {
+impl<'a, 's> Trial<'a, 's> {
+    /// The mistakes in all of a spec's queries, and the notes.
+    async fn run(
+        call: Call,
+        found: &'a Analysed<'s>,
+        profile: &Profile,
+    ) -> Result<(Diagnostics, Vec<String>)> {
+        let mut trial = Self {
+            call,
+            found,
+            mistakes: Diagnostics::default(),
+            notes: Vec::new(),
+            results: Results::for_trial(&found.spec),
+            returned: HashMap::new(),
+        };
+        let is_exact = |index: &usize| found.places.soundness(*index) == Soundness::Exact;
+        for index in (0..found.spec.queries().count()).filter(is_exact) {
+            trial.section(index, profile).await?;
+        }
+        trial.notes.sort();
+        trial.notes.dedup();
+        Ok((trial.mistakes, trial.notes))
+    }
+
     async fn section(&mut self, index: usize, profile: &Profile) -> Result<()> {
         let (spec, places) = (&self.found.spec, &self.found.places);
         let Some(section) = spec.queries().nth(index) else { return Ok(()) };
@@ -239,7 +260,11 @@ impl Trial<'_, '_> {
             let is_first = !sql
                 .slots()
                 .any(|(other, earlier, _)| other == slot && earlier.len() < before.len());
-            if let (Some(param), Some(inferred), true) = (param, inferred, is_first) {
+            // A later use has the type of the first, but a vector may still be cast to text there.
+            let param = param.filter(|param| {
+                is_first || *param.rules.item_type() == Type::Embedding && after.starts_with("::")
+            });
+            if let (Some(param), Some(inferred)) = (param, inferred) {
                 found.extend(self.misfit(param, inferred, after).await?.map(|m| (before.len(), m)));
             }
         }
@@ -274,12 +299,15 @@ impl Trial<'_, '_> {
                         && !ty.contains("tsvector")
                 };
                 let cast = after.split(|c: char| c.is_whitespace() || ",)".contains(c)).next();
+                let cast = cast.and_then(|cast| cast.strip_prefix("::"));
+                let read_as = cast.unwrap_or(sql_type);
                 let message =
-                    format!("`{name}` is a vector, but PostgreSQL reads it as {sql_type} here");
+                    format!("`{name}` is a vector, but PostgreSQL reads it as {read_as} here");
                 let help = format!(
                     "cast it with `::vector`; for its text too, make it a `string`, and add an `embedding` with `of: {name}`"
                 );
-                let fits = is_vector(sql_type) || cast.is_some_and(is_vector);
+                let is_text = |ty: &str| ["text", "varchar"].iter().any(|own| ty.starts_with(own));
+                let fits = is_vector(read_as) || is_vector(sql_type) && !is_text(read_as);
                 return Ok((!fits).then(|| Mistake::new("parameter_type", message, help)));
             }
             Type::String => {

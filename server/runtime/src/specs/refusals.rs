@@ -4,6 +4,8 @@ use pgwright_language::Mistake;
 
 use crate::{Code, Error, Result};
 
+pub(super) const MISSING_GRANT: &str = "missing_grant";
+
 /// An error as a mistake of the spec, unless it is the connection that failed.
 pub(super) fn mistake(error: Error) -> Result<Mistake> {
     let (code, help) = match (error.code, error.sqlstate.as_deref()) {
@@ -16,7 +18,7 @@ pub(super) fn mistake(error: Error) -> Result<Mistake> {
         }
         (Code::PostgresError, Some("42703")) => ("unknown_column", "correct the name"),
         (Code::PostgresError, Some("42501")) => {
-            ("missing_grant", "grant the privilege to the connection's role")
+            (MISSING_GRANT, "grant the privilege to the connection's role")
         }
         (Code::PostgresError, Some("42883")) if !error.message.starts_with("operator") => {
             ("unknown_function", "check its name, and the types of its arguments")

@@ -52,7 +52,7 @@ impl Sweeper {
         Some(match tokio::time::timeout(patience, self.start()?).await {
             Ok(Ok(Ok(0))) => return None,
             Ok(Ok(Ok(_))) => "The invalid index that this left has been dropped.".to_owned(),
-            Ok(Ok(Err(error))) => format!("This may have left an invalid index, which health_report shows: {}.", error.message),
+            Ok(Ok(Err(error))) => format!("This may have left an invalid index, which has `indisvalid` false in pg_index: {}.", error.message),
             Ok(Err(_)) | Err(_) => "The invalid index that this left is dropped as soon as the transactions that use its table have ended.".to_owned(),
         })
     }

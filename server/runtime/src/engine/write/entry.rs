@@ -35,7 +35,7 @@ impl Call {
             let message =
                 format!("{} cannot run inside a transaction; nothing was changed", alone.keyword());
             return Err(Error::refused(Reason::DisallowedStatement, message)
-                .with_hint(format!("Send statement {number} by itself, with execute.")));
+                .with_hint(format!("Send statement {number} by itself.")));
         }
         let writing = self.database()?.begin_write(max_rows).await?;
         let run = Run::new(self, writing, statements, dry_run || self.caller.rehearses);

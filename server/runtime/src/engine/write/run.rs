@@ -3,6 +3,8 @@
 //! Invariant: it commits only an effect that was measured, found within the caps, and approved if
 //! it must be. DDL is judged before it takes a lock, and long work is never done only to be undone.
 
+use pgwright_language::model::Topic;
+
 use super::losses::Counted;
 use super::report::{Report, rows_by_table};
 use super::steps::Steps;
@@ -12,7 +14,7 @@ use crate::engine::call::Call;
 use crate::gate::changes::{LARGE_TABLE_ROWS, Shape, Size, Step, list};
 use crate::result::Table;
 use crate::sql::Statement;
-use crate::{Code, Error, Reason, Result};
+use crate::{Code, Error, Missing, Reason, Result};
 
 pub(super) struct Run<'r> {
     call: &'r Call,
@@ -161,7 +163,7 @@ impl<'r> Run<'r> {
             counted.iter().flat_map(Counted::doubts).fold(error, Error::with_hint)
         })?;
         if stops {
-            self.report.notices.push(skipped(step, shape, index, shapes.len()));
+            self.report.notices.push(skipped(self.call, step, shape, index, shapes.len()));
             return Ok(Some(End::Foreseen(ahead)));
         }
         if shape.alone.is_some() {
@@ -265,7 +267,7 @@ impl<'r> Run<'r> {
 }
 
 /// Says why a dry run stops at a statement.
-fn skipped(step: &Step, shape: &Shape, index: usize, count: usize) -> String {
+fn skipped(call: &Call, step: &Step, shape: &Shape, index: usize, count: usize) -> String {
     let subject = match count - index {
         _ if count == 1 => "The statement was".to_owned(),
         1 => format!("Statement {count} was"),
@@ -277,7 +279,9 @@ fn skipped(step: &Step, shape: &Shape, index: usize, count: usize) -> String {
             .stall(LARGE_TABLE_ROWS)
             .unwrap_or_else(|| "It does long work under an earlier statement's lock.".to_owned()),
     };
-    let safer = step.safer.as_ref().map(|_| " plan_change gives a safer way.").unwrap_or_default();
+    let safer =
+        step.safer.as_ref().and_then(|_| call.engine.tool_that_shows(Topic::Change, &call.caller));
+    let safer = safer.map(|tool| format!(" {tool} gives a safer way.")).unwrap_or_default();
     format!("{subject} planned and not run. {reason}{safer} {}", step.notes.join(" "))
         .trim_end()
         .to_owned()
@@ -286,8 +290,8 @@ fn skipped(step: &Step, shape: &Shape, index: usize, count: usize) -> String {
 /// Adds to a statement's error what became of the write.
 fn advised(mut error: Error, shape: &Shape, number: Option<usize>) -> Error {
     if error.code == Code::QueryTimeout && shape.is_ddl {
-        (error.hint, error.missing) = (None, None);
-        error = error.with_hint("It ran past the statement timeout, and nothing was changed. plan_change tells whether it can be done in shorter steps.");
+        (error.hint, error.missing) = (None, Some(Missing::Change));
+        error = error.with_hint("It ran past the statement timeout, and nothing was changed.");
     }
     match number {
         Some(number) => error
