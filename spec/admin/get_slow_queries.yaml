@@ -14,7 +14,7 @@ sections:
         round(s.total_exec_time::numeric, 3)::float8 AS total_time,
         round(s.mean_exec_time::numeric, 3)::float8 AS mean_time, s.rows
       FROM (
-        SELECT * FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements(true)
+        SELECT * FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements
         WHERE {% include "sql/is_workload.sql" %} AND queryid IS NOT NULL
         ORDER BY mean_exec_time DESC
         LIMIT {{ limit }}

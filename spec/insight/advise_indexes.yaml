@@ -16,7 +16,10 @@ sections:
   - title: Notices
     sql: |
       SELECT format('Role %I sees only its own statements. A person can show it all with GRANT pg_read_all_stats.', current_user) AS notice
-      WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE') /* pgwright */
+      WHERE NOT pg_has_role('pg_read_all_stats', 'USAGE')
+      UNION ALL
+      SELECT 'The recorded statements are hidden, since callers differ on this connection. Pass `sql`.'
+      WHERE current_setting('pgwright.callers_differ', true) = 'on' /* pgwright */
     columns: { notice: text }
 examples:
   - doc: A look-up by primary key needs nothing more.

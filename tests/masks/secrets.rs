@@ -52,7 +52,7 @@ fn a_password_in_a_statement_or_in_the_servers_own_settings_is_cut() {
     let (admin, other) = (db.session(), db.session());
     admin.execute("CREATE ROLE someone PASSWORD 'zq52'");
     other.execute("SELECT 'in plain sight'");
-    let mut client = db.mcp(&[]);
+    let mut client = db.mcp(&["--toolset", "all"]);
     for sql in [
         "SHOW primary_conninfo",
         "SELECT current_setting('primary_conninfo')",
@@ -69,6 +69,9 @@ fn a_password_in_a_statement_or_in_the_servers_own_settings_is_cut() {
         client.query("SELECT count(*) FROM pg_stat_statements WHERE query ~ 'z[q]52'").rows(),
         json!([[0]])
     );
+    let slowest = client.call("get_slow_queries", json!({ "limit": 1000 }));
+    assert_contains(slowest.text(), "CREATE ROLE someone PASSWORD");
+    assert_discreet(&slowest, "get_slow_queries");
     let activity = client.query("SELECT query FROM pg_stat_activity").text();
     assert_contains(&activity, "CREATE ROLE someone PASSWORD");
     assert_contains(&activity, "in plain sight");
@@ -83,7 +86,7 @@ fn a_password_in_a_statement_or_in_the_servers_own_settings_is_cut() {
 
 #[test]
 fn under_rules_or_tenants_no_value_shows_in_another_sessions_sql() {
-    let db = Database::new("CREATE TABLE people (email text)");
+    let db = Database::new("CREATE TABLE people (email text); CREATE EXTENSION pg_stat_statements");
     let role = db.role("GRANT pg_read_all_stats TO {role}");
     let other = db.session();
     other.execute("BEGIN");
@@ -103,7 +106,13 @@ fn under_rules_or_tenants_no_value_shows_in_another_sessions_sql() {
             .text();
         assert_contains(&activity, "idle in transaction");
         assert_lacks(activity, hidden);
-        for tool in ["list_active_connections", "get_database_activity", "health_report"] {
+        for tool in [
+            "list_active_connections",
+            "get_database_activity",
+            "health_report",
+            "get_slow_queries",
+            "advise_indexes",
+        ] {
             assert_lacks(client.call(tool, json!({})).text(), hidden);
         }
     }

@@ -56,6 +56,10 @@ fn no_tool_shows_a_protected_value_or_a_denied_name() {
     }
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
     assert!(answered > 50, "{answered} calls were answered");
+    assert_contains(
+        masked.call("describe_view", json!({ "view": "everything" })).text(),
+        "Left out",
+    );
     for tool in ["describe_table", "sample_rows", "get_table_ddl"] {
         assert_eq!(
             masked.call(tool, json!({ "table": "audit_log" })).error_code(),

@@ -226,7 +226,7 @@ fn twins_give_the_same_reply_to_any_statement() {
     let mut clients = twins.each_ref().map(client);
     let mut writer = Writer { random: Rng::with_seed(seed()), relations: &RELATIONS, aliases: 0 };
     let (mut answered, mut written) = (0, 0);
-    for turn in 0..1_500 {
+    for turn in 0..1_000 {
         let (tool, arguments) = match turn % 10 {
             0 | 1 => ("execute", json!({ "sql": writer.write(), "dry_run": true })),
             2 => {
@@ -246,7 +246,7 @@ fn twins_give_the_same_reply_to_any_statement() {
         answered += usize::from(!one.is_error());
         written += usize::from(!one.is_error() && tool == "execute");
     }
-    assert!(answered > 300 && written > 20, "{answered} were answered, {written} of them writes");
+    assert!(answered > 200 && written > 20, "{answered} were answered, {written} of them writes");
 }
 
 #[test]

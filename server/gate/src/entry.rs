@@ -10,7 +10,7 @@ use super::relations::{self, is_catalog};
 use super::statements::{self, Command};
 use super::tree::{self, MAX_SQL_CHARS};
 use super::walk::{self, analyse};
-use super::{functions, tokens};
+use super::{functions, guard, tokens};
 use pgwright_postgres::sql::checks::{Checks, Form, Mention};
 use pgwright_postgres::sql::{Predicate, Statement, trusted};
 use pgwright_postgres::{Error, Reason, Result};
@@ -33,6 +33,7 @@ pub fn statement(
     let text = settings::masked(&own, &analysis)?;
     // Its masks may read a catalog that the caller did not name.
     (checks.is_whole, checks.is_ddl) = (text == own, analysis.command.is_ddl());
+    checks.is_everyday = analysis.is_everyday();
     Ok(Gated::new(trusted::statement(text.into_owned(), checks), &analysis))
 }
 
@@ -76,6 +77,7 @@ pub fn spec_statement(
     *trusted::text_of(&mut statement) = analysis.own_text(statement.text())?.into_owned();
     statement.checks.relations.extend_from_slice(&analysis.relations);
     (statement.checks.is_whole, statement.checks.is_ddl) = (true, analysis.command.is_ddl());
+    statement.checks.is_everyday = analysis.is_everyday();
     statement.reusable &= !analysis.reads_clock;
     if analysis.reads_only_catalogs() {
         statement = statement.own();
@@ -87,10 +89,19 @@ pub fn spec_statement(
 }
 
 impl Analysis {
+    fn is_everyday(&self) -> bool {
+        self.invocations.iter().all(|call| match call.form {
+            Form::Operator | Form::Cast => guard::is_everyday(call),
+            Form::Call => call.schema.is_none() && !functions::may_be_displaced(call),
+            Form::Field | Form::RowField => false,
+        })
+    }
+
     fn reads_only_catalogs(&self) -> bool {
         let in_catalog = |mention: &Mention| {
             let is_own = |schema| is_catalog(schema) || schema == OWN_SCHEMA;
             mention.schema.as_deref().map_or(mention.name.starts_with("pg_"), is_own)
+                || mention.name == "pg_stat_statements"
         };
         !self.relations.is_empty() && self.relations.iter().all(in_catalog)
     }

@@ -130,7 +130,7 @@ pub fn guards(
     guards
 }
 
-fn is_everyday(call: &Invocation) -> bool {
+pub(super) fn is_everyday(call: &Invocation) -> bool {
     call.schema.as_deref() == Some("pg_catalog") || EVERYDAY.contains(&call.name.as_str())
 }
 

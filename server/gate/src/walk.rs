@@ -91,7 +91,7 @@ pub(super) fn argument_count(call: &Node<'_>) -> usize {
     call.get("args").items().len() + ordered.len()
 }
 
-fn bound(select: &Node<'_>) -> Bound {
+pub(super) fn bound(select: &Node<'_>) -> Bound {
     let count = select.get("limitCount").get("A_Const").get("ival");
     match select.get("limitOption").text() {
         Some(_) if !select.has("limitCount") && !select.has("limitOffset") => Bound::NoLimit,

@@ -1,7 +1,7 @@
 {#- A CTE of the recorded statements that may read a user's table. It needs pg_stat_statements. -#}
 workload AS (
   SELECT query, sum(total_exec_time) AS total_ms, sum(calls)::bigint AS calls
-  FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements(true)
+  FROM {{ extension_schema("pg_stat_statements") }}.pg_stat_statements
   WHERE {% include "../../admin/sql/is_workload.sql" %}
     AND query ~* '\m(from|update)\M'
     -- Catalog queries and utility statements would crowd out the rest.

@@ -3,13 +3,13 @@
 use pgwright_postgres::sql::checks::Mention;
 
 use super::edits::Wrapping;
-use super::fragments;
 use super::lens::{Lens, Viewpoint};
 use super::names::{Names, SYSTEM_COLUMNS};
 use super::own_tables::{self, OWN_SCHEMA};
 use super::selection::{MASKED, sql_text};
 use super::settings;
 use super::shape::Name;
+use super::{fragments, hidden};
 use crate::relations::is_catalog;
 use crate::rules::{Mask, Rules};
 
@@ -260,18 +260,15 @@ fn named(numbers: &str, with_column: bool) -> String {
 }
 
 fn is_shown(about: About, rules: &Rules) -> String {
-    let (tables, columns) = (fragments::hidden_tables(rules), fragments::hidden_columns(rules));
     match about {
-        About::Table(oid) => format!("s.{oid} <> ALL (ARRAY{tables})"),
-        About::Attribute => format!(
-            "s.attrelid <> ALL (ARRAY{tables}) AND (NOT {} OR (s.attrelid, s.attnum) NOT IN {columns})",
-            fragments::is_named("s.attname", rules.with_mask(Mask::Denied))
-        ),
-        About::Object(class, oid) => format!(
-            "s.{oid} <> ALL (ARRAY(SELECT objid FROM {} r WHERE classid = 'pg_catalog.{class}'::pg_catalog.regclass))",
-            fragments::revealing(rules)
-        ),
+        About::Table(oid) => hidden::lacks_table(&format!("s.{oid}"), rules),
+        About::Attribute => {
+            let table = hidden::lacks_table("s.attrelid", rules);
+            format!("{table} AND {}", hidden::lacks_column("s.attrelid", "s.attnum", rules))
+        }
+        About::Object(class, oid) => hidden::lacks_object(class, &format!("s.{oid}"), rules),
         About::Named(schema, table, column) => {
+            let (tables, columns) = (hidden::tables(rules), hidden::columns(rules));
             let tables = named(&format!("(SELECT oid AS relid FROM {tables} t)"), false);
             let column = column.map(|column| {
                 format!(" AND (s.{schema}, s.{table}, s.{column}) NOT IN {}", named(&columns, true))

@@ -2,7 +2,7 @@
 //!
 //! No such table exists. A subquery takes its place as the statement is sent.
 
-use super::fragments;
+use super::{fragments, hidden};
 use crate::policy::Policy;
 use crate::rules::Mask;
 
@@ -19,7 +19,7 @@ pub(super) fn query(name: &str, policy: &Policy) -> Option<String> {
         "revealing" => format!(
             "{} UNION ALL SELECT d.classid, d.objid FROM pg_catalog.pg_depend d WHERE {} \
              AND d.refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass AND d.refobjid = ANY (ARRAY{})",
-            fragments::revealing(rules),
+            hidden::objects(rules),
             policy.is_set(),
             tables_of_hidden_schemas(policy)
         ),
@@ -29,7 +29,7 @@ pub(super) fn query(name: &str, policy: &Policy) -> Option<String> {
                 ("hides_anything", &(policy.is_set() || !rules.tables().is_empty()).to_string()),
                 ("unseen_tables", &hidden_tables(policy)),
                 ("may_be_denied", &fragments::is_named("a.attname", rules.with_mask(Mask::Denied))),
-                ("hidden_columns", &fragments::hidden_columns(rules)),
+                ("hidden_columns", &hidden::columns(rules)),
             ];
             fragments::fill(include_str!("sql/hidden_names.sql"), &parts)
         }
@@ -56,6 +56,6 @@ fn tables_of_hidden_schemas(policy: &Policy) -> String {
 }
 
 fn hidden_tables(policy: &Policy) -> String {
-    let denied = fragments::hidden_tables(&policy.rules);
+    let denied = hidden::tables(&policy.rules);
     format!("({denied} UNION ALL {})", tables_of_hidden_schemas(policy))
 }

@@ -1,6 +1,5 @@
 //! Makes a statement safe to send: masks in the place of its protected tables, or a refusal.
 
-use pg_query::protobuf::Token;
 use pgwright_postgres::Result;
 use pgwright_postgres::sql::checks::Mention;
 use pgwright_postgres::sql::{Statement, trusted};
@@ -9,17 +8,14 @@ use super::edits::{Editor, Moves, Wrapping, unsupported};
 use super::lens::Viewpoint;
 use super::names::{Names, SYSTEM_COLUMNS};
 use super::shape::{Column, Name, Shape, Shapes, quoted};
-use super::trace::{Grouping, Purpose, Tracer};
+use super::trace::{Purpose, Tracer};
 use super::writes::Target;
-use super::{catalogs, ddl, selection, verdict};
+use super::{catalogs, ddl, hidden, outputs, selection, verdict};
+use crate::analysis::Bound;
 use crate::relations::is_catalog;
-use crate::rules::Mask;
+use crate::rules::{Mask, Rules};
 use crate::tree::{self, Node};
 use crate::walk;
-
-/// The types that have no equality, and so cannot stand in `GROUP BY`.
-const UNGROUPABLE: [&str; 10] =
-    ["json", "jsonpath", "xml", "point", "line", "lseg", "box", "path", "polygon", "circle"];
 
 /// A statement on its way, with what it names.
 #[derive(Clone, Copy)]
@@ -34,6 +30,13 @@ pub struct Subject<'s> {
     pub sees_hidden: bool,
 }
 
+impl Subject<'_> {
+    /// Whether its catalogs leave out what is denied. A definition would outlast what that needs.
+    fn hides(&self, rules: &Rules) -> bool {
+        rules.denies() && !self.sees_hidden && !self.is_ddl
+    }
+}
+
 /// The text that is sent in place of a statement's own.
 #[derive(Debug, Default)]
 pub struct Rewrite {
@@ -43,6 +46,8 @@ pub struct Rewrite {
     pub notices: Vec<String>,
     /// Whether the transaction must have the key of `hash`.
     pub needs_key: bool,
+    /// Whether [`find_denied`](super::find_denied) must go ahead of it.
+    pub needs_denied: bool,
     /// Whether it asks the catalog in a way whose cost the planner overrates enough to compile it.
     pub asks_catalog: bool,
 }
@@ -78,7 +83,7 @@ pub fn is_affected(subject: Subject<'_>, shapes: &Shapes, viewpoint: Viewpoint<'
     let rules = &viewpoint.policy.rules;
     let matters = |mention: &Mention| {
         shapes.of(mention).is_some_and(|shape| shape.is_protected())
-            || catalogs::is_changed(mention, rules.denies() && !subject.sees_hidden)
+            || catalogs::is_changed(mention, subject.hides(rules))
     };
     subject.relations.iter().any(matters) || subject.is_ddl && rules.protects()
 }
@@ -134,11 +139,15 @@ impl<'r> Rewriter<'r> {
                 None => self.catalog(mention)?,
             }
         }
+        // A probe of a view has no row that could tell anything.
+        let is_probe = walk::bound(root.get("SelectStmt")) == Bound::AtMost(0)
+            && self.names.writes.is_empty()
+            && !self.subject.is_ddl;
         let has_query = !self.subject.is_ddl
             || root.fields().iter().any(|(kind, inner)| {
                 *kind == "SelectStmt" || inner.has("query") || *kind == "CreateSchemaStmt"
             });
-        for (_, _, shape) in protected.iter().filter(|_| has_query) {
+        for (_, _, shape) in protected.iter().filter(|_| has_query && !is_probe) {
             shape
                 .rows
                 .as_ref()
@@ -168,6 +177,9 @@ impl<'r> Rewriter<'r> {
                 self.table(place, mention, shape, &tracer)?;
             }
         }
+        if is_probe {
+            return Ok(());
+        }
         self.check_uses(&tracer)?;
         self.rewrite.notices.extend(verdict::notice(&tracer.touched.sources));
         Ok(())
@@ -189,7 +201,7 @@ impl<'r> Rewriter<'r> {
     }
 
     fn catalog(&mut self, mention: &Mention) -> Result<()> {
-        let hides = self.viewpoint.policy.rules.denies() && !self.subject.sees_hidden;
+        let hides = self.subject.hides(&self.viewpoint.policy.rules);
         let range = self.names.range(mention).filter(|_| catalogs::is_changed(mention, hides));
         let Some((_, is_sampled)) = range else { return Ok(()) };
         // A view marks all that it reads as written. Any other catalog that is written is a table of cron's.
@@ -202,8 +214,10 @@ impl<'r> Rewriter<'r> {
             self.viewpoint,
         );
         let Some(wrapping) = wrapping.filter(|_| is_read) else { return Ok(()) };
-        self.rewrite.asks_catalog |=
-            [&wrapping.head, &wrapping.tail].iter().any(|sql| sql.contains("RECURSIVE"));
+        for sql in [&wrapping.head, &wrapping.tail] {
+            self.rewrite.needs_denied |= hidden::is_read_by(sql);
+            self.rewrite.asks_catalog |= self.rewrite.needs_denied || sql.contains("RECURSIVE");
+        }
         let alias = self.unqualify(mention)?;
         self.editor.wrap(mention, is_sampled, &quoted(&alias), &wrapping)
     }
@@ -262,13 +276,13 @@ impl<'r> Rewriter<'r> {
         self.editor.wrap(mention, is_sampled, &quoted(&alias), &wrapping)?;
         let grouping = tracer.groupings.iter().find(|grouping| grouping.mention == place);
         let as_text = grouping
-            .map(|grouping| self.regroup(grouping, shape, &alias))
+            .map(|grouping| outputs::regroup(&mut self.editor, grouping, shape, &alias))
             .transpose()?
             .unwrap_or_default();
         if system.is_empty() && as_text.is_empty() {
             Ok(())
         } else {
-            self.spell_out(place, shape, &as_text, tracer)
+            outputs::spell_out(&mut self.editor, place, shape, &as_text, tracer)
         }
     }
 
@@ -308,93 +322,4 @@ impl<'r> Rewriter<'r> {
         }
         Ok(alias)
     }
-
-    /// A subquery has no primary key, so the columns that depend on it join the `GROUP BY`.
-    /// Gives those that have no equality, which are grouped as text.
-    fn regroup(&mut self, grouping: &Grouping, shape: &Shape, alias: &str) -> Result<Vec<usize>> {
-        let is_groupable = |column: &Column| {
-            column.protection.is_some() || !UNGROUPABLE.contains(&column.type_name.as_str())
-        };
-        let (mut keys, mut as_text, alias) = (Vec::new(), Vec::new(), quoted(alias));
-        for (place, offset) in &grouping.shown {
-            let key = match place.and_then(|place| Some((place, shape.columns.get(place)?))) {
-                None if shape.columns.iter().all(is_groupable) => format!("{alias}.*"),
-                None => continue,
-                Some((_, column)) if is_groupable(column) => {
-                    format!("{alias}.{}", quoted(&column.name))
-                }
-                Some((place, column)) => {
-                    as_text.push(place);
-                    let name = self.editor.name_at(*offset).ok();
-                    if let Some(name) =
-                        name.filter(|(_, last)| self.editor.kind(*last) != Some(Token::Ascii42))
-                        && !self.editor.has_edit_at(*offset)
-                    {
-                        self.editor.replace(name, &through_text(&alias, column))?;
-                    }
-                    format!("{alias}.{}::pg_catalog.text", quoted(&column.name))
-                }
-            };
-            keys.extend((!keys.contains(&key)).then_some(key));
-        }
-        if !keys.is_empty() {
-            self.editor.insert_after(
-                self.editor.name_at(grouping.offset)?.1,
-                &format!(", {}", keys.join(", ")),
-            )?;
-        }
-        Ok(as_text)
-    }
-
-    /// Replaces each star over a mention by its columns, where its subquery has more or other ones.
-    fn spell_out(
-        &mut self,
-        place: usize,
-        shape: &Shape,
-        as_text: &[usize],
-        tracer: &Tracer<'_>,
-    ) -> Result<()> {
-        for output in tracer
-            .outputs
-            .iter()
-            .filter(|output| output.reference.last.is_none() && !output.is_returned)
-        {
-            let Some(fields) = &output.fields else { continue };
-            let own = |origin: Option<super::trace::Origin>| {
-                origin.filter(|origin| origin.mention == place)
-            };
-            let offset = output.reference.offset;
-            if !fields.iter().any(|field| own(field.value.origin).is_some())
-                || self.editor.has_edit_at(offset)
-            {
-                continue;
-            }
-            let items = fields.iter().map(|field| {
-                let column =
-                    own(field.value.origin).filter(|origin| as_text.contains(&origin.column));
-                match (
-                    field.qualifier.map(quoted),
-                    column.and_then(|origin| shape.columns.get(origin.column)),
-                ) {
-                    (Some(table), Some(column)) => through_text(&table, column),
-                    (Some(table), None) => format!("{table}.{}", quoted(field.name)),
-                    (None, _) => quoted(field.name),
-                }
-            });
-            // The star of `TABLE t` is not in the text.
-            if let Some(name) = self
-                .editor
-                .name_at(offset)
-                .ok()
-                .filter(|(_, last)| self.editor.kind(*last) == Some(Token::Ascii42))
-            {
-                self.editor.replace(name, &items.collect::<Vec<_>>().join(", "))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn through_text(table: &str, column: &Column) -> String {
-    format!("({table}.{}::pg_catalog.text::{})", quoted(&column.name), column.sql_type)
 }

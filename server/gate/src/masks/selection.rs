@@ -1,9 +1,7 @@
 //! The SQL of each mask, and the select list that shows a table through them.
 
-use pgwright_postgres::sql::{Bind, Statement};
-
+use super::fragments;
 use super::shape::{Column, quoted};
-use super::{fragments, watch};
 use crate::policy::Policy;
 use crate::rules::Mask;
 
@@ -12,16 +10,7 @@ pub(super) const MASKED: &str = "'[masked]'::pg_catalog.text";
 const OTHERS_SQL: &str = "(hidden from other callers)";
 /// The setting that holds the key of `hash` for one transaction. Text, plans and binds can all be
 /// read back by a caller. A setting that is named as a secret cannot.
-const KEY_SETTING: &str = "pgwright.mask_secret";
-
-/// The statement that gives a transaction the key of `hash`.
-pub fn key_setting(key: &[u8; 32]) -> Statement {
-    let text = format!("SELECT pg_catalog.set_config('{KEY_SETTING}', $1, true) IS NULL");
-    watch::own(
-        text,
-        vec![Bind::text(key.iter().map(|byte| format!("{byte:02x}")).collect::<String>())],
-    )
-}
+pub const KEY_SETTING: &str = "pgwright.mask_secret";
 
 /// What a caller sees of a column, which is `value` in SQL.
 pub(super) fn shown(column: &Column, value: &str, policy: &Policy) -> String {

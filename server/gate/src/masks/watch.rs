@@ -3,6 +3,9 @@
 //! The first is only parsed and described. That locks the relation, so that it cannot change
 //! before the statement has run, and shows its columns at a cost of microseconds. Where more than
 //! the columns matters, a guard follows.
+//!
+//! Pgpool-II hangs on a description unless a statement then runs on the same server. So all of
+//! these go to the primary: the first by its comment, and the others by naming a catalog.
 
 use std::sync::{Arc, LazyLock};
 
@@ -31,7 +34,7 @@ pub enum Watch<'w> {
 impl Watch<'_> {
     /// Has PostgreSQL describe the relation, and fails if that is not as expected.
     pub fn description(&self, name: &Name) -> Statement {
-        let text = format!("TABLE {name}");
+        let text = format!("/*NO LOAD BALANCE*/ TABLE {name}");
         let mut statement = trusted::statement(text, Checks::default()).describe_only();
         statement.checks.expected = match self {
             Self::Known(shape) => Some(Arc::clone(&shape.description)),
@@ -106,7 +109,8 @@ pub fn row_security(tables: &[u32]) -> Statement {
         [table] => Bind::oid(*table),
         _ => Bind::array(tables.iter().map(u32::to_string)),
     };
-    own(format!("SELECT pg_catalog.quote_ident(current_user) {text}"), vec![bind])
+    let on_primary = "WITH unread AS (SELECT FROM pg_catalog.pg_am)";
+    own(format!("{on_primary} SELECT pg_catalog.quote_ident(current_user) {text}"), vec![bind])
 }
 
 /// Gives the relation's schema, its columns and what [`row_security`] would. It fails if any rule could be about the relation.

@@ -24,6 +24,8 @@ pub struct Checks {
     pub is_whole: bool,
     /// Whether it changes a definition.
     pub is_ddl: bool,
+    /// Whether it uses only everyday operators, types and functions, which leave nothing in a session.
+    pub is_everyday: bool,
     /// Whether a caller wrote any of it.
     pub is_callers: bool,
     /// Whether it is refused where a mask would change its outcome.

@@ -314,7 +314,8 @@ impl Progress<'_> {
         let Some(sink) = statement.and_then(|statement| statement.sink.as_ref()) else {
             return true;
         };
-        if self.unexpected.is_some() {
+        // Pgpool-II may run a statement on one server after its guard has failed on another.
+        if self.unexpected.is_some() || self.failure.is_some() {
             return false;
         }
         match (self.collector.take_piece(), sink.upgrade()) {

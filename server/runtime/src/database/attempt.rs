@@ -53,7 +53,7 @@ impl Transaction<'_> {
                 && !self.shield.unknown(&surveyed, trust).is_empty()
             {
                 // The lookup's own opening rolls back, which spares a round trip.
-                (self.begun, self.notices) = Default::default();
+                self.begun = None;
             } else if is_first {
                 Box::pin(self.restart()).await?;
             }
@@ -65,7 +65,9 @@ impl Transaction<'_> {
         let (lookup, is_first) = (self.shield.lookup(names)?, self.begun.is_none());
         let answers = self.send_covered(&lookup, Covered::bare(&lookup), is_first).await;
         let answers = answers.map_err(|failed| Failed { statement: None, ..failed })?;
-        self.begun.take_if(|_| is_first);
+        if is_first {
+            (self.begun, self.notices) = Default::default();
+        }
         Ok(self.shield.learn(names, &only(answers)?)?)
     }
 
@@ -92,7 +94,8 @@ impl Transaction<'_> {
     ) -> Result<Vec<Table>, Failed> {
         let opening = self.opening(statements.len() > 1 || !last)?;
         let guards = self.guards(statements, &mut covered);
-        let closing = if last { self.closing(statements) } else { Vec::new() };
+        let is_inert = last && self.is_inert(&covered);
+        let closing = if last { self.closing(statements, is_inert) } else { Vec::new() };
         let own = opening.len() + guards.len()..opening.len() + guards.len() + statements.len();
         self.begun.get_or_insert_with(Instant::now);
         self.lease.fragile = self.fragile;
@@ -110,7 +113,10 @@ impl Transaction<'_> {
                 self.note_closing(tables.get(own.end..).unwrap_or_default());
                 tables.truncate(own.end);
                 let results = tables.split_off(own.start);
-                self.shield.confirm(&covered, &tables).map(|()| results)
+                let confirmed = self.shield.confirm(&covered, &tables);
+                // The first policy that is met may have left something after all.
+                self.lease.soiled |= is_inert && self.may_run_others_code();
+                confirmed.map(|()| results)
             }
             // The statements have run by the time that the closing ones fail.
             Err(BatchError { index, error, .. }) if index >= own.end => Err(error.into()),

@@ -61,7 +61,7 @@ impl Transaction<'_> {
             }
             batches.push(batch);
         }
-        batches.push([again()].into_iter().chain(self.closing(statements)).collect());
+        batches.push([again()].into_iter().chain(self.closing(statements, false)).collect());
 
         let sent: Vec<Vec<_>> =
             batches.iter().map(|batch| batch.iter().map(AsRef::as_ref).collect()).collect();

@@ -1,6 +1,7 @@
 //! What goes around a call's statements in a batch: the opening, the guards and the closing.
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering;
 
 use super::control::{self, Extent};
 use super::shield::Covered;
@@ -65,10 +66,23 @@ impl Transaction<'_> {
         guards.map(|guard| Cow::Owned(if is_late { guard.unprepared() } else { guard })).collect()
     }
 
+    /// Whether a whole read can run no code of the database's own, and so leaves nothing to remove.
+    pub fn is_inert(&self, covered: &Covered<'_>) -> bool {
+        self.begun.is_none()
+            && self.lease.direct
+            && !self.may_run_others_code()
+            && covered.is_everyday()
+    }
+
+    pub fn may_run_others_code(&self) -> bool {
+        self.profile.has_volatile_operators
+            || self.database.shared.shapes.has_met_policies.load(Ordering::Relaxed)
+    }
+
     /// Ends a read, and removes what a function or a view may have left in the session.
-    pub fn closing<'s>(&self, statements: &[Statement]) -> Batch<'s> {
+    pub fn closing<'s>(&self, statements: &[Statement], is_inert: bool) -> Batch<'s> {
         let mut closing = Vec::new();
-        if self.begun.is_none() && statements.iter().all(Statement::is_own) {
+        if is_inert || self.begun.is_none() && statements.iter().all(Statement::is_own) {
             closing.push(Cow::Borrowed(&*control::UNLOCK));
         } else {
             closing.extend(control::tidying(self.lease.direct).into_iter().map(Cow::Owned));

@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
@@ -26,6 +27,8 @@ pub(super) struct Outlook {
 }
 
 pub(super) struct KnownShapes {
+    /// Whether row security has applied to any statement. A policy can call any function.
+    pub has_met_policies: AtomicBool,
     shapes: Mutex<HashMap<Outlook, HashMap<Name, Arc<Shape>>>>,
     surveys: Mutex<LruCache<String, Arc<Analysis>>>,
     rewrites: Mutex<LruCache<String, (Grounds, Arc<Rewrite>)>>,
@@ -41,6 +44,7 @@ struct Grounds {
 impl Default for KnownShapes {
     fn default() -> Self {
         Self {
+            has_met_policies: AtomicBool::default(),
             shapes: Mutex::default(),
             surveys: Mutex::new(LruCache::sparse(TEXTS)),
             rewrites: Mutex::new(LruCache::sparse(TEXTS)),

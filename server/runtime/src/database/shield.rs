@@ -7,12 +7,14 @@ use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use pgwright_postgres::sql::Wanted;
 use pgwright_postgres::sql::checks::Mention;
 use pgwright_postgres::wire::{BatchError, Stage};
 
-use super::control;
+use super::control::{self, Extent};
+use super::profile::Profile;
 use super::retry::Failed;
 use super::scoped::ScopedDatabase;
 use super::shapes::Outlook;
@@ -30,6 +32,7 @@ pub(super) struct Shield<'d> {
     database: &'d ScopedDatabase,
     outlook: Outlook,
     version: u32,
+    is_citus: bool,
     /// The names that were looked up for this transaction, or have passed their watch in it.
     fresh: Vec<(Name, Option<Arc<Shape>>)>,
     /// Whether a remembered shape has proved wrong, or DDL has run, so that no other is tried.
@@ -84,8 +87,16 @@ impl Surveyed<'_> {
 }
 
 impl<'d> Shield<'d> {
-    pub fn new(database: &'d ScopedDatabase, version: u32) -> Self {
-        Self { database, outlook: database.outlook(), version, fresh: Vec::new(), is_wary: false }
+    pub fn new(database: &'d ScopedDatabase, profile: &Profile) -> Self {
+        let (version, is_citus) = (profile.version, profile.extension("citus").is_some());
+        Self {
+            database,
+            outlook: database.outlook(),
+            version,
+            is_citus,
+            fresh: Vec::new(),
+            is_wary: false,
+        }
     }
 
     fn viewpoint(&self) -> Viewpoint<'_> {
@@ -214,13 +225,30 @@ impl<'d> Shield<'d> {
             covered.ahead.push(masks::row_security(&tables));
         }
         if covered.rewrites.iter().flatten().any(|rewrite| rewrite.needs_key) {
-            let key = self.database.shared.secret.key("masks")?;
-            covered.ahead.push(masks::key_setting(key.bytes()));
+            covered.ahead.extend(self.key_setting()?);
         }
         if covered.rewrites.iter().flatten().any(|rewrite| rewrite.asks_catalog) {
             covered.ahead.push(control::NO_JIT.clone());
         }
+        if covered.rewrites.iter().flatten().any(|rewrite| rewrite.needs_denied) {
+            covered.ahead.push(masks::find_denied(&self.database.settings.policy.rules));
+        }
         Ok(covered)
+    }
+
+    /// The statements that give the transaction the key of `hash`.
+    fn key_setting(&self) -> Result<Vec<Statement>> {
+        let key = hex::encode(self.database.shared.secret.key("masks")?.bytes());
+        if !self.is_citus {
+            let setting = std::iter::once((masks::KEY_SETTING, key.into()));
+            return Ok(Vec::from_iter(control::set_unseen(Extent::Transaction, setting)));
+        }
+        // The workers work out the hash, and Citus passes them only a `SET`.
+        let settings = [("citus.propagate_set_commands", "local"), (masks::KEY_SETTING, &*key)];
+        settings
+            .into_iter()
+            .map(|(name, value)| control::set(Extent::Transaction, name, value))
+            .collect()
     }
 
     fn watch(&self, mention: &Mention, is_ddl: bool, index: usize, covered: &mut Covered<'_>) {
@@ -273,6 +301,7 @@ impl<'d> Shield<'d> {
         } else if bound_role.is_some()
             || covered.shapes.0.iter().any(|(_, shape)| shape.is_filtered)
         {
+            self.database.shared.shapes.has_met_policies.store(true, Ordering::Relaxed);
             self.database.remark(masks::row_security_notice(bound_role));
         }
         Ok(())
@@ -292,6 +321,14 @@ impl<'s> Covered<'s> {
     /// Statements that need no mask.
     pub fn bare(statements: &'s [Statement]) -> Self {
         Self { statements: statements.iter().map(Cow::Borrowed).collect(), ..Self::default() }
+    }
+
+    /// Whether the statements read only known tables, and no view, with everyday functions.
+    pub fn is_everyday(&self) -> bool {
+        let is_table = |shape: &Shape| shape.tables == [shape.description.table_oid];
+        self.statements.iter().all(|statement| statement.checks.is_everyday)
+            && self.watched.len() == self.shapes.0.len()
+            && self.shapes.0.iter().all(|(_, shape)| is_table(shape))
     }
 
     /// What must go just ahead of the statements.
