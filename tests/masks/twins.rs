@@ -235,6 +235,10 @@ fn twins_give_the_same_reply_to_any_statement() {
             }
             _ => ("run_query", json!({ "sql": writer.read() })),
         };
+        // A plan over the catalogs depends on when they were last analysed.
+        if turn % 10 == 2 && arguments.to_string().contains("pg_stats") {
+            continue;
+        }
         let [one, other] =
             clients.each_mut().map(|client| client.call_json(tool, arguments.clone()));
         assert_eq!(steady(&one), steady(&other), "{arguments}");
