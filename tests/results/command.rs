@@ -40,6 +40,11 @@ fn it_exports_a_statement_or_any_read_tool() {
         .success();
     assert_eq!(home.read("c.csv").lines().count(), 5_001);
 
+    let page = r#"{"sql": "SELECT generate_series(1, 9) AS n", "limit": 2}"#;
+    let said = export(&["run_query", page, "-o", "page.csv"]).run().exits(0);
+    assert_eq!(home.read("page.csv"), "n\n1\n2\n");
+    assert_contains(said, "has more rows than the file");
+
     let said = export(&["describe_table", r#"{"table": "orders"}"#, "-o", "d.csv"]).run().exits(0);
     assert_contains(home.read("d.csv"), "\ncustomer_id,integer,false,");
     assert_contains(said, "The file holds the first table, and not:");

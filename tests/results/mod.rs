@@ -6,3 +6,4 @@ mod exporting;
 mod files;
 mod formats;
 mod read_back;
+mod rules;

@@ -41,6 +41,15 @@ fn a_person_tries_tools_and_mends_a_spec() {
 
 #[test]
 #[ignore = "needs Chromium and Playwright"]
+fn a_person_sees_what_is_hidden_or_masked() {
+    let db = Database::demo();
+    db.execute("CREATE TABLE logins AS SELECT id AS customer_id, md5(name) AS password_hash FROM customers; ANALYZE");
+    let flags = ["--mask", "customers.email=email", "--deny-column", "customers.phone"];
+    play(&db, &flags, &["showMasks", "switchTheme"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
 fn a_person_finds_a_table_among_five_thousand() {
     let db = Database::demo();
     let session = db.session();

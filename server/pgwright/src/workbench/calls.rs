@@ -20,7 +20,7 @@ use super::bench::{Bench, Failure, Shared, failure};
 use super::reply;
 
 /// The tools behind the view of the schema, which works whatever the toolset.
-const LOOK_UPS: [&str; 2] = ["schema_map", "describe_table"];
+const LOOK_UPS: [&str; 3] = ["schema_map", "describe_table", "list_masked_columns"];
 
 type Events = mpsc::UnboundedSender<Value>;
 

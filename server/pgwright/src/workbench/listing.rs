@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use pgwright_language::model::Kind;
 use pgwright_runtime::config::ConnectionSettings;
+use pgwright_runtime::gate::Mask;
 use pgwright_runtime::mcp;
 use serde_json::{Map, Value, json};
 
@@ -23,7 +24,17 @@ fn rules(settings: &ConnectionSettings) -> Vec<Value> {
         .iter()
         .map(|names| json!(["schemas", format!("all but {}", names.join(", ")), "hidden"]));
     let denied = policy.denied.iter().map(|name| json!(["schema", name, "hidden"]));
-    allowed.chain(denied).collect()
+    let tables =
+        policy.rules.tables().iter().map(|name| json!(["table", name.to_string(), "hidden"]));
+    let columns = policy.rules.columns().iter().map(|rule| {
+        let effect = match rule.mask {
+            None => "revealed",
+            Some(Mask::Denied) => "hidden",
+            Some(mask) => mask.name(),
+        };
+        json!(["column", rule.pattern.to_string(), effect])
+    });
+    allowed.chain(denied).chain(tables).chain(columns).collect()
 }
 
 /// The tools as an agent is told of them, each with what only the page needs.

@@ -100,15 +100,18 @@ async fn read(
     source: Source,
     sink: mpsc::Sender<Table>,
 ) -> Result<(Option<u64>, Vec<String>)> {
-    let (last, notices) = match source {
-        Source::Table(table) => (vec![table], Vec::new()),
+    let (last, announced, notices) = match source {
+        Source::Table(table) => (vec![table], None, Vec::new()),
         Source::Statement(gated) => {
             let database = call.database()?.clone().with_timeout(timeout(call)?);
             let statement = gated.into_statement().streamed(&sink);
-            database.begin_read().await?.finish_with(vec![statement]).await.map_err(advised)?
+            let reading = database.begin_read().await?;
+            let (last, notices) = reading.finish_with(vec![statement]).await.map_err(advised)?;
+            let count =
+                last.last().and_then(|table| table.tag.strip_prefix("SELECT ")?.parse().ok());
+            (last, count, notices)
         }
     };
-    let announced = last.last().and_then(|table| table.tag.strip_prefix("SELECT ")?.parse().ok());
     for piece in last {
         // A writer that has gone reports why.
         let _ = sink.send(piece).await;
@@ -124,7 +127,7 @@ fn timeout(call: &Call) -> Result<Duration> {
 
 fn advised(error: Error) -> Error {
     match error.code {
-        Code::QueryTimeout => error.with_hint("The operator sets it with --export-timeout-ms."),
+        Code::QueryTimeout => error.with_hint("The operator sets it with --export-timeout-ms, up to the role's own statement_timeout."),
         _ => error,
     }
 }

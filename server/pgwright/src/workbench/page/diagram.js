@@ -1,6 +1,6 @@
 // Draws a table between the tables that refer to it, on the left, and those that it refers to.
 
-import { address, h, svg } from "./dom.js";
+import { abridged, address, h, svg } from "./dom.js";
 import { unquoted } from "./neighbours.js";
 
 const [WIDTH, MARGIN, GAP] = [920, 22, 14];
@@ -10,7 +10,7 @@ const CHARACTER = 7.3;
 const [MAX_NEIGHBOURS, MAX_COLUMNS] = [8, 14];
 
 /**
- * `columns` are `{ name, type, mask }`. A link is `{ table, target, own, theirs, inferred }`: the
+ * `columns` are `{ name, type, isMasked }`. A link is `{ table, target, own, theirs, inferred }`: the
  * neighbour's label and its whole name, and the columns at the link's two ends.
  */
 export function diagram(name, columns, children, parents) {
@@ -18,7 +18,7 @@ export function diagram(name, columns, children, parents) {
   const joined = new Set([...children, ...parents].map((link) => unquoted(link.own[0])));
   const kept = new Set(columns.toSorted((a, b) => joined.has(b.name) - joined.has(a.name)).slice(0, MAX_COLUMNS));
   const shown = columns.filter((column) => kept.has(column));
-  const lines = shown.map(({ name, type, mask }) => [name, mask ? "masked" : brief(type), mask ? "masked" : "faint"]);
+  const lines = shown.map(({ name, type, isMasked }) => (isMasked ? [name, "masked", "masked"] : [name, brief(type), "faint"]));
   if (shown.length < columns.length) lines.push(["", `and ${columns.length - shown.length} more`, "faint"]);
 
   const stacks = sides.map((side) => [...side].slice(0, MAX_NEIGHBOURS));
@@ -57,15 +57,14 @@ const lineAt = (top, index) => top + CAP + 4 + (index + 0.5) * LINE;
 
 function box(x, y, width, title, lines) {
   const room = Math.floor((width - 24) / CHARACTER);
-  const fitted = (text, most) => (text.length > most ? `${text.slice(0, Math.max(most - 1, 0))}…` : text);
   const line = ([name, aside, tone], at) => [
-    svg("text", { x: x + 12, y: lineAt(y, at) }, fitted(name, room - Math.min(aside.length, 9) - 1), svg("title", name)),
-    svg(`text.${tone}`, { x: x + width - 12, y: lineAt(y, at), "text-anchor": "end" }, fitted(aside, Math.max(room - name.length - 1, 9))),
+    svg("text", { x: x + 12, y: lineAt(y, at) }, abridged(name, room - Math.min(aside.length, 9) - 1), svg("title", name)),
+    svg(`text.${tone}`, { x: x + width - 12, y: lineAt(y, at), "text-anchor": "end" }, abridged(aside, Math.max(room - name.length - 1, 9))),
   ];
   return [
     svg("rect.box", { x, y, width, height: boxHeight(lines.length), rx: 8 }),
     svg("path.cap", { d: `M${x + 1} ${y + CAP}V${y + 8}q0-7 7-7H${x + width - 8}q7 0 7 7V${y + CAP}z` }),
-    svg("text.name", { x: x + 12, y: y + CAP / 2 + 1 }, fitted(title, room), svg("title", title)),
+    svg("text.name", { x: x + 12, y: y + CAP / 2 + 1 }, abridged(title, room), svg("title", title)),
     lines.map(line),
   ];
 }

@@ -38,5 +38,11 @@ export const card = (head, ...body) => h("div.card", h("div.head", head), body);
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** At most so many characters. Long names tend to differ at their ends, so the middle goes. */
+export function abridged(text, most) {
+  const tail = Math.floor(most / 3);
+  return text.length > most ? `${text.slice(0, most - tail - 1)}…${text.slice(text.length - tail)}` : text;
+}
+
 /** A link to a view, or to one thing in it. */
 export const address = (view, name) => `#${view}/${encodeURIComponent(name)}`;

@@ -92,6 +92,7 @@ async function run(tool, draft) {
   try {
     const options = { signal: running.signal, onProgress: (message) => show(status, message) };
     show(draft.outcome, replyCard(await call(tool.name, argumentsJson(tool.inputSchema, draft.values), options)));
+    await Promise.allSettled([...draft.outcome.querySelectorAll("img")].map((picture) => picture.decode()));
     draft.outcome.scrollIntoView({ block: "nearest" });
   } catch (error) {
     const cancelled = writes(tool) ? "Cancelled. The audit log says whether it had committed." : "Cancelled.";
