@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 import stdio_rig
 from http_rig import Json
+from peers import Peers
 from report import print_table
 
 Call = tuple[str, Json]
@@ -128,10 +129,9 @@ class Cost:
         return f"{self.calls} / {self.size:,}"
 
 
-def servers(url: str, pgwright: Path, peers: Path) -> list[Server]:
+def servers(url: str, pgwright: Path, peers: Peers) -> list[Server]:
     """Each as it is installed, with its default tools for PostgreSQL."""
     parts = urlsplit(url)
-    toolbox = next(peers.glob("toolbox/**/toolbox_server/bin/toolbox"))
     login = {
         "POSTGRES_HOST": parts.hostname or "",
         "POSTGRES_PORT": str(parts.port or 5432),
@@ -139,10 +139,6 @@ def servers(url: str, pgwright: Path, peers: Path) -> list[Server]:
         "POSTGRES_USER": unquote(parts.username or ""),
         "POSTGRES_PASSWORD": unquote(parts.password or "unused"),
     }
-    dbhub = [
-        str(peers / "node/bin/node"),
-        str(peers / "node_modules/@bytebase/dbhub/dist/index.js"),
-    ]
     tables, public = {"object_type": "table"}, {"schema_name": "public"}
     return [
         Server(
@@ -154,7 +150,7 @@ def servers(url: str, pgwright: Path, peers: Path) -> list[Server]:
         ),
         Server(
             "MCP Toolbox",
-            [str(toolbox), "--prebuilt", "postgres", "--stdio", "--disable-version-check"],
+            [*peers.toolbox, "--prebuilt", "postgres"],
             login,
             "execute_sql",
             {
@@ -167,7 +163,7 @@ def servers(url: str, pgwright: Path, peers: Path) -> list[Server]:
         ),
         Server(
             "DBHub",
-            [*dbhub, "--transport", "stdio", "--dsn", url],
+            [*peers.dbhub, "--dsn", url],
             {},
             "execute_sql",
             {
@@ -188,7 +184,7 @@ def servers(url: str, pgwright: Path, peers: Path) -> list[Server]:
         ),
         Server(
             "Postgres MCP Pro",
-            [str(peers / "pro/bin/postgres-mcp")],
+            [*peers.mcp_pro],
             {"DATABASE_URI": url},
             "execute_sql",
             {
@@ -255,7 +251,7 @@ def main() -> None:
         "peers", type=Path, help="a folder that holds toolbox/, node/, node_modules/ and pro/"
     )
     options = parser.parse_args()
-    contenders = servers(options.url, options.pgwright.resolve(), options.peers.resolve())
+    contenders = servers(options.url, options.pgwright.resolve(), Peers(options.peers.resolve()))
     found = {server.name: measure(server) for server in contenders}
     each = found.values()
     print_table(

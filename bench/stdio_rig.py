@@ -15,10 +15,13 @@ class Client:
     process: subprocess.Popen[bytes]
     last_id: int = 0
 
-    def send(self, message: Json) -> None:
+    def write(self, lines: bytes) -> None:
         assert self.process.stdin
-        self.process.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+        self.process.stdin.write(lines)
         self.process.stdin.flush()
+
+    def send(self, message: Json) -> None:
+        self.write(encode(message))
 
     def start(self, method: str, params: Json) -> int:
         """Sends a request without waiting for its reply, and gives its id."""
@@ -48,6 +51,10 @@ class Client:
 
     def tools(self) -> list[Json]:
         return list(self.request("tools/list", {})["result"]["tools"])
+
+
+def encode(message: Json) -> bytes:
+    return json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n"
 
 
 def text(reply: Json) -> str:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import wide_jobs
+import wide_trips
 from report import figure, print_table
 from wide_cases import CATALOG, Case, every_case
 from wide_rig import Target, database, embeddings_endpoint, psql
@@ -125,6 +126,7 @@ def main() -> int:
             for divisor in (SMALL_DIVISOR, options.scale * 10, options.scale)
         )
         report_overhead("Small", [measure(small, case) for case in cases(small, options.only)])
+        wide_trips.report(small, options.only)
         measured = [measure(large, case) for case in cases(large, options.only)]
         report_overhead("Large", measured)
         report_growth([through_stdio(tenth, case) for case in cases(tenth, options.only)], measured)

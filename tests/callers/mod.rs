@@ -1,6 +1,7 @@
 //! Each call runs as its caller: under the role and the settings that its claims give it.
 
 mod claims;
+mod crowd;
 
 use crate::support::*;
 

@@ -15,25 +15,31 @@ fn start_sleeping(db: &Database, client: &mut Client) -> u64 {
 #[test]
 fn a_url_is_not_connected_to_before_the_first_call() {
     let db = Database::new("");
-    let mut client = db.mcp(&[]);
+    let relay = Relay::to(&db);
+    let mut client = pgwright(&["serve", &relay.url]).mcp();
     client.tools();
-    db.wait_for_backends(0, OURS);
-    client.query("SELECT 1").rows();
-    db.wait_for_backends(1, OURS);
+    client.finish().success();
+    // The relay accepts in order, so by the end of this query it has counted any earlier connection.
+    pgwright(&["serve", &relay.url]).mcp().query("SELECT 1").rows();
+    assert_eq!(relay.connections(), 1);
 }
 
 #[test]
 fn a_config_opens_the_minimum_of_each_pool_at_start() {
     let (eager, lazy) = (Database::new(""), Database::new(""));
-    let connection = |name, db: &Database, minimum| {
-        let (url, pool) = (db.url(), format!("{{ min_size: {minimum} }}"));
+    let relay = Relay::to(&lazy);
+    let connection = |name, url: &str, minimum| {
+        let pool = format!("{{ min_size: {minimum} }}");
         format!("{{ name: {name}, dsn: '{url}', allow_privileged_role: true, pool: {pool} }}")
     };
-    let config =
-        format!("connections: [{}, {}]", connection("a", &eager, 3), connection("b", &lazy, 0));
+    let config = format!(
+        "connections: [{}, {}]",
+        connection("a", &relay.url, 0),
+        connection("b", &eager.url(), 3)
+    );
     let _client = pgwright(&["serve", "--config", "c.yaml"]).file("c.yaml", config).mcp();
     eager.wait_for_backends(3, OURS);
-    lazy.wait_for_backends(0, OURS);
+    assert_eq!(relay.connections(), 0);
 }
 
 #[test]
@@ -103,12 +109,16 @@ fn a_cancel_stops_its_own_statement_and_no_other() {
     client.notify("notifications/cancelled", json!({ "requestId": busy }));
     db.wait_for_backends(0, &format!("state = 'active' AND {OURS}"));
 
-    for _ in 0..20 {
+    for round in 0..20 {
         let doomed = client.send_call("run_query", json!({ "sql": SLEEP }));
+        // Half are cancelled on their way, and half once they run.
+        if round % 2 == 1 {
+            db.wait_for_backends(1, SLEEPING);
+        }
         client.notify("notifications/cancelled", json!({ "requestId": doomed }));
         assert_eq!(client.query("SELECT 1 FROM pg_sleep(0.01)").rows(), json!([[1]]));
+        db.wait_for_backends(0, SLEEPING);
     }
-    db.wait_for_backends(0, SLEEPING);
     assert_contains(client.home().read(".local/state/pgwright/pgwright.log"), "\"cancelled\"");
 }
 

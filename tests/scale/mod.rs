@@ -4,6 +4,7 @@ mod crowd;
 mod nginx;
 pub(crate) mod pgbouncer;
 mod pgpool;
+mod round_trips;
 mod shards;
 mod standby;
 
