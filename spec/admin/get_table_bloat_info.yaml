@@ -11,8 +11,10 @@ params:
 sections:
   - title: Tables
     sql: |
-      WITH RECURSIVE {% include "sql/bloat.sql" %},
-      subjects AS (SELECT * FROM bloat ORDER BY ratio * heap_bytes DESC, heap_bytes DESC, relname LIMIT {{ limit }}),
+      WITH RECURSIVE subjects AS (
+        WITH {% include "sql/bloat.sql" %}
+        SELECT * FROM bloat ORDER BY ratio * heap_bytes DESC, heap_bytes DESC, relname LIMIT {{ limit }}
+      ),
       {% include "../catalog/sql/members.sql" %}, {% include "../catalog/sql/measures.sql" %}
       SELECT s.nspname::text AS schema, s.relname::text AS table, pg_size_pretty(m.total_bytes) AS total_size,
         round(s.ratio::numeric, 2)::float8 AS bloat_ratio, (s.ratio * s.heap_bytes)::bigint AS estimated_wasted_bytes,
@@ -37,6 +39,11 @@ sections:
       WHERE {% include "../catalog/sql/is_surveyed_schema.sql" %} AND c.relkind IN ('r', 'm')
         AND (NOT has_table_privilege(c.oid, 'SELECT') OR row_security_active(c.oid))
       HAVING count(*) > 0
+      {% if has_extension("citus") %}
+      UNION ALL
+      SELECT 'Of the tables that Citus keeps in shards, only the dead rows count.' FROM pg_dist_partition HAVING count(*) > 0
+      UNION ALL {% include "../catalog/sql/silent_nodes.sql" %}
+      {% endif %}
 examples:
   - args: { limit: 3 }
     row_count: 3

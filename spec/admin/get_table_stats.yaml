@@ -21,9 +21,18 @@ sections:
       SELECT {% include "../catalog/sql/is_readable.sql" %} AND c.relispopulated AND (
         SELECT sum(CASE WHEN m.oid IN (SELECT oid FROM locked) THEN 'Infinity'::float8
           WHEN m.relkind = 'f' THEN 100 * coalesce(m.tuples, 0)
+          WHEN is_sharded THEN coalesce(sharded_table_bytes, CASE m.relkind WHEN 'p' THEN 0 ELSE 'Infinity'::float8 END)
           ELSE pg_relation_size(m.oid) END) <= pg_size_bytes('512 MB')
         FROM members m) AS exact
       FROM subjects c
+      {% endif %}
+  # Citus cannot plan a count in one statement with the catalog.
+  - title: Count
+    show: none
+    may_fail: { notice: "The rows could not be counted: {{ Count.error }}" }
+    sql: |
+      {% if has_extension("citus") and (exact or Choice.exact and not Count.error) %}
+      SELECT count(*) AS counted FROM {{ table }} /* pgwright */
       {% endif %}
   - title: Statistics
     may_fail: { notice: "The rows could not be counted: {{ Statistics.error }}" }
@@ -31,7 +40,8 @@ sections:
       WITH RECURSIVE {% include "../catalog/sql/table_members.sql" %}, {% include "../catalog/sql/measures.sql" %}
       SELECT pg_size_pretty(total_bytes) AS total_size, pg_size_pretty(table_bytes) AS table_size,
         pg_size_pretty(index_bytes) AS indexes_size,
-        {% if exact or Choice.exact and not Statistics.error %}
+        {% if Count.counted %}{{ Count.counted }}::bigint AS row_count, false
+        {% elif exact or Choice.exact and not Statistics.error and not Count.error %}
         (SELECT count(*) FROM {{ table }}) AS row_count, false
         {% else %}approx_rows AS row_count, true{% endif %} AS row_count_is_estimate
       FROM measures /* pgwright */
@@ -46,7 +56,7 @@ sections:
     sql: |
       WITH subjects AS (SELECT {{ table.oid }} AS oid), {% include "../catalog/sql/locked.sql" %}
       ({% include "../catalog/sql/estimated_sizes.sql" %})
-      {% if exact or Choice.exact and not Statistics.error %}
+      {% if exact or Choice.exact and not Statistics.error and not Count.error %}
       UNION ALL {% include "../catalog/sql/filtered_rows.sql" %}
       {% endif %}
 examples:

@@ -14,13 +14,13 @@ sections:
       SELECT n.nspname::text AS schema, c.relname::text AS table, pg_size_pretty(m.total_bytes) AS size,
         m.total_bytes AS size_bytes
       FROM measures m JOIN pg_class c ON c.oid = m.root JOIN pg_namespace n ON n.oid = c.relnamespace
-      ORDER BY m.total_bytes DESC, n.nspname, c.relname
+      ORDER BY m.total_bytes DESC NULLS LAST, n.nspname, c.relname
       LIMIT {{ limit }}
     columns:
       schema: { type: text }
       table: { type: text }
-      size: { type: text }
-      size_bytes: { type: bigint }
+      size: { type: text, nullable: true }
+      size_bytes: { type: bigint, nullable: true }
   - title: Notices
     show: notices
     sql: |

@@ -19,7 +19,7 @@ sections:
       total_bytes: { type: bigint, nullable: true }
       table_bytes: { type: bigint, nullable: true, doc: With out-of-line values. }
       index_bytes: { type: bigint, nullable: true }
-      pages: { type: bigint, doc: As of the last VACUUM or ANALYZE. }
+      pages: { type: bigint, nullable: true, doc: As of the last VACUUM or ANALYZE. }
       live_tuples: { type: bigint, nullable: true }
       dead_tuples: { type: bigint, nullable: true }
       last_vacuum: { type: timestamptz, nullable: true }

@@ -16,6 +16,10 @@ sections:
         CASE WHEN NOT row_security THEN (SELECT {% include "../catalog/sql/row_estimate.sql" %} FROM members) END AS approx_rows,
         -- Under row security, a share of the pages would tell how many there are.
         CASE WHEN row_security OR is_locked OR c.relkind NOT IN ('r', 'm', 'p') THEN NULL
+          -- Only a heap can be sampled. Its method is number 2.
+          WHEN EXISTS (SELECT FROM members m JOIN pg_class x USING (oid) WHERE x.relam NOT IN (0, 2)) THEN NULL
+          WHEN EXISTS (SELECT FROM members WHERE is_sharded) THEN (
+            SELECT sum(sharded_table_bytes) / current_setting('block_size')::int FROM members)
           WHEN c.relkind = 'p' THEN (SELECT sum(greatest(relpages, 0)) FROM members)
           ELSE pg_relation_size(c.oid) / current_setting('block_size')::int END::bigint AS pages,
         pg_stat_get_mod_since_analyze(c.oid) > 50 + c.reltuples / 2

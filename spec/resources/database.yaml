@@ -16,7 +16,11 @@ toolsets: [default, admin, cloudberry]
 format: json
 sql: |
   WITH {% include "usable_schemas.sql" %}
-  SELECT json_build_object('Version', version(), 'Size', pg_size_pretty(pg_database_size(current_database())),
+  SELECT json_build_object('Version', version(), 'Size', pg_size_pretty(
+    {% if has_extension("citus") %}(
+      SELECT CASE WHEN bool_and(success) THEN sum(CASE WHEN success THEN result::bigint END) END
+      FROM run_command_on_all_nodes('SELECT pg_database_size(current_database())'))
+    {% else %}pg_database_size(current_database()){% endif %}),
     'Total Tables', count(*)::text) AS info
   FROM pg_class c JOIN schemas n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'f') AND NOT c.relispartition

@@ -11,12 +11,15 @@ subjects AS (
           + (SELECT coalesce(sum(x.relpages), 0) FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid
              WHERE i.indrelid = c.oid))
         + 100 * (pg_stat_get_ins_since_vacuum(c.oid) + pg_stat_get_dead_tuples(c.oid))
-        + 2000 * pg_stat_get_ins_since_vacuum(c.reltoastrelid) AS bytes
+        + 2000 * pg_stat_get_ins_since_vacuum(c.reltoastrelid) {% if has_extension("citus") %}
+          -- A shell has no statistics to go by.
+          + CASE WHEN c.oid IN (SELECT logicalrelid FROM pg_dist_partition) THEN 1e15 ELSE 0 END
+        {% endif %} AS bytes
       FROM pg_class c WHERE c.relkind IN ('r', 'm')
     ) stored
     WHERE (SELECT {% include "../../catalog/sql/is_surveyed_schema.sql" %}
            FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = root)
     GROUP BY root
     ORDER BY sum(bytes) DESC
-    LIMIT {{ limit }} + 500))
+    LIMIT {{ limit }} + 500{% if has_extension("citus") %} + (SELECT count(*) FROM pg_dist_partition){% endif %}))
 )

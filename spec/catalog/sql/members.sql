@@ -1,19 +1,18 @@
 {#- Recursive CTEs. `members` holds each relation of the CTE `subjects` as `root`, with itself and its
     partitions at every depth; pg_partition_tree would lock them all. OFFSET 0 keeps the look-up on its
     index when the catalog's own statistics are stale. -#}
-tree AS (
+stored AS (
   SELECT s.oid AS root, s.oid, s.relkind, s.reltuples, s.relpages, 0 AS depth FROM subjects s
   UNION ALL
-  SELECT tree.root, c.oid, c.relkind, c.reltuples, c.relpages, tree.depth + 1
-  FROM tree, LATERAL (
-    SELECT c.* FROM pg_inherits i JOIN pg_class c ON c.oid = i.inhrelid WHERE i.inhparent = tree.oid OFFSET 0
+  SELECT stored.root, c.oid, c.relkind, c.reltuples, c.relpages, stored.depth + 1
+  FROM stored, LATERAL (
+    SELECT c.* FROM pg_inherits i JOIN pg_class c ON c.oid = i.inhrelid WHERE i.inhparent = stored.oid OFFSET 0
   ) c
-  WHERE tree.relkind IN ('p', 'I')
+  WHERE stored.relkind IN ('p', 'I')
 ),
-members AS (
+{% include "counters.sql" %},
+members AS NOT MATERIALIZED (
   SELECT *, CASE WHEN {% include "counts_others.sql" %} THEN NULL
-    WHEN reltuples > 0 THEN reltuples::bigint
-    WHEN pg_stat_get_live_tuples(oid) > 0 THEN pg_stat_get_live_tuples(oid)
-    WHEN reltuples = 0 THEN 0 END AS tuples
-  FROM tree
+    WHEN reltuples > 0 THEN reltuples::bigint WHEN live > 0 THEN live WHEN reltuples = 0 THEN 0 END AS tuples
+  FROM counters
 )

@@ -2,15 +2,12 @@
 upkeep AS (
   SELECT root,
     CASE WHEN {% include "counts_others.sql" %} THEN NULL
-      ELSE coalesce(sum(pg_stat_get_live_tuples(oid)) FILTER (WHERE relkind <> 'p'), 0)::bigint END AS live_tuples,
+      ELSE sum(live * (relkind <> 'p')::int)::bigint END AS live_tuples,
     CASE WHEN {% include "counts_others.sql" %} THEN NULL
-      ELSE coalesce(sum(pg_stat_get_dead_tuples(oid)) FILTER (WHERE relkind <> 'p'), 0)::bigint END AS dead_tuples,
-    sum(pg_stat_get_vacuum_count(oid))::bigint AS vacuum_count,
-    sum(pg_stat_get_autovacuum_count(oid))::bigint AS autovacuum_count,
-    max(pg_stat_get_last_vacuum_time(oid)) AS last_vacuum,
-    max(pg_stat_get_last_autovacuum_time(oid)) AS last_autovacuum,
-    max(pg_stat_get_last_analyze_time(oid)) AS last_analyze,
-    max(pg_stat_get_last_autoanalyze_time(oid)) AS last_autoanalyze
+      ELSE sum(dead * (relkind <> 'p')::int)::bigint END AS dead_tuples,
+    sum(vacuum_count)::bigint AS vacuum_count, sum(autovacuum_count)::bigint AS autovacuum_count,
+    max(last_vacuum) AS last_vacuum, max(last_autovacuum) AS last_autovacuum,
+    max(last_analyze) AS last_analyze, max(last_autoanalyze) AS last_autoanalyze
   FROM members
   GROUP BY root
 )

@@ -1,7 +1,15 @@
-WITH {% include "tables.sql" %},
+WITH {% include "counted.sql" %},
 scanned AS (
-  SELECT t.name, pg_stat_get_numscans(t.oid) AS scans, pg_stat_get_tuples_returned(t.oid) AS rows_read, t.oid
-  FROM tables t WHERE t.relpages >= 50 OR pg_stat_get_live_tuples(t.oid) >= 10000
+  SELECT name, scans, returned AS rows_read, oid FROM counted
+  WHERE (relpages >= 50 OR live >= 10000) AND scans >= 20 AND returned >= scans * 10000
+),
+by_index AS (
+  WITH stored AS (
+    SELECT i.indrelid AS root, 0 AS depth, c.* FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
+    WHERE i.indrelid IN (SELECT oid FROM scanned)
+  ),
+  {% include "../../catalog/sql/counters.sql" %}
+  SELECT root, sum(scans) AS scans FROM counters GROUP BY root
 ),
 findings (severity, weight, object, evidence, fix) AS (
   SELECT CASE WHEN rows_read >= 1e8 THEN 'warning' ELSE 'info' END, rows_read, name,
@@ -15,7 +23,6 @@ findings (severity, weight, object, evidence, fix) AS (
     '/* to learn which statements do it; it must also be in shared_preload_libraries */ CREATE EXTENSION pg_stat_statements;'
     {% endif %}
   FROM scanned
-  WHERE scans >= 20 AND rows_read >= scans * 10000
-    AND scans > (SELECT coalesce(sum(pg_stat_get_numscans(indexrelid)), 0) FROM pg_index WHERE indrelid = scanned.oid)
+  WHERE scans > coalesce((SELECT scans FROM by_index WHERE root = scanned.oid), 0)
 )
 {% include "ranked.sql" %}

@@ -10,8 +10,9 @@ subjects AS MATERIALIZED (
 ),
 {% include "../../catalog/sql/members.sql" %},
 unused AS (
-  SELECT root, sum(greatest(relpages, 0)) * current_setting('block_size')::bigint AS bytes
-  FROM members GROUP BY root HAVING sum(pg_stat_get_numscans(oid)) = 0
+  SELECT root, sum(greatest(relpages, 0)) * current_setting('block_size')::bigint AS bytes,
+    {% if server.cloudberry %}true{% else %}bool_or(is_sharded){% endif %} AS is_remote
+  FROM members GROUP BY root HAVING sum(scans) = 0
 ),
 -- PostgreSQL does not record when an index was made. But it is older than any upkeep of a table that was
 -- made after it, and than a vacuum that froze what was written after it.
@@ -30,7 +31,7 @@ findings (severity, weight, object, evidence, fix) AS (
       CASE WHEN is_old THEN 'It is over a week old. Standbys count their own scans.'
         ELSE 'It may be new, so keep it for now: nothing shows that it has been watched for a week.' END),
     CASE WHEN is_old THEN i.drop
-      ELSE format('/* look again in a week */ SELECT pg_stat_get_numscans(%L::regclass);', i.name) END
+      WHEN NOT u.is_remote THEN format('/* look again in a week */ SELECT pg_stat_get_numscans(%L::regclass);', i.name) END
   FROM unused u, LATERAL (SELECT * FROM indexes WHERE indexrelid = u.root OFFSET 0) i,
     LATERAL (SELECT (i.indexrelid < (SELECT max(oid) FROM upkeep)
       OR (SELECT age(xmin) FROM pg_index WHERE indexrelid = u.root) > (SELECT min(frozen_age) FROM upkeep)) IS TRUE AS is_old) _

@@ -68,10 +68,14 @@ fn names(plan: &Node) -> Vec<(&str, &str)> {
 pub(super) fn query(plan: &Node) -> Statement {
     let names = names(plan);
     let schemas = Bind::array(names.iter().map(|(schema, _)| schema));
-    Statement::new(
-        include_str!("tables.sql"),
-        [schemas, Bind::array(names.iter().map(|(_, name)| name))],
-    )
+    let text = match plan.is_distributed() {
+        true => concat!(include_str!("shards.sql"), include_str!("tables.sql")),
+        false => concat!(
+            "WITH shards (oid, rows) AS (SELECT 0::oid, 0::float8 WHERE false),",
+            include_str!("tables.sql")
+        ),
+    };
+    Statement::new(text, [schemas, Bind::array(names.iter().map(|(_, name)| name))])
 }
 
 /// The plan's tables, but for the catalogs and those that the schema policy hides: a view can

@@ -2,6 +2,7 @@
 
 use pgwright_runtime::{Error, Result};
 use serde::Deserialize;
+use serde_json::Value;
 
 /// One node, with those below it.
 #[derive(Debug, Default, Deserialize)]
@@ -33,6 +34,9 @@ pub(super) struct Node {
     pub sort_keys: Vec<String>,
     #[serde(rename = "Plans")]
     pub children: Vec<Node>,
+    /// What Citus has its workers do. Once it is read, their plans are among the children.
+    #[serde(rename = "Distributed Query")]
+    distributed: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -49,7 +53,32 @@ impl Node {
                 .with_hint("Ask about the slow part of the statement alone.")
         })?;
         let first = explained.into_iter().next();
-        first.map(|first| first.plan).ok_or_else(|| Error::invalid("the statement has no plan"))
+        let mut plan = first.ok_or_else(|| Error::invalid("the statement has no plan"))?.plan;
+        plan.adopt_remote_plans(false);
+        Ok(plan)
+    }
+
+    /// Makes the plan of one shard stand for its table, whose name it has before a number.
+    fn adopt_remote_plans(&mut self, is_remote: bool) {
+        if let Some(name) = self.relation.as_mut().filter(|_| is_remote) {
+            let digits = |number: &str| number.bytes().all(|byte| byte.is_ascii_digit());
+            let table = name.rsplit_once('_').filter(|(_, number)| digits(number));
+            name.truncate(table.map_or(name.len(), |(table, _)| table.len()));
+        }
+        self.children.iter_mut().for_each(|child| child.adopt_remote_plans(is_remote));
+        for (mut plan, is_remote) in self.distributed.iter().flat_map(|query| plans_in(query, false)) {
+            plan.adopt_remote_plans(is_remote);
+            self.children.push(plan);
+        }
+        // Citus gives its own nodes no cost.
+        if self.cost == 0.0 {
+            self.cost = self.children.iter().map(|child| child.cost).sum();
+        }
+    }
+
+    /// Whether Citus runs any of it on other nodes.
+    pub fn is_distributed(&self) -> bool {
+        self.all().iter().any(|node| node.distributed.is_some())
     }
 
     /// This node and all below it.
@@ -60,5 +89,17 @@ impl Node {
     /// The nodes that read a table.
     pub fn scans(&self) -> impl Iterator<Item = &Self> {
         self.all().into_iter().filter(|node| node.relation.is_some() && node.kind.ends_with("Scan"))
+    }
+}
+
+/// The outermost plans anywhere in a description of Citus's, each with whether a worker made it.
+fn plans_in(value: &Value, is_remote: bool) -> Vec<(Node, bool)> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| plans_in(item, is_remote)).collect(),
+        Value::Object(keys) => match keys.get("Plan") {
+            Some(plan) => Node::deserialize(plan).map(|plan| (plan, is_remote)).into_iter().collect(),
+            None => keys.iter().flat_map(|(key, inner)| plans_in(inner, key == "Remote Plan")).collect(),
+        },
+        _ => Vec::new(),
     }
 }

@@ -7,6 +7,7 @@ use pgwright_runtime::sql::{Ident, Statement};
 
 use super::candidates::{self, Candidate};
 use super::catalog;
+use super::plan::Node;
 use super::planner::{MAX_CANDIDATES, Planner};
 use super::workload;
 
@@ -40,6 +41,8 @@ pub(super) async fn study(
     let queries = plans.iter().flatten().map(catalog::query);
     let mut found = call.read(queries.chain([Statement::new(HYPOPG, [])]).collect()).await?;
     let hypopg = found.pop().and_then(|table| table.rows().next()?.get(0).ok());
+    // A hypothetical index exists only in this session, where no worker's plan is made.
+    let hypopg = hypopg.filter(|_| !plans.iter().flatten().any(Node::is_distributed));
     let profile = call.database()?.profile().await?;
     let trigram = profile.extension("pg_trgm").map(|extension| &extension.schema);
 

@@ -1,8 +1,10 @@
 -- The tables named by the schemas in $1 and the names in $2, each under the root of its partition tree.
-WITH scanned AS (
+-- It follows a CTE `shards`, which has the rows of each table that Citus keeps elsewhere.
+scanned AS (
   SELECT asked.place, coalesce(pg_partition_root(c.oid)::oid, c.oid) AS root,
     (SELECT count(*) > 2 FROM pg_partition_ancestors(c.oid)) AS nested,
-    CASE WHEN c.reltuples >= 0 OR pg_stat_get_live_tuples(c.oid) > 0
+    CASE WHEN c.oid IN (SELECT oid FROM shards) THEN (SELECT rows FROM shards WHERE oid = c.oid)
+      WHEN c.reltuples >= 0 OR pg_stat_get_live_tuples(c.oid) > 0
       THEN greatest(c.reltuples, pg_stat_get_live_tuples(c.oid)) END AS rows
   FROM unnest($1::name[], $2::name[]) WITH ORDINALITY asked (schema, name, place),
     LATERAL (
