@@ -51,6 +51,7 @@ fn body_and_rows(output: &Output, connection: &str) -> Option<(String, usize)> {
         connection: Some(connection),
         duration: Duration::ZERO,
         offset: Some(0),
+        takes_sql: true,
     };
     let rendered = render::output(output, &setting)
         .inspect_err(|error| assert_eq!(error.code, Code::ResultTooLarge))

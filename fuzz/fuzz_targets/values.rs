@@ -78,7 +78,13 @@ fn reply(text: &str, ty: &ColumnType, format: Format) -> String {
     let mut table = Table::new([("a", ty.clone())]);
     table.push([Some(text)]);
     let limits = Limits { rows: 1, bytes: 1 << 24, cell_chars: 1 << 24 };
-    let setting =
-        Presentation { format, limits, connection: None, duration: Duration::ZERO, offset: None };
+    let setting = Presentation {
+        format,
+        limits,
+        connection: None,
+        duration: Duration::ZERO,
+        offset: None,
+        takes_sql: true,
+    };
     render::output(&table.into(), &setting).expect("one row fits").text
 }
