@@ -1,5 +1,6 @@
 //! The set-ups that reach past one machine, each with the real programs.
 
+mod citus;
 mod crowd;
 mod nginx;
 pub(crate) mod pgbouncer;

@@ -39,6 +39,18 @@ impl Server {
         Self(Arc::new(Cluster::create(postgres, &for_tests(options)).expect("PostgreSQL starts")))
     }
 
+    /// A node for a Citus cluster, from the installation that `scripts/test --citus` names.
+    pub fn citus_node() -> Self {
+        let bin = std::env::var("PGWRIGHT_CITUS_BIN").expect("run scripts/test --citus BIN");
+        // The nodes sign in to each other as each role.
+        let options = for_tests(ClusterOptions::default().hba("host all all 127.0.0.1/32 trust"))
+            .setting("shared_preload_libraries", "citus,pg_stat_statements")
+            .setting("max_connections", "300")
+            .setting("autovacuum", "off");
+        let postgres = Postgres::at(bin).unwrap();
+        Self(Arc::new(Cluster::create(&postgres, &options).expect("Citus starts")))
+    }
+
     /// A streaming standby of a private server. [`super::Database::on`] reaches a database there.
     pub fn standby(&self) -> Self {
         Self(Arc::new(
