@@ -23,7 +23,8 @@ fn no_write_gets_past_max_rows() {
     ] {
         let reply = client.call("execute", json!({ "sql": sql, "max_rows": 10 }));
         assert!(reply.is_error(), "{sql}: {}", reply.text());
-        let left = "SELECT (SELECT count(*) FROM notes) + (SELECT count(DISTINCT name) FROM customers)";
+        let left =
+            "SELECT (SELECT count(*) FROM notes) + (SELECT count(DISTINCT name) FROM customers)";
         assert_eq!(db.value(left), "600", "{sql}");
     }
     for (sql, rows) in [

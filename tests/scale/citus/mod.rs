@@ -42,7 +42,8 @@ fn plain() -> Database {
 /// The shop on the cluster, laid out by these statements.
 fn on_citus(layout: &str) -> Database {
     let [coordinator, workers @ ..] = &*NODES;
-    let extensions = "CREATE EXTENSION citus; CREATE EXTENSION citus_columnar; CREATE EXTENSION vector";
+    let extensions =
+        "CREATE EXTENSION citus; CREATE EXTENSION citus_columnar; CREATE EXTENSION vector";
     let db = coordinator.database(extensions);
     db.execute(&format!("SELECT citus_set_coordinator_host('127.0.0.1', {})", coordinator.port()));
     for worker in workers {
@@ -52,7 +53,11 @@ fn on_citus(layout: &str) -> Database {
         db.execute(&format!("SELECT citus_add_node('127.0.0.1', {})", worker.port()));
     }
     let session = db.session();
-    [TABLES, "SET citus.shard_count = 4"].into_iter().chain(layout.split(';')).chain(ROWS.split(';')).for_each(|sql| session.execute(sql));
+    [TABLES, "SET citus.shard_count = 4"]
+        .into_iter()
+        .chain(layout.split(';'))
+        .chain(ROWS.split(';'))
+        .for_each(|sql| session.execute(sql));
     session.execute("ANALYZE");
     db
 }

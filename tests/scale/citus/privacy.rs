@@ -7,7 +7,14 @@ use crate::support::*;
 #[ignore = "needs Citus"]
 fn masks_hold_on_shards() {
     let db = on_citus(DISTRIBUTED);
-    let flags = ["--mask", "orders.status=hash", "--mask", "customers.email=redact", "--deny-table", "items"];
+    let flags = [
+        "--mask",
+        "orders.status=hash",
+        "--mask",
+        "customers.email=redact",
+        "--deny-table",
+        "items",
+    ];
     let mut client = reader(&db, &flags);
     let grouped = client.query("SELECT status, count(*) FROM orders GROUP BY 1");
     assert_eq!(grouped.column("count"), json!([10000, 10000]));
@@ -40,9 +47,11 @@ fn a_callers_role_and_settings_reach_the_workers() {
     let support = db.role("GRANT SELECT ON orders TO {role}").name;
     let login = db.role(&format!("GRANT {support} TO {{role}}"));
     let session = format!("{{ role: {support}, settings: {{ app.tenant: {{ claim: tenant }} }} }}");
-    let config = format!("connections: [{{ name: db, dsn: '{}', session: {session} }}]", db.url_as(&login));
+    let config =
+        format!("connections: [{{ name: db, dsn: '{}', session: {session} }}]", db.url_as(&login));
     for tenant in [3, 4] {
-        let run = pgwright(&["serve", "--config", "c.yaml", "--claim", &format!("tenant={tenant}")]);
+        let run =
+            pgwright(&["serve", "--config", "c.yaml", "--claim", &format!("tenant={tenant}")]);
         let mut client = run.file("c.yaml", &config).mcp();
         let all = client.query("SELECT tenant, count(*) FROM orders GROUP BY 1");
         assert_eq!(all.rows(), json!([[tenant, 1000]]));

@@ -6,14 +6,18 @@ use crate::support::*;
 fn calls() -> Vec<(&'static str, Value)> {
     let joined = "SELECT c.name, sum(qty) FROM customers c JOIN orders o ON o.customer_id = c.id
         JOIN items ON order_id = o.id GROUP BY 1 ORDER BY 1";
-    let words = json!({ "table": "orders", "text_column": "body", "query": "w17", "columns": ["id"] });
+    let words =
+        json!({ "table": "orders", "text_column": "body", "query": "w17", "columns": ["id"] });
     let near = json!({ "table": "orders", "vector_column": "v", "query_vector": [50.2, 1, 1], "metric": "l2", "columns": ["id"] });
     let mut both = words.clone();
     both.as_object_mut().unwrap().extend(near.as_object().unwrap().clone());
     let mut calls = vec![
         ("run_query", json!({ "sql": joined })),
         ("run_query", json!({ "sql": "SELECT * FROM customers WHERE id = $1", "params": [7] })),
-        ("run_query", json!({ "sql": "SELECT id FROM orders ORDER BY status", "offset": 1000, "limit": 50 })),
+        (
+            "run_query",
+            json!({ "sql": "SELECT id FROM orders ORDER BY status", "offset": 1000, "limit": 50 }),
+        ),
         ("run_query", json!({ "sql": "SELECT qty FROM items", "offset": 1000, "limit": 50 })),
         ("execute_query", json!({ "query": joined })),
         ("validate_sql", json!({ "sql": joined })),
@@ -26,7 +30,10 @@ fn calls() -> Vec<(&'static str, Value)> {
         ("search_schema", json!({ "pattern": "customer" })),
         ("list_foreign_keys", json!({ "table": "orders" })),
         ("list_vector_tables", json!({})),
-        ("resolve_mentions", json!({ "table": "customers", "text_column": "name", "mentions": ["Québec"] })),
+        (
+            "resolve_mentions",
+            json!({ "table": "customers", "text_column": "name", "mentions": ["Québec"] }),
+        ),
         ("fulltext_search", words),
         ("vector_search", near),
         ("hybrid_search", both),
@@ -41,7 +48,8 @@ fn calls() -> Vec<(&'static str, Value)> {
 #[test]
 #[ignore = "needs Citus"]
 fn rows_are_the_same_on_distributed_reference_and_columnar_tables() {
-    let columnar = "ALTER TABLE items SET ACCESS METHOD columnar; SELECT create_reference_table('orders')";
+    let columnar =
+        "ALTER TABLE items SET ACCESS METHOD columnar; SELECT create_reference_table('orders')";
     let (plain, mut differences) = (plain(), Vec::new());
     let mut expected = reader(&plain, &[]);
     let rows = |reply: Reply| match reply.is_error() {
@@ -60,7 +68,8 @@ fn rows_are_the_same_on_distributed_reference_and_columnar_tables() {
             assert!(!wanted.is_error(), "{tool}: {}", wanted.error());
             let (wanted, found) = (rows(wanted), rows(client.call_json(tool, arguments.clone())));
             if wanted != found {
-                differences.push(format!("{tool} {arguments}\n  plain: {wanted}\n  Citus: {found}"));
+                differences
+                    .push(format!("{tool} {arguments}\n  plain: {wanted}\n  Citus: {found}"));
             }
         }
     }
@@ -73,14 +82,25 @@ fn results_can_be_profiled_drawn_and_exported() {
     let (db, folder) = (on_citus(DISTRIBUTED), Home::new());
     let mut client = reader(&db, &["--export-dir", &folder.path("")]);
     let profile = client.call("profile_table", json!({ "table": "orders" })).text();
-    ["approx_rows: 20000", "a sample of", "paid", "new"].map(|part| assert_contains(&profile, part));
-    assert_contains(client.call("profile_table", json!({ "table": "items" })).text(), "approx_rows: 8000");
+    ["approx_rows: 20000", "a sample of", "paid", "new"]
+        .map(|part| assert_contains(&profile, part));
+    assert_contains(
+        client.call("profile_table", json!({ "table": "items" })).text(),
+        "approx_rows: 8000",
+    );
 
     let by_tenant = "SELECT tenant, count(*) AS n FROM orders GROUP BY 1 ORDER BY 1";
     let chart = json!({ "sql": by_tenant, "kind": "bar", "x": "tenant", "y": "n" });
     assert_contains(client.call("chart_query", chart).result().to_string(), "image/png");
-    let export = client.call_json("export_query", json!({ "sql": "TABLE orders", "format": "csv" }));
+    let export =
+        client.call_json("export_query", json!({ "sql": "TABLE orders", "format": "csv" }));
     assert_eq!(export.column("rows"), json!([20000]));
-    assert_contains(client.call("describe_table", json!({ "table": "orders" })).text(), "Citus, by id");
-    assert_contains(client.call("get_table_ddl", json!({ "table": "customers" })).text(), "create_reference_table");
+    assert_contains(
+        client.call("describe_table", json!({ "table": "orders" })).text(),
+        "Citus, by id",
+    );
+    assert_contains(
+        client.call("get_table_ddl", json!({ "table": "customers" })).text(),
+        "create_reference_table",
+    );
 }

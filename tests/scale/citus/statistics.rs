@@ -36,20 +36,27 @@ fn rows_and_sizes_are_those_of_the_shards() {
 fn advice_follows_what_the_workers_do() {
     let db = on_citus(DISTRIBUTED);
     let mut client = reader(&db, &[]);
-    db.execute("SET citus.propagate_set_commands = local; BEGIN; SET LOCAL enable_seqscan = off;
-        SELECT count(*) FROM orders WHERE body = 'x'; COMMIT");
+    db.execute(
+        "SET citus.propagate_set_commands = local; BEGIN; SET LOCAL enable_seqscan = off;
+        SELECT count(*) FROM orders WHERE body = 'x'; COMMIT",
+    );
     db.execute("UPDATE orders SET status = status WHERE id <= 12000");
     // A worker's session reports its counts when it ends.
     wait_until("the workers' counts", || {
         let upkeep = client.call("get_vacuum_info", json!({ "table": "orders" }));
         let usage = client.call("get_index_usage", json!({ "table": "orders" })).rows();
         let is_used = |row: &Value| row[2] == "orders_body" && row[3].as_u64() >= Some(4);
-        upkeep.column("dead_tuples") == json!([12000]) && usage.as_array().unwrap().iter().any(is_used)
+        upkeep.column("dead_tuples") == json!([12000])
+            && usage.as_array().unwrap().iter().any(is_used)
     });
     let report = client.call("health_report", json!({})).text();
     assert_lacks(&report, "orders_body");
-    ["orders_words", "About 12000 dead rows", "Stale statistics"].map(|part| assert_contains(&report, part));
-    assert_eq!(client.call("get_table_bloat_info", json!({ "limit": 1 })).column("table"), json!(["orders"]));
+    ["orders_words", "About 12000 dead rows", "Stale statistics"]
+        .map(|part| assert_contains(&report, part));
+    assert_eq!(
+        client.call("get_table_bloat_info", json!({ "limit": 1 })).column("table"),
+        json!(["orders"])
+    );
 
     let slow = "SELECT * FROM orders WHERE customer_id = 7";
     let advice = client.call("advise_indexes", json!({ "sql": slow })).text();

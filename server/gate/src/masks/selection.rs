@@ -49,9 +49,13 @@ fn hash(column: &Column, value: &str) -> String {
         ("numeric", 'N') => format!("pg_catalog.trim_scale({value})::pg_catalog.text"),
         _ => format!("{value}::pg_catalog.text"),
     };
+    // Beside a catalog it is read once, and on this server: Citus's workers lack the setting.
+    let key = format!(
+        "(SELECT pg_catalog.current_setting('{KEY_SETTING}') FROM pg_catalog.pg_am LIMIT 1)"
+    );
     // This gives the bytes as they are. A conversion could fail, and quote them.
     let bytes = format!(
-        "pg_catalog.decode(pg_catalog.current_setting('{KEY_SETTING}') \
+        "pg_catalog.decode({key} \
          || pg_catalog.replace({text} COLLATE pg_catalog.\"C\", '\\', '\\\\'), 'escape')"
     );
     format!("pg_catalog.left(pg_catalog.encode(pg_catalog.sha256({bytes}), 'hex'), 20)")

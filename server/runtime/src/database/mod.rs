@@ -18,6 +18,7 @@ mod profile;
 mod rate;
 mod reading;
 mod retry;
+mod roles;
 mod scoped;
 mod shapes;
 mod shared;

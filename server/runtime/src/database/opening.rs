@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::control::{self, Extent};
-use super::profile::roles::Role;
+use super::roles::Role;
 use super::scoped::ScopedDatabase;
 use super::timeouts::{self, Timeouts};
 use crate::Result;
@@ -27,6 +27,8 @@ pub(super) struct Opening<'o> {
     pub baseline: &'o Baseline,
     /// The role that the call takes on.
     pub role: Option<&'o Role>,
+    /// Whether the database has Citus, whose workers need the call's settings too.
+    pub has_workers: bool,
 }
 
 impl<'o> Opening<'o> {
@@ -87,7 +89,18 @@ impl<'o> Opening<'o> {
         let claimed = identity.into_iter().flat_map(|own| &own.settings);
         let claimed =
             claimed.map(|(name, value)| (name.as_str(), self.clamp(name, value.into(), self.role)));
-        statements.extend(control::set_unseen(extent, claimed));
+        if !self.has_workers {
+            statements.extend(control::set_unseen(extent, claimed));
+            return Ok(statements);
+        }
+        // A policy or a default reads them on a worker, which gets only a `SET LOCAL` that follows this.
+        let own = self.database.local_settings.iter().filter(|(name, _)| name.contains('.'));
+        let read_there: Vec<_> =
+            own.map(|(name, value)| (name.as_str(), value.into())).chain(claimed).collect();
+        if !read_there.is_empty() {
+            statements.push(control::set(extent, "citus.propagate_set_commands", "local")?);
+            statements.extend(self.set(extent, read_there, self.role)?);
+        }
         Ok(statements)
     }
 

@@ -1,9 +1,6 @@
 //! What the server is, and whether the role could change anything.
 
-#[path = "roles.rs"]
-pub(super) mod roles;
-
-use self::roles::Roles;
+use super::roles::Roles;
 use crate::Result;
 use crate::config::ConnectionSettings;
 use crate::gate::Exposure;

@@ -236,7 +236,8 @@ impl<'d> Transaction<'d> {
     pub fn settings(&self) -> Result<Opening<'_>> {
         let role = self.database.identity()?.and_then(|identity| identity.role.as_deref());
         let role = role.map(|role| self.profile.roles.takeable(role)).transpose()?;
-        Ok(Opening { database: self.database, baseline: self.lease.baseline()?, role })
+        let has_workers = self.profile.extension("citus").is_some();
+        Ok(Opening { database: self.database, baseline: self.lease.baseline()?, role, has_workers })
     }
 
     pub fn patience(&self, slow: usize) -> Duration {

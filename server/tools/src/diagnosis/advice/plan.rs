@@ -66,7 +66,9 @@ impl Node {
             name.truncate(table.map_or(name.len(), |(table, _)| table.len()));
         }
         self.children.iter_mut().for_each(|child| child.adopt_remote_plans(is_remote));
-        for (mut plan, is_remote) in self.distributed.iter().flat_map(|query| plans_in(query, false)) {
+        for (mut plan, is_remote) in
+            self.distributed.iter().flat_map(|query| plans_in(query, false))
+        {
             plan.adopt_remote_plans(is_remote);
             self.children.push(plan);
         }
@@ -97,8 +99,12 @@ fn plans_in(value: &Value, is_remote: bool) -> Vec<(Node, bool)> {
     match value {
         Value::Array(items) => items.iter().flat_map(|item| plans_in(item, is_remote)).collect(),
         Value::Object(keys) => match keys.get("Plan") {
-            Some(plan) => Node::deserialize(plan).map(|plan| (plan, is_remote)).into_iter().collect(),
-            None => keys.iter().flat_map(|(key, inner)| plans_in(inner, key == "Remote Plan")).collect(),
+            Some(plan) => {
+                Node::deserialize(plan).map(|plan| (plan, is_remote)).into_iter().collect()
+            }
+            None => {
+                keys.iter().flat_map(|(key, inner)| plans_in(inner, key == "Remote Plan")).collect()
+            }
         },
         _ => Vec::new(),
     }
