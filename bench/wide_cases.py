@@ -67,6 +67,7 @@ CATALOG = [
     Case("list_vector_tables", {}, "passages"),
     Case("list_views", {}, "v1"),
     Case("schema_map", {}, "t1"),
+    Case("schema_map", {"question": "The amount of each event"}, "events", "a question"),
     Case("schema_map", {"focus": ["t2"]}, "t4", "focused"),
     Case("search_schema", {"pattern": "parent"}, "parent_id"),
     Case("table_stats", EVENTS, "bytes"),
@@ -74,13 +75,23 @@ CATALOG = [
 
 DATA = [
     Case("advise_indexes", {"sql": "SELECT * FROM events WHERE amount = 7"}, "amount"),
+    Case(
+        "chart_query",
+        {"sql": "SELECT id, amount FROM events WHERE id < 500", "kind": "line"}
+        | {"x": "id", "y": "amount"},
+        "amount",
+    ),
     Case("execute", UPDATE, "rows_affected"),
     Case("execute_query", {"query": LOOKUP}, "4242"),
     Case("execute_transaction", {"statements": [UPDATE, UPDATE]}, "rows_affected"),
     Case("explain_query", {"sql": LOOKUP}, "events_pkey"),
+    Case("export_query", {"sql": "SELECT * FROM wide", "format": "csv"}, ".csv"),
+    Case("find_value", {"text": "word7"}, "passages"),
     Case("fulltext_search", PASSAGES | {"query": "word7"}, "word7"),
     Case("hybrid_search", PASSAGES | BY_INDEX | {"query": "word7"}, "word7"),
     Case("list_connections", {}, "default"),
+    Case("plan_change", {"sql": "ALTER TABLE events ALTER amount TYPE text"}, "rewrite"),
+    Case("profile_table", EVENTS, "amount"),
     Case("query", {"sql": LOOKUP}, "4242"),
     Case("reconnect", {}, "default"),
     Case(

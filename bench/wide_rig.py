@@ -18,7 +18,8 @@ import stdio_rig
 from http_rig import LOOPBACK
 
 VECTOR = [0.4, -0.1, 0.3, 0.2, -0.4, 0.1, -0.2, 0.3]
-EVERY_TOOL = ["--toolset", "all", "--allow-writes"]
+EXPORTS = tempfile.TemporaryDirectory()
+EVERY_TOOL = ["--toolset", "all", "--allow-writes", "--export-dir", EXPORTS.name]
 
 
 def psql(url: str, *arguments: str, tracked: bool = False) -> str:

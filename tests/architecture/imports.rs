@@ -79,7 +79,7 @@ impl Module {
         static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
             let parts = [
                 r"(?s)#\[cfg\(test\)\]\s*mod \w+ \{.*",
-                r"//.*",
+                r"//.*|pub\(in [^)]*\)",
                 r#""(\\(?s:.)|[^"\\])*""#,
                 r#"'\\?"'"#,
                 r"(?m)^(pub(\([^)]*\))? )?(use|mod) [^;]*;",

@@ -54,7 +54,8 @@ fn crowd(desk: &Desk, url: &str) {
             abandoned.take_if(|_| random.u8(..10) > 0);
             let text = client.call(tool, arguments).text();
             let seen: Vec<_> = marker.captures_iter(&text).map(|m| m[1].to_owned()).collect();
-            assert!(!seen.is_empty(), "{tool} showed nothing: {text}");
+            // In such a crowd, `find_value` may wait for a session past its deadline.
+            assert!(!seen.is_empty() || text.contains("for lack of time"), "{tool}: {text}");
             assert!(seen.iter().all(|of| *of == tenant.to_string()), "{tool}, {tenant}: {text}");
         }
         let count = client.query("SELECT count(*)::text FROM tickets").rows();

@@ -1,7 +1,5 @@
 //! How often each tool waits for the database.
 
-use std::sync::atomic::Ordering;
-
 use super::*;
 
 #[test]
@@ -24,13 +22,13 @@ fn no_tool_takes_more_than_three_round_trips() {
     db.execute("CREATE EXTENSION pg_stat_statements; SELECT pg_sleep(0.03) FROM ledger");
     let mut excess = Vec::new();
     for (tool, args, most) in calls {
-        let (url, batches) = db.counted_url();
-        let mut client = client_of(&url);
+        let relay = Relay::to(&db);
+        let mut client = client_of(&relay.url);
         client.query("SELECT 1").text();
         for call in ["first", "second"] {
-            batches.store(0, Ordering::Relaxed);
+            relay.trips();
             client.call(tool, args.clone()).text();
-            let trips = batches.load(Ordering::Relaxed);
+            let trips = relay.trips();
             excess.extend((trips > most).then(|| format!("{trips} for the {call} {tool}")));
         }
     }

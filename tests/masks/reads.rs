@@ -117,14 +117,10 @@ fn every_listed_read_is_answered_under_rules() {
 #[test]
 fn a_read_is_one_round_trip_whether_or_not_it_is_masked() {
     let db = clinic(1);
-    let (url, batches) = db.counted_url();
-    let mut client = ruled(&url, "", &["serve"]).mcp();
+    let relay = Relay::to(&db);
+    let mut client = ruled(&relay.url, "", &["serve"]).mcp();
     client.query("SELECT 1").text();
-    let mut trips = |sql: &str| {
-        let before = batches.load(std::sync::atomic::Ordering::Relaxed);
-        client.query(sql).text();
-        batches.load(std::sync::atomic::Ordering::Relaxed) - before
-    };
+    let mut trips = |sql: &str| relay.count(|| drop(client.query(sql).text()));
     assert_eq!([trips("TABLE cities"), trips("TABLE cities")], [1, 1]);
     for sql in ["SELECT * FROM people WHERE id = 1", "TABLE cards", "TABLE visits"] {
         trips(sql);

@@ -35,10 +35,16 @@ fn no_read_tool_takes_more_than_three() {
         .filter(|spec| spec.kind == Kind::Tool && spec.access == Access::Read);
     for spec in reads.filter(|spec| !spec.offline && spec.name != "reconnect") {
         for example in spec.examples.iter().filter(|example| example.error.is_none()) {
-            let (mut failed, most) = (false, if spec.name == "join_path" { 2 } else { 3 });
+            let most = match spec.name.as_str() {
+                "join_path" => 2,
+                // Of a wrong statement: the plan, the names that are near, and the verdict.
+                "validate_sql" => 4,
+                _ => 3,
+            };
+            let mut failed = false;
             let mut call =
                 || failed = client.call(&spec.name, example.args.clone().into()).is_error();
-            // The first call may also learn the name of a type.
+            // The first call may also learn the name of a type, or the shape of a view.
             let trips = [relay.count(&mut call), relay.count(&mut call)];
             counted += usize::from(!failed);
             if trips[0] > most + 1 || trips[1] > most {

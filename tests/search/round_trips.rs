@@ -1,7 +1,5 @@
 //! How often a search waits for the database.
 
-use std::sync::atomic::Ordering;
-
 use super::keywords::LARGE;
 use super::{Endpoint, vector_indexes, with};
 use crate::support::*;
@@ -16,8 +14,8 @@ fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows()
     db.execute(vector_indexes(
         "CREATE INDEX ON docs USING hnsw (v vector_l2_ops) WITH (m = 6, ef_construction = 12)",
     ));
-    let (url, batches) = db.counted_url();
-    let mut client = Endpoint::working().server(&db).env("DATABASE_URL", url).mcp();
+    let relay = Relay::to(&db);
+    let mut client = Endpoint::working().server(&db).env("DATABASE_URL", &relay.url).mcp();
     client.query("SELECT v FROM docs LIMIT 1").text();
     let (text, vector) =
         (json!({ "text_column": "body" }), json!({ "vector_column": "v", "metric": "l2" }));
@@ -39,22 +37,22 @@ fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows()
     for (place, (tool, search, trips)) in searches.into_iter().enumerate() {
         db.execute(&format!(r#"CREATE VIEW "Docs_{place}" AS TABLE docs"#));
         for expected in [trips + 1, trips] {
-            batches.store(0, Ordering::Relaxed);
+            relay.trips();
             client.call(tool, with(&search, json!({ "table": format!("Docs_{place}") }))).text();
-            assert_eq!(batches.load(Ordering::Relaxed), expected, "{tool} {search}");
+            assert_eq!(relay.trips(), expected, "{tool} {search}");
         }
     }
 }
 
 #[test]
 fn a_filter_costs_a_large_table_no_further_round_trip() {
-    let (url, batches) = LARGE.counted_url();
-    let mut client = pgwright(&[&url]).mcp();
+    let relay = Relay::to(&LARGE);
+    let mut client = pgwright(&[&relay.url]).mcp();
     let search = json!({ "table": "docs", "text_column": "words", "query": "w2 w5 w11 w30 w70", "match_mode": "any" });
     client.call("fulltext_search", search.clone()).text();
     for filter in ["id % 3 = 1", "id % 40 = 7", "id % 1000 = 7"] {
-        batches.store(0, Ordering::Relaxed);
+        relay.trips();
         client.call("fulltext_search", with(&search, json!({ "where": filter }))).text();
-        assert_eq!(batches.load(Ordering::Relaxed), 2, "{filter}");
+        assert_eq!(relay.trips(), 2, "{filter}");
     }
 }

@@ -1,9 +1,7 @@
 //! A database for one test, and roles in it.
 
-use std::io::{self, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
 use super::session::{APPLICATION, Rows};
@@ -68,30 +66,6 @@ impl Database {
     /// A role's URL, over TCP and with the password.
     pub fn url_as(&self, role: &Role) -> String {
         self.url_with(&role.name, &role.password)
-    }
-
-    /// A URL for the database, through a relay that counts the batches sent to it.
-    pub fn counted_url(&self) -> (String, Arc<AtomicUsize>) {
-        const SYNC: &[u8] = b"S\0\0\0\x04";
-        let (listener, port) = (TcpListener::bind("127.0.0.1:0").unwrap(), self.server.port());
-        let own_port = listener.local_addr().unwrap().port();
-        let batches = Arc::new(AtomicUsize::new(0));
-        let count = Arc::clone(&batches);
-        thread::spawn(move || {
-            for mut client in listener.incoming().flatten() {
-                let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
-                let (mut from, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
-                thread::spawn(move || io::copy(&mut from, &mut to));
-                let (count, mut buffer) = (Arc::clone(&count), vec![0; 1 << 20]);
-                thread::spawn(move || {
-                    while let Ok(length @ 1..) = client.read(&mut buffer) {
-                        count.fetch_add(buffer[..length].ends_with(SYNC).into(), Ordering::Relaxed);
-                        server.write_all(&buffer[..length]).unwrap();
-                    }
-                });
-            }
-        });
-        (self.url().replace(&format!(":{port}/"), &format!(":{own_port}/")), batches)
     }
 
     fn url_with(&self, user: &str, password: &str) -> String {

@@ -20,6 +20,7 @@ struct State {
     asked: Vec<Option<usize>>,
     /// The longest chain of requests of which each followed an answer.
     answered: usize,
+    told: usize,
 }
 
 impl Relay {
@@ -55,11 +56,17 @@ impl Relay {
         self.state.lock().unwrap().asked.len()
     }
 
+    /// The round trips since this was last asked.
+    pub fn trips(&self) -> usize {
+        let state = &mut *self.state.lock().unwrap();
+        state.answered - std::mem::replace(&mut state.told, state.answered)
+    }
+
     /// The round trips that `work` waits for.
     pub fn count(&self, work: impl FnOnce()) -> usize {
-        let before = self.state.lock().unwrap().answered;
+        self.trips();
         work();
-        self.state.lock().unwrap().answered - before
+        self.trips()
     }
 }
 

@@ -21,7 +21,8 @@ const ROWS: &str = "
     INSERT INTO customers SELECT g, CASE g WHEN 7 THEN 'Québec' ELSE 'c' || g END, g || '@example.com', md5('secret' || g)
     FROM generate_series(1, 100) g;
     INSERT INTO orders SELECT g, 1 + g % 100, g % 20, (ARRAY['new', 'paid'])[1 + g % 2],
-      concat_ws(' ', 'w' || g % 997, repeat('filler ', g / 997), md5(g::text)), ARRAY[g, g % 7, 1]
+      concat_ws(' ', 'w' || g % 997, repeat('filler ', g / 997), md5(g::text)),
+      format('[%s,%s,1]', g, g % 7)::vector
     FROM generate_series(1, 20000) g;
     INSERT INTO items SELECT 1 + g % 4000, g FROM generate_series(1, 8000) g";
 

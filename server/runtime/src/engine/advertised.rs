@@ -8,10 +8,10 @@ use pgwright_language::model::{Arguments, Node, Param};
 use serde_json::Value;
 
 use super::Engine;
-use super::call::Call;
 use super::caller::Caller;
-use super::entry::Entry;
 use super::lookups::MAX_LISTED;
+use super::parts::Call;
+use super::parts::Entry;
 
 /// How long a listing waits for a database. After that a parameter is listed without its values.
 const PATIENCE: Duration = Duration::from_secs(2);

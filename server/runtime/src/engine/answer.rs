@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::asking::Asked;
 use super::audited::Audited;
-use super::call::Outlet;
 use super::client::{Client, Question};
+use super::parts::Outlet;
 use super::route::Route;
 use super::stopping::{Droppable, until_halted};
 use super::{Audience, Call, Caller, Engine, Entry};

@@ -9,8 +9,8 @@ use std::time::Duration;
 use pgwright_language::model::Access;
 
 use super::approval::{self, Consent, Effect, Subject, Ticket, Verdict};
-use super::call::Call;
 use super::client::{Answer, Answered, Asking, Question};
+use super::parts::Call;
 use crate::config::Approve;
 use crate::secret::Key;
 use crate::{Code, Error, Result, lock};

@@ -1,16 +1,15 @@
 //! One call under way: what a hook is given.
 
 use std::fmt::Display;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use pgwright_language::model::{Arguments, Format, Spec};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::route::Route;
-use super::{Caller, Engine, Entry};
+use super::caller::Caller;
+use super::parts::{Call, Engine, Entry};
 use crate::config::{Claims, Limits, Permission};
 use crate::database::{Database, ScopedDatabase};
 use crate::embeddings::ScopedEmbedder;
@@ -19,40 +18,7 @@ use crate::gate::{self, Gated, Pattern};
 use crate::lock;
 use crate::result::{Output, Table};
 use crate::sql::{Bind, Predicate, Statement};
-use crate::{Error, Result, audit};
-
-/// A call whose arguments have been checked.
-pub struct Call {
-    pub(super) engine: Arc<Engine>,
-    pub(super) entry: Arc<Entry>,
-    pub(super) caller: Caller,
-    pub(super) arguments: Arguments,
-    /// The format that the caller named.
-    pub(super) format: Option<Format>,
-    pub(super) database: Option<ScopedDatabase>,
-    pub(super) trace: Arc<Mutex<Trace>>,
-    pub(super) route: Arc<Route>,
-    pub(super) outlet: Option<Outlet>,
-}
-
-/// Takes a call's rows in place of its reply, and answers for it.
-pub type Outlet =
-    Arc<dyn for<'c> Fn(&'c Call, Rows) -> BoxFuture<'c, Result<Output>> + Send + Sync>;
-
-/// What an [`Outlet`] is given.
-pub enum Rows {
-    /// The one statement that gives them, which has not run yet.
-    Unread(Box<Gated>),
-    /// The tool's whole answer.
-    Read(Box<Output>),
-}
-
-/// What the audit log learns while a call runs.
-#[derive(Default)]
-pub(super) struct Trace {
-    pub sql: audit::Sql,
-    pub rows_affected: Option<u64>,
-}
+use crate::{Error, Result};
 
 impl Call {
     pub(super) fn new(engine: &Arc<Engine>, entry: Arc<Entry>, caller: Caller) -> Self {

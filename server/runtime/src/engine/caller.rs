@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Map, Value};
 
-use super::caller_databases::Handle;
+use super::login::Handle;
 use crate::config::{Settings, claim};
 use crate::database::Database;
 use crate::telemetry::TraceParent;

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use tokio_util::task::TaskTracker;
 
-use super::Caller;
+use super::caller::Caller;
+use super::login::{Handle, Login, PoolKey};
 use crate::config::{ConnectionSettings, DbHosts, Defaults, Settings};
 use crate::connect::Target;
 use crate::database::Database;
@@ -23,34 +24,6 @@ use crate::{Code, Error, Result, secret};
 const DEFAULT_POOLS: NonZeroUsize = NonZeroUsize::new(64).expect("not zero");
 const POOL_LIFETIME: Duration = Duration::from_secs(300);
 const HANDLE_PREFIX: &str = "db_";
-
-/// How a caller signs in to a database. It has no `Debug`, because of the password.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Login {
-    /// One host name or IP address.
-    pub host: String,
-    /// The TCP port.
-    pub port: u16,
-    /// The role.
-    pub user: String,
-    /// Never empty, so that the server's own credentials cannot stand in.
-    pub password: String,
-    /// The name of the database.
-    pub database: String,
-}
-
-/// What `connect_db` gave to one caller.
-pub(super) struct Handle {
-    name: String,
-    session: Option<u64>,
-    key: PoolKey,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct PoolKey {
-    subject: Option<String>,
-    login: Login,
-}
 
 /// The pools and handles of callers' own databases.
 pub struct CallerDatabases {

@@ -6,19 +6,10 @@ use std::sync::Arc;
 use pgwright_language::model::{Kind, Spec};
 use pgwright_language::{Library, check_use};
 
-use super::entry::{Compiled, Entry};
+use super::entry::Compiled;
+use super::loading::STANDING_TOOLSETS;
+use super::parts::{Catalogue, Entry};
 use crate::{Code, Error, Result};
-
-/// The toolsets that are known whatever the specs say.
-pub(crate) const STANDING_TOOLSETS: [&str; 3] = ["all", "default", "none"];
-
-/// Entries by name.
-#[derive(Clone, Default)]
-pub struct Catalogue {
-    offered: BTreeMap<String, Arc<Entry>>,
-    /// Of every toolset, for specs to use.
-    compiled: Arc<BTreeMap<&'static str, Arc<Entry>>>,
-}
 
 impl Catalogue {
     /// The compiled specs of the named toolsets.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use pgwright_language::model::{Arguments, Param, Rules, Type};
 use serde_json::Value;
 
-use super::call::Call;
+use super::parts::Call;
 use crate::Result;
 use crate::embeddings::{Embedded, vector_text};
 

@@ -3,17 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use futures_util::future::BoxFuture;
 use pgwright_language::model::{Access, Arguments, Spec};
 use pgwright_language::schema;
 use serde_json::json;
 
-use super::call::Call;
-use crate::Result;
-use crate::result::Output;
-
-/// Rust code that answers a tool's calls.
-pub type Hook = Arc<dyn for<'c> Fn(&'c Call) -> BoxFuture<'c, Result<Output>> + Send + Sync>;
+use super::parts::{Entry, Hook, Source};
 
 /// A spec that was checked when the program was built.
 #[derive(Clone)]
@@ -44,19 +38,6 @@ impl Compiled {
                 || self.toolsets.contains(&toolset)
                 || self.toolsets.is_empty() && toolset == "default")
     }
-}
-
-/// A tool, resource or prompt, compiled or loaded.
-pub struct Entry {
-    source: Source,
-    pub(super) hook: Option<Hook>,
-    pub(super) is_built_in: bool,
-}
-
-enum Source {
-    Compiled(&'static LazyLock<Spec>, Option<(&'static str, &'static str)>),
-    /// With the specs that were loaded at the same time and that some spec uses.
-    Loaded(Arc<Spec>, Arc<HashMap<String, Arc<Spec>>>),
 }
 
 impl From<Compiled> for Entry {

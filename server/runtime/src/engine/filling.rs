@@ -10,7 +10,7 @@ use pgwright_language::model::{
 use pgwright_postgres::sql::trusted;
 use serde_json::Value;
 
-use super::call::Call;
+use super::parts::Call;
 use super::results::Results;
 use crate::config::Permission;
 use crate::database::{Profile, Relation, Schema, ScopedDatabase};

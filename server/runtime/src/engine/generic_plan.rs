@@ -1,6 +1,6 @@
 //! Runs the steps that give a plan for any values of a statement's parameters.
 
-use super::call::Call;
+use super::parts::Call;
 use crate::config::Limits;
 use crate::gate::Gated;
 use crate::result::Output;

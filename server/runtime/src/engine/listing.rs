@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pgwright_language::model::{Access, Facility, Kind, Spec};
 
 use super::caller::Caller;
-use super::entry::Entry;
+use super::parts::Entry;
 use super::{Engine, scopes};
 use crate::config::Permission;
 use crate::database::{Database, writes_disabled};

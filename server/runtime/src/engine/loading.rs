@@ -5,9 +5,10 @@ use std::sync::atomic::AtomicU64;
 
 use pgwright_language::model::Spec;
 
-use super::{Compiled, STANDING_TOOLSETS};
 use crate::config::Settings;
 
+/// The toolsets that are known whatever the specs say.
+pub(crate) const STANDING_TOOLSETS: [&str; 3] = ["all", "default", "none"];
 /// The toolset that a folder for exports adds.
 const EXPORT_TOOLSET: &str = "export";
 
@@ -23,8 +24,10 @@ pub(crate) struct Loading {
 
 impl Loading {
     /// Divides the chosen toolsets, and gives those that choose among the compiled specs.
-    pub fn new(settings: &Settings, compiled: &[Compiled]) -> (Self, Vec<String>) {
-        let of_specs = compiled.iter().flat_map(|entry| entry.toolsets).copied();
+    pub fn new(
+        settings: &Settings,
+        of_specs: impl Iterator<Item = &'static str>,
+    ) -> (Self, Vec<String>) {
         let compiled_toolsets: BTreeSet<_> = of_specs.chain(STANDING_TOOLSETS).collect();
         let is_compiled =
             |name: &String| settings.tools.is_empty() || compiled_toolsets.contains(name.as_str());

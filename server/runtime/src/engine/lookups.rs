@@ -9,8 +9,8 @@ use serde_json::Value;
 use tokio_postgres::types::Type as SqlType;
 
 use super::binds::bind_list;
-use super::call::Call;
 use super::filling::Filling;
+use super::parts::Call;
 use super::results::Results;
 use super::slots;
 use crate::sql::Statement;

@@ -3,6 +3,7 @@
 //! Every label is a listed tool, a stable error code or one of the operator's connections, so that
 //! no caller can add a series.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
@@ -11,8 +12,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use super::Engine;
-use crate::database::PoolUse;
+use crate::database::{Database, PoolUse};
 
 const LATENCY_BUCKETS_S: [f64; 14] =
     [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 30.0];
@@ -28,7 +28,7 @@ pub(super) struct Metrics {
 }
 
 impl Metrics {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self {
             calls: Family::default(),
             errors: Family::default(),
@@ -45,27 +45,18 @@ impl Metrics {
             self.errors.get_or_create(&[tool, ("code", code.to_owned())]).inc();
         }
     }
-}
 
-impl Engine {
-    /// Starts to count calls. Until then they cost nothing.
-    pub(crate) fn count_calls(&self) {
-        self.metrics.get_or_init(Metrics::new);
-    }
-
-    /// The calls so far, and the pools as they are now.
-    pub(crate) fn metrics(&self) -> Registry {
-        let Metrics { calls, errors, latency } = self.metrics.get_or_init(Metrics::new);
+    /// The calls so far, and the pools as they are now: the operator's, and those of callers.
+    pub fn registry(&self, databases: &[Arc<Database>], of_callers: &[Arc<Database>]) -> Registry {
+        let Self { calls, errors, latency } = self;
         let mut registry = Registry::with_prefix("pgwright");
         registry.register("tool_calls", "Calls that have ended", calls.clone());
         registry.register("tool_errors", "Calls that failed or were cancelled", errors.clone());
         registry.register("tool_duration_seconds", "How long calls took", latency.clone());
 
-        let caller_databases = self.caller_databases.databases();
-        let named = self.databases.iter().map(|database| (database.name(), database.pool_use()));
-        let pools: Vec<_> = named
-            .chain(caller_databases.iter().map(|database| (CALLERS, database.pool_use())))
-            .collect();
+        let named = databases.iter().map(|database| (database.name(), database.pool_use()));
+        let pools: Vec<_> =
+            named.chain(of_callers.iter().map(|database| (CALLERS, database.pool_use()))).collect();
         let mut gauge = |name: &str, help: &str, read: fn(&PoolUse) -> usize| {
             let family = Family::<Labels<1>, Gauge>::default();
             for (connection, pool) in &pools {

@@ -21,11 +21,13 @@ mod filling;
 mod generic_plan;
 mod listing;
 mod loading;
+mod login;
 mod lookups;
 mod metrics;
 mod next_call;
 mod outlet;
 mod paging;
+mod parts;
 mod results;
 mod route;
 mod scopes;
@@ -45,16 +47,18 @@ use std::time::Duration;
 
 pub use answer::Reply;
 pub use approval::{Consent, Effect, TableEffect};
-pub use call::{Call, Outlet, Rows};
 pub(crate) use caller::has_scope;
 pub use caller::{Caller, McpSession};
-pub use caller_databases::{CallerDatabases, Login};
-pub use catalogue::Catalogue;
-pub(crate) use catalogue::STANDING_TOOLSETS;
+pub use caller_databases::CallerDatabases;
 pub use client::{Answer, Answered, Asking, Client, Progress, Question};
-pub use entry::{Compiled, Entry, Hook};
+pub use entry::Compiled;
 use loading::Loading;
+pub(crate) use loading::STANDING_TOOLSETS;
+pub use login::Login;
 use lru::LruCache;
+use metrics::Metrics;
+pub use parts::{Call, Catalogue, Engine, Entry, Hook, Outlet, Rows};
+use prometheus_client::registry::Registry;
 pub(crate) use results::Results;
 pub(crate) use spec_read::Audience;
 pub(crate) use stopping::LAST_REPLIES_TIME;
@@ -66,10 +70,9 @@ pub use write::{MaxRows, Steps};
 
 use crate::Result;
 use crate::audit::AuditLog;
-use crate::config::{Permission, Settings, Source};
+use crate::config::{Settings, Source};
 use crate::database::Database;
 use crate::embeddings::Embedder;
-use crate::gate::Analysis;
 use crate::secret::Secret;
 use crate::telemetry::Telemetry;
 
@@ -78,33 +81,11 @@ const ANALYSES_KEPT: NonZeroUsize = NonZeroUsize::new(1_024).expect("not zero");
 /// How long shutting down waits for cancels to reach PostgreSQL.
 const CLEANUP_TIME: Duration = Duration::from_secs(2);
 
-/// A server's tools and databases.
-pub struct Engine {
-    /// What the operator set.
-    pub settings: Settings,
-    databases: Vec<Arc<Database>>,
-    caller_databases: CallerDatabases,
-    pub(crate) built_in: Catalogue,
-    pub(crate) loading: Loading,
-    /// Set once a spec with `from_claim` has been loaded, if the operator named no toolset.
-    hides_built_ins: AtomicBool,
-    catalogue: watch::Sender<Arc<Catalogue>>,
-    audit: AuditLog,
-    metrics: OnceLock<metrics::Metrics>,
-    telemetry: Option<Telemetry>,
-    embedder: Embedder,
-    secret: Arc<Secret>,
-    tickets: approval::Tickets,
-    /// Fires when the process is about to end.
-    halted: CancellationToken,
-    cleanups: TaskTracker,
-    analyses: Mutex<LruCache<(String, Permission), Arc<Analysis>>>,
-}
-
 impl Engine {
     /// An engine with the compiled specs of the chosen toolsets. It connects to nothing yet.
     pub fn new(settings: Settings, compiled: Vec<Compiled>) -> Result<Arc<Self>> {
-        let (loading, toolsets) = Loading::new(&settings, &compiled);
+        let (loading, toolsets) =
+            Loading::new(&settings, compiled.iter().flat_map(|entry| entry.toolsets).copied());
         let built_in = Catalogue::of_toolsets(compiled, &toolsets)?;
         let audit = AuditLog::open(&settings.audit)?;
         let cleanups = TaskTracker::new();
@@ -179,6 +160,17 @@ impl Engine {
     /// The source of every key that this server signs or hashes with.
     pub fn secret(&self) -> &Secret {
         &self.secret
+    }
+
+    /// Starts to count calls. Until then they cost nothing.
+    pub(crate) fn count_calls(&self) {
+        self.metrics.get_or_init(Metrics::new);
+    }
+
+    /// The calls so far, and the pools as they are now.
+    pub(crate) fn metrics(&self) -> Registry {
+        let metrics = self.metrics.get_or_init(Metrics::new);
+        metrics.registry(&self.databases, &self.caller_databases.databases())
     }
 
     /// Stops every call, now and later. Each still replies, and one that is committing may finish.

@@ -2,7 +2,7 @@
 
 use pgwright_language::model::Show;
 
-use super::call::{Call, Outlet, Rows};
+use super::parts::{Call, Outlet, Rows};
 use super::results::Results;
 use super::spec_read::Audience;
 use super::spec_sql::Query;

@@ -6,7 +6,7 @@
 
 use pgwright_postgres::result::only;
 
-use super::call::Call;
+use super::parts::Call;
 use crate::Result;
 use crate::config::Limits;
 use crate::database::ScopedDatabase;

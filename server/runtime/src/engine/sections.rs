@@ -2,8 +2,8 @@
 
 use pgwright_language::model::{Access, Arguments, Show, Spec};
 
-use super::call::Call;
 use super::filling::Filling;
+use super::parts::Call;
 use super::results::{Results, first_row};
 use super::spec_read::{Audience, Tables};
 use crate::result::{Group, Output};

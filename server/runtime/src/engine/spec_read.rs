@@ -6,9 +6,9 @@
 use pgwright_language::model::{MayFail, Section, Show, Survivable, Type};
 use serde_json::Value;
 
-use super::call::Call;
 use super::filling::Filling;
 use super::paging;
+use super::parts::Call;
 use super::results::Results;
 use super::spec_sql::Query;
 use crate::config::Limits;

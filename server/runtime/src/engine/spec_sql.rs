@@ -5,9 +5,9 @@ use std::sync::Arc;
 use pgwright_language::model::{Access, Arguments, Piece, Section, Slot, Spec, Type};
 use serde_json::Value;
 
-use super::call::Call;
 use super::embedding::embedded;
 use super::filling::Filling;
+use super::parts::Call;
 use super::results::Results;
 use super::slots;
 use crate::config::Permission;

@@ -4,8 +4,8 @@ use std::sync::Mutex;
 
 use pgwright_language::model::Section;
 
-use super::call::Call;
 use super::filling::Filling;
+use super::parts::Call;
 use super::results::Results;
 use super::slots;
 use super::spec_read::{Audience, Tables, held};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use pgwright_language::model::{Access, Action, Format};
 
-use super::call::Call;
+use super::parts::Call;
 use super::spec_read::Audience;
 use crate::result::Output;
 use crate::{Code, Error, Result, render};

@@ -4,7 +4,7 @@ use super::report::Report;
 use super::run::Run;
 use super::steps::{Independent, Steps};
 use crate::database::MaxRows;
-use crate::engine::call::Call;
+use crate::engine::parts::Call;
 use crate::gate::changes::Shape;
 use crate::result::{Output, Table};
 use crate::sql::Statement;

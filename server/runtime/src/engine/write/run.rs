@@ -10,7 +10,7 @@ use super::report::{Report, rows_by_table};
 use super::steps::Steps;
 use crate::database::{Part, Tables, Writing};
 use crate::engine::approval::{Consent, Effect};
-use crate::engine::call::Call;
+use crate::engine::parts::Call;
 use crate::gate::changes::{LARGE_TABLE_ROWS, Shape, Size, Step, list};
 use crate::result::Table;
 use crate::sql::Statement;
