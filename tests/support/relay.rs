@@ -7,6 +7,9 @@ use std::thread;
 
 use super::Database;
 
+/// The message that ends a batch.
+const SYNC: &[u8] = b"S\0\0\0\x04";
+
 /// A relay on loopback, without TLS.
 pub struct Relay {
     /// The superuser's URL through it.
@@ -38,7 +41,7 @@ impl Relay {
                 for (from, to, is_request) in [(client, server, true), back] {
                     let state = Arc::clone(&state);
                     thread::spawn(move || {
-                        pump(from, to, || state.lock().unwrap().pass(index, is_request))
+                        pump(from, to, |bytes| state.lock().unwrap().pass(index, is_request, bytes))
                     });
                 }
             }
@@ -72,21 +75,28 @@ impl Relay {
 
 impl State {
     /// Whether the connection still carries anything.
-    fn pass(&mut self, connection: usize, is_request: bool) -> bool {
+    fn pass(&mut self, connection: usize, is_request: bool, bytes: &[u8]) -> bool {
         let Some(asked) = &mut self.asked[connection] else { return false };
-        if is_request {
-            *asked = self.answered + 1
-        } else {
-            self.answered = self.answered.max(*asked)
+        if !is_request {
+            self.answered = self.answered.max(*asked);
+        } else if bytes.ends_with(SYNC) || is_sign_in(bytes) {
+            // A long request comes in pieces, and PostgreSQL may answer before it has the last.
+            *asked = self.answered + 1;
         }
         true
     }
 }
 
-fn pump(mut from: TcpStream, mut to: TcpStream, passes: impl Fn() -> bool) {
+/// Whether this is one whole start-up message, or a password.
+fn is_sign_in(bytes: &[u8]) -> bool {
+    let message = bytes.strip_prefix(b"p").unwrap_or(bytes);
+    message.starts_with(&u32::try_from(message.len()).unwrap().to_be_bytes())
+}
+
+fn pump(mut from: TcpStream, mut to: TcpStream, passes: impl Fn(&[u8]) -> bool) {
     let (mut buffer, _) = (vec![0; 1 << 20], to.set_nodelay(true));
     while let Ok(length @ 1..) = from.read(&mut buffer) {
-        if passes() {
+        if passes(&buffer[..length]) {
             let _ = to.write_all(&buffer[..length]);
         }
     }

@@ -35,7 +35,8 @@ static NODES: LazyLock<[Server; 3]> = LazyLock::new(|| [(); 3].map(|()| Server::
 
 /// The shop on plain tables.
 fn plain() -> Database {
-    let db = NODES[0].database(&format!("CREATE EXTENSION vector; {TABLES}; {ROWS}"));
+    let db = NODES[0]
+        .database(&format!("CREATE EXTENSION vector; CREATE EXTENSION pg_trgm; {TABLES}; {ROWS}"));
     db.execute("ANALYZE");
     db
 }
@@ -43,8 +44,7 @@ fn plain() -> Database {
 /// The shop on the cluster, laid out by these statements.
 fn on_citus(layout: &str) -> Database {
     let [coordinator, workers @ ..] = &*NODES;
-    let extensions =
-        "CREATE EXTENSION citus; CREATE EXTENSION citus_columnar; CREATE EXTENSION vector";
+    let extensions = "CREATE EXTENSION citus; CREATE EXTENSION citus_columnar; CREATE EXTENSION vector; CREATE EXTENSION pg_trgm";
     let db = coordinator.database(extensions);
     db.execute(&format!("SELECT citus_set_coordinator_host('127.0.0.1', {})", coordinator.port()));
     for worker in workers {

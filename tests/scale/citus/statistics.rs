@@ -36,10 +36,7 @@ fn rows_and_sizes_are_those_of_the_shards() {
 fn advice_follows_what_the_workers_do() {
     let db = on_citus(DISTRIBUTED);
     let mut client = reader(&db, &[]);
-    db.execute(
-        "SET citus.propagate_set_commands = local; BEGIN; SET LOCAL enable_seqscan = off;
-        SELECT count(*) FROM orders WHERE body = 'x'; COMMIT",
-    );
+    db.execute("SELECT count(*) FROM orders WHERE body = 'x'");
     db.execute("UPDATE orders SET status = status WHERE id <= 12000");
     // A worker's session reports its counts when it ends.
     wait_until("the workers' counts", || {

@@ -183,12 +183,10 @@ fn values_of(table: &TableRow, columns: &[&Ident]) -> Result<Statement> {
     let mut sql = Builder::default();
     for (place, column) in columns.iter().enumerate() {
         sql.text(if place == 0 { "SELECT " } else { ", " });
-        sql.text("CASE pg_catalog.pg_column_size(")
-            .ident(column)
-            .text(") <= ")
-            .number(MAX_STORED_BYTES);
-        sql.text(" WHEN true THEN pg_catalog.left(pg_catalog.concat(").ident(column);
-        sql.text("), 100) WHEN false THEN '(too long to read)' END AS ").ident(column);
+        sql.text("CASE WHEN pg_catalog.pg_column_size(").ident(column).text(") > ");
+        sql.number(MAX_STORED_BYTES).text(" THEN '(too long to read)' WHEN pg_catalog.num_nulls(");
+        sql.ident(column).text(") = 0 THEN pg_catalog.left(pg_catalog.concat(").ident(column);
+        sql.text("), 100) END AS ").ident(column);
     }
     write_source(&mut sql, table)?;
     Ok(sql.finish().own().unprepared())
