@@ -13,6 +13,7 @@ fn a_blocked_write_names_the_holder_and_no_bystander() {
         ("SELECT FROM orders", "ALTER TABLE orders DROP note", false),
         ("UPDATE orders SET note = 'y' WHERE id = 1", "DELETE FROM orders WHERE id = 1", false),
         ("LOCK orders", "INSERT INTO orders VALUES (0)", false),
+        ("LOCK orders", "DELETE FROM orders WHERE id = 1", false),
         ("LOCK orders", "TRUNCATE orders", false),
         ("LOCK orders IN SHARE MODE", "CREATE INDEX CONCURRENTLY ON orders (note)", false),
     ] {
@@ -22,6 +23,13 @@ fn a_blocked_write_names_the_holder_and_no_bystander() {
         let error = reply.error();
         assert!(error.contains(&name) && error.contains("450 ms"), "{sql}: {error}");
         assert!(!error.contains(&innocent) && !error.contains("LIMIT"), "{sql}: {error}");
+        if !sql.contains("CONCURRENTLY") {
+            let statements =
+                json!([{ "sql": "DELETE FROM customers WHERE false" }, { "sql": sql }]);
+            let late = client.call("execute_transaction", json!({ "statements": statements }));
+            assert_eq!(late.error_code(), "lock_timeout", "{sql}");
+            assert_contains(late.error(), &name);
+        }
         session.execute("ROLLBACK");
     }
 }

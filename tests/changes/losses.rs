@@ -169,13 +169,15 @@ fn a_dry_run_does_no_long_work_under_a_lock() {
 #[test]
 fn statistics_stand_for_a_count_that_cannot_be_had_in_time() {
     let db = Database::new(&format!(
-        "{SHOP}; UPDATE pg_class SET reltuples = 5000000 WHERE relname = 'orders'"
+        "{MORE}; ANALYZE; UPDATE pg_class SET reltuples = 5000000 WHERE relname = 'late'"
     ));
     let mut client = db.mcp_configured(&db.url(), "access: ddl, lock_timeout_ms: 200");
-    assert_contains(execute(&mut client, "TRUNCATE orders").error(), " 12000 rows");
-    let (_holder, _) = holder(&db, "LOCK orders");
-    let error = execute(&mut client, "TRUNCATE orders").error();
-    assert!(error.contains(" 5000000 rows") && error.contains("statistics stand for"), "{error}");
+    let mut truncate =
+        || client.call("execute", json!({ "sql": "TRUNCATE app.events", "max_rows": 0 })).error();
+    assert_contains(truncate(), " 30 rows");
+    let (_holder, _) = holder(&db, "LOCK late");
+    let error = truncate();
+    assert!(error.contains(" 5000009 rows") && error.contains("statistics stand for"), "{error}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Asks something on the side of a write: it leaves no trace, and its failure does not end the write.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::caps::Caps;
 use crate::Result;
@@ -64,11 +64,17 @@ impl Transaction<'_> {
         ];
         let mut count = async |most| -> Result<Option<u64>> {
             let Some(count) = shape.count_ahead(write, most) else { return Ok(None) };
-            self.aside(&settings, count)
-                .await?
-                .ok()
-                .map(|counted| counted.one()?.get(0))
-                .transpose()
+            let started = Instant::now();
+            match self.aside(&settings, count).await? {
+                Ok(counted) => counted.one()?.get(0).map(Some),
+                // A guard ahead of the count has waited as long as the write may.
+                Err(error)
+                    if error.is_lock_timeout() && started.elapsed() >= self.lock_timeout() =>
+                {
+                    Err(error)
+                }
+                Err(_) => Ok(None),
+            }
         };
         let far = caps.rows.saturating_mul(2).saturating_add(MARGIN_ROWS);
         if count(far).await? != Some(far) {

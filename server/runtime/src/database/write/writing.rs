@@ -100,7 +100,8 @@ impl Writing<'_> {
         let needs = part.needs();
         let Part { statement, shape, ahead, settles, .. } = part;
         let changed = self.rows - self.rows_of_ddl;
-        self.transaction.count_ahead(&statement, shape, self.caps, changed).await?;
+        let counted = self.transaction.count_ahead(&statement, shape, self.caps, changed).await;
+        self.blamed(counted, &needs).await?;
 
         // What a statement that fails has written stays unknown.
         let lease = &mut self.transaction.lease;
@@ -148,13 +149,27 @@ impl Writing<'_> {
     }
 
     /// Runs a count that could outlast the write. `None` if it is given up.
-    pub(crate) async fn count_briefly(&mut self, count: Statement) -> Result<Option<u64>> {
+    pub(crate) async fn count_briefly(
+        &mut self,
+        table: &str,
+        count: Statement,
+    ) -> Result<Option<u64>> {
         let limit = self.transaction.statement_timeout() / SHARE_OF_A_LONG_COUNT;
-        match self.transaction.aside(&[(timeouts::STATEMENT, limit)], count).await? {
+        let outcome = self.transaction.aside(&[(timeouts::STATEMENT, limit)], count).await;
+        match self.blamed(outcome, &vec![(table.to_owned(), Lock::AccessShare)]).await? {
             Ok(answer) => answer.one()?.get(0).map(Some),
             Err(error) if error.code == Code::QueryTimeout || error.is_lock_timeout() => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// Names the holder, if a question on the side ended the write for want of a lock.
+    async fn blamed<T>(&mut self, outcome: Result<T>, needs: &Needs) -> Result<T> {
+        let error = match outcome {
+            Err(error) if error.is_lock_timeout() => error,
+            outcome => return outcome,
+        };
+        Err(Box::pin(self.transaction.blame(error, None, needs)).await)
     }
 
     /// What these statements would do next.

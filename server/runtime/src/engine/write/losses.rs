@@ -32,7 +32,9 @@ impl<'c> Counted<'c> {
             let mut rows = Vec::new();
             for loss in &step.losses {
                 rows.push(match &loss.count {
-                    Some(count) if is_huge(loss) => writing.count_briefly(count.clone()).await?,
+                    Some(count) if is_huge(loss) => {
+                        writing.count_briefly(&loss.table, count.clone()).await?
+                    }
                     Some(_) => answers.next().map(|answer| answer.one()?.get(0)).transpose()?,
                     None if loss.estimate.is_none() => return Err(unmeasured(loss)),
                     None => None,
