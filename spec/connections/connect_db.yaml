@@ -4,6 +4,7 @@ description: >-
   `connection` in later calls. On stdio and in an MCP session it also becomes the default.
 toolsets: [pgvector]
 offline: true
+shows: [handle]
 hook: true
 format: json
 hints: { read_only: false, destructive: false, open_world: true }

@@ -1,6 +1,7 @@
 name: export_query
 description: Write all the rows of one read-only SQL statement to a file, for a person to take away. Gives the file's path, not the rows.
 toolsets: [export]
+shows: [file]
 hook: true
 params:
   sql: { type: string }

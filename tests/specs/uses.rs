@@ -113,6 +113,35 @@ with: {sql: SELECT rolpassword FROM pg_authid}
 }
 
 #[test]
+fn a_used_tool_an_earlier_cell_and_a_list_of_values_all_keep_a_mask() {
+    let specs = "
+name: used
+description: d
+uses: run_query
+with: {sql: SELECT email FROM customers WHERE id = 1}
+---
+name: passed
+description: d
+sections:
+  first: {sql: SELECT email FROM customers WHERE id = 1, show: none}
+  second: SELECT {{ first.email }}::text
+---
+name: listed
+description: d
+params: {email: {type: string, values_from: SELECT email FROM customers WHERE id = 1}}
+sql: SELECT {{ email }}::text
+";
+    let mut client = serve(Database::shared_demo(), specs, &["--mask", "customers.email=redact"]);
+    let replies = [
+        client.call("used", json!({})).text().to_string(),
+        client.call("passed", json!({})).text().to_string(),
+        client.call("listed", json!({"email": "anouk@example.org"})).error().to_string(),
+        json!(client.tools()).to_string(),
+    ];
+    replies.iter().for_each(|reply| assert_lacks(reply, "anouk@example.com"));
+}
+
+#[test]
 fn only_what_is_declared_as_sql_reaches_a_field_that_is_run() {
     let check = |declaration: &str, value: &str| {
         let spec = format!(

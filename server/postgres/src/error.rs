@@ -60,6 +60,8 @@ pub enum Missing {
     Change,
     /// The rows, which only a query can give.
     Rows,
+    /// The handle of a database that the caller names.
+    Handle,
 }
 
 /// Clients match on these, so their names never change.

@@ -206,6 +206,10 @@ pub enum Topic {
     Change,
     /// The rows of any query.
     Rows,
+    /// A file with all the rows of a query.
+    File,
+    /// The handle of a database that the caller names.
+    Handle,
 }
 
 /// A call with its expected outcome: both documentation and a test.

@@ -34,8 +34,8 @@ impl Engine {
             .filter_map(|param| Some((param, param.values_from.filter(|at| is_fixed(*at))?)))
             .collect();
         let has_choice = || {
-            let callers_choose = self.offers("connect_db", &Caller::operator())
-                || !self.settings.db_hosts.is_empty();
+            let callers_choose =
+                self.can_connect(&Caller::operator()) || !self.settings.db_hosts.is_empty();
             spec.connection.is_none() && (self.databases.len() > 1 || callers_choose)
         };
         if fixed.is_empty() || has_choice() {

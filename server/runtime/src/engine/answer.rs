@@ -98,7 +98,7 @@ impl Engine {
                 .is_none()
                 .then(|| render::template::reply(spec, &output, arguments, presentation.limits));
             attachments = std::mem::take(&mut output.attachments);
-            let mut rendered = render::answer(spec, arguments, output, &presentation)?;
+            let mut rendered = render::output(&output, &presentation)?;
             rendered.text = plain.flatten().unwrap_or(rendered.text);
             Ok(rendered)
         });
@@ -130,8 +130,8 @@ impl Engine {
         let call = &mut audited.call;
         let body = async {
             call.admit(Arguments::new())?;
-            let mut output = call.run(Audience::Hook).await?;
-            render::template::apply(call.spec(), &mut output, &call.arguments, call.limits())?;
+            call.format = Some(Format::Markdown);
+            let output = call.run(Audience::Hook).await?;
             let lone_cell = match output.groups.as_slice() {
                 [group] if group.table.len() == 1 && group.table.columns.len() == 1 => {
                     group.table.one()?.text(0)
@@ -198,12 +198,20 @@ impl Call {
         futures_util::future::join(self.run(Audience::Caller), summarise).await.0
     }
 
+    /// The output of this call's tool, or of the one that it uses, through the outermost `render`.
     async fn run(&self, audience: Audience) -> Result<Output> {
         self.prepare().await?;
-        match self.spec().cases.is_empty() {
-            true => self.run_own(audience).await,
-            false => Box::pin(self.delegate(audience)).await,
+        let used = match self.spec().cases.is_empty() {
+            true => Vec::new(),
+            false => Box::pin(self.calls_beneath()).await?,
+        };
+        let mut output = used.last().unwrap_or(self).run_own(audience).await?;
+        output.export_tool.take_if(|_| !self.takes_statement());
+        let rendering = [self].into_iter().chain(&used).find(|call| call.spec().render.is_some());
+        if let Some(call) = rendering.filter(|_| self.format() == Format::Markdown) {
+            render::template::apply(call.spec(), &mut output, &call.arguments, call.limits())?;
         }
+        Ok(output)
     }
 
     /// Does what a spec asks for before anything answers. SQL does the checks on its own way.

@@ -19,7 +19,7 @@ use crate::expiring::Expiring;
 use crate::gate::Rules;
 use crate::lock;
 use crate::secret::Secret;
-use crate::{Code, Error, Result, secret};
+use crate::{Code, Error, Missing, Result, secret};
 
 const DEFAULT_POOLS: NonZeroUsize = NonZeroUsize::new(64).expect("not zero");
 const POOL_LIFETIME: Duration = Duration::from_secs(300);
@@ -79,8 +79,8 @@ impl CallerDatabases {
         let handle = match name {
             Some(name) => self.handle(caller, name)?,
             None => chosen(caller).ok_or_else(|| {
-                Error::invalid("connect_db has not chosen a database for this session")
-                    .with_hint("Set `connection` to a handle that connect_db gave.")
+                Error::invalid("this session has not connected to a database of its own")
+                    .with_hint("Set `connection` to the handle of the one to close.")
             })?,
         };
         if let Some(session) = &caller.session {
@@ -120,7 +120,7 @@ impl CallerDatabases {
         // A session's default lasts as long as the session.
         listed.or_else(|| chosen(caller).filter(|handle| handle.name == name)).ok_or_else(|| {
             Error::new(Code::UnknownConnection, "this handle is unknown, or has expired")
-                .with_hint("Call connect_db again.")
+                .with_missing(Missing::Handle)
         })
     }
 

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use pgwright_language::model::Topic;
+
 use super::caller::Caller;
 use super::{Engine, scopes};
 use crate::database::Database;
@@ -62,10 +64,10 @@ impl Engine {
         let unknown = |message: &str| Error::new(Code::UnknownConnection, message);
         if self.databases.is_empty() {
             let error = unknown("no database is configured");
-            if self.offers("connect_db", caller) {
-                return error.with_hint(
-                    "Call connect_db, and set `connection` to the handle that it gives.",
-                );
+            if let Some(tool) = self.tool_that_shows(Topic::Handle, caller) {
+                return error.with_hint(format!(
+                    "Call {tool}, and set `connection` to the handle that it gives."
+                ));
             }
             // Most clients hide standard error, where it says what was passed over.
             let mut hint = "The operator can pass a URL, set DATABASE_URL, or write a config with `pgwright init`.".to_owned();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pgwright_language::model::{Access, Facility, Kind, Spec};
+use pgwright_language::model::{Access, Facility, Kind, Spec, Topic};
 
 use super::caller::Caller;
 use super::parts::Entry;
@@ -74,10 +74,9 @@ impl Engine {
         scopes::require(caller, needed.iter().copied(), format_args!("`{}`", spec.name))
     }
 
-    /// Whether a hint may name this tool to this caller.
-    pub(crate) fn offers(&self, name: &str, caller: &Caller) -> bool {
-        let entry = self.catalogue.borrow().get(name).cloned();
-        entry.is_some_and(|entry| self.authorize(entry.spec(), caller).is_ok())
+    /// Whether the caller has a tool with which to name a database of its own.
+    pub(super) fn can_connect(&self, caller: &Caller) -> bool {
+        self.tool_that_shows(Topic::Handle, caller).is_some()
     }
 
     /// Whether scopes hide any spec or connection from the caller.
@@ -95,7 +94,7 @@ impl Engine {
         // The flags also hold for a database that a caller names.
         let flagged = self.settings.defaults.permission >= Permission::Write
             && (self.databases.is_empty()
-                || self.offers("connect_db", caller)
+                || self.can_connect(caller)
                 || !self.settings.db_hosts.is_empty());
         flagged && spec.connection.is_none()
             || self.databases_for(caller).filter(usable).any(|found| found.check_writable().is_ok())
@@ -122,7 +121,7 @@ impl Engine {
 
     /// Whether a call of this caller's could mean more than one database.
     pub(crate) fn has_choice_of_database(&self, caller: &Caller) -> bool {
-        self.databases_for(caller).count() > 1 || self.offers("connect_db", caller)
+        self.databases_for(caller).count() > 1 || self.can_connect(caller)
     }
 
     /// Whether the server has what a tool is for, or the operator asked for the tool all the same.

@@ -1,8 +1,9 @@
 //! Names, in an error's hint, a tool that shows what the caller lacked.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
-use pgwright_language::model::{Kind, Topic};
+use pgwright_language::model::{Access, Topic};
 
 use super::Engine;
 use super::caller::Caller;
@@ -21,6 +22,7 @@ impl Engine {
             Some(Missing::Plan) => ("plan", Topic::Plan),
             Some(Missing::Change) => ("shorter steps, if there are any", Topic::Change),
             Some(Missing::Rows) => ("rows", Topic::Rows),
+            Some(Missing::Handle) => ("handle", Topic::Handle),
             None => return error,
         };
         match self.tool_that_shows(topic, caller) {
@@ -29,11 +31,14 @@ impl Engine {
         }
     }
 
-    /// Of the caller's tools, the one whose chief topic it is, or else that shows most besides.
+    /// Of the caller's tools that only read, the one whose chief topic it is, or else that shows most besides.
     pub fn tool_that_shows(&self, topic: Topic, caller: &Caller) -> Option<String> {
-        let listed = self.listed(Kind::Tool, caller);
-        let ranked = listed.iter().map(|entry| entry.spec()).filter_map(|spec| {
+        let catalogue = Arc::clone(&self.catalogue.borrow());
+        let reads = catalogue.entries().map(|entry| entry.spec());
+        let reads = reads.filter(|spec| spec.access == Access::Read);
+        let ranked = reads.filter_map(|spec| {
             let place = spec.shows.iter().position(|shown| *shown == topic)?;
+            self.authorize(spec, caller).ok()?;
             Some((place, Reverse(spec.shows.len()), spec.cases.len(), &spec.name))
         });
         ranked.min().map(|(.., name)| name.clone())

@@ -3,7 +3,7 @@
 //! Invariant: the rows of a reply are those of one transaction. When a section that may fail does
 //! so, all are run again, with its error known. Only a page at an `offset` is read apart.
 
-use pgwright_language::model::{MayFail, Section, Show, Survivable, Type};
+use pgwright_language::model::{MayFail, Section, Show, Survivable, Topic, Type};
 use serde_json::Value;
 
 use super::filling::Filling;
@@ -189,9 +189,9 @@ impl Call {
                 .for_each(|(kept, table)| *kept = Some(table));
             output.notices.append(&mut paged.notices);
             output.next_page = paged.next_page;
-            output.is_exportable = self.takes_statement()
-                && self.engine.settings.export.dir.is_some()
-                && self.engine.offers("export_query", &self.caller);
+            if self.takes_statement() && self.engine.settings.export.dir.is_some() {
+                output.export_tool = self.engine.tool_that_shows(Topic::File, &self.caller);
+            }
         }
         Ok((tables, output))
     }

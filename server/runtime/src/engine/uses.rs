@@ -5,37 +5,28 @@
 
 use std::sync::Arc;
 
-use pgwright_language::model::{Access, Action, Format};
+use pgwright_language::model::{Access, Action};
 
 use super::parts::Call;
-use super::spec_read::Audience;
-use crate::result::Output;
-use crate::{Code, Error, Result, render};
+use crate::{Code, Error, Result};
 
 /// How many tools a call may pass through.
 const MAX_DEPTH: usize = 16;
 
 impl Call {
-    /// Follows `uses` to a tool that has SQL or a hook, and runs that.
-    pub(super) async fn delegate(&self, audience: Audience) -> Result<Output> {
-        let mut inner = self.beneath(&[self])?;
-        let mut between = Vec::new();
-        inner.prepare().await?;
-        while !inner.spec().cases.is_empty() {
-            let above: Vec<_> = [self].into_iter().chain(&between).chain([&inner]).collect();
-            let next = inner.beneath(&above)?;
+    /// Follows `uses`, and gives a call for each tool on the way. The last has SQL or a hook.
+    pub(super) async fn calls_beneath(&self) -> Result<Vec<Self>> {
+        let mut calls = Vec::<Self>::new();
+        loop {
+            let last = calls.last().unwrap_or(self);
+            if last.spec().cases.is_empty() {
+                return Ok(calls);
+            }
+            let above: Vec<_> = [self].into_iter().chain(&calls).collect();
+            let next = last.beneath(&above)?;
             next.prepare().await?;
-            between.push(std::mem::replace(&mut inner, next));
+            calls.push(next);
         }
-        let mut output = inner.run_own(audience).await?;
-        output.is_exportable &= self.takes_statement();
-        let has_render = |call: &&Call| call.spec().render.is_some();
-        let rendering =
-            between.iter().chain([&inner]).find(has_render).filter(|_| !has_render(&self));
-        if let Some(call) = rendering.filter(|_| self.format() == Format::Markdown) {
-            render::template::apply(call.spec(), &mut output, &call.arguments, call.limits())?;
-        }
-        Ok(output)
     }
 
     /// The call of the tool that this one uses. The settings of those `above` it hold for it too.

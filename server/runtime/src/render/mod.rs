@@ -21,7 +21,7 @@ pub(crate) use failure::failure;
 pub use json::json_cell;
 use layout::{Layout, Written};
 pub use markdown::{escape, fenced};
-use pgwright_language::model::{Arguments, Format, Spec};
+use pgwright_language::model::Format;
 pub use presentation::Presentation;
 use said::Said;
 pub use whole::WholeCells;
@@ -40,19 +40,6 @@ pub struct Rendered {
     pub cut_by_rows: bool,
     /// Whether the byte limit cut it.
     pub cut_by_bytes: bool,
-}
-
-/// Renders the output of a spec, in markdown through its `render` template if it has one.
-pub(crate) fn answer(
-    spec: &Spec,
-    arguments: &Arguments,
-    mut output: Output,
-    presentation: &Presentation<'_>,
-) -> Result<Rendered> {
-    if presentation.format == Format::Markdown {
-        template::apply(spec, &mut output, arguments, presentation.limits)?;
-    }
-    self::output(&output, presentation)
 }
 
 /// Renders an output within the limits.

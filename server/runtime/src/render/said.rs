@@ -11,7 +11,6 @@ use crate::config::Limits;
 use crate::result::{Cut, NextPage, Output};
 
 const MAX_NOTICE_CHARS: usize = 1_000;
-const EXPORT_ADVICE: &str = " export_query writes all the rows to a file.";
 
 /// All that a reply holds besides its tables.
 pub(super) struct Said<'c> {
@@ -74,7 +73,9 @@ impl<'c> Said<'c> {
                 (Some(offset), Some(page)) => next_page(&output.next_page, offset, page.rows),
                 _ => "Narrow the call to see the rest".to_owned(),
             };
-            let export = if output.is_exportable { EXPORT_ADVICE } else { "" };
+            let export = output.export_tool.as_ref();
+            let export = export.map(|tool| format!(" {tool} writes all the rows to a file."));
+            let export = export.unwrap_or_default();
             said.notices.push(format!("result_too_large: cut at {limit}. {advice}.{export}"));
             said.facts.get_mut("has_more").into_iter().for_each(|has_more| *has_more = true.into());
         }

@@ -28,8 +28,8 @@ pub struct Output {
     pub next_page: NextPage,
     /// Which of several groups `offset` pages through.
     pub paged_group: Option<usize>,
-    /// Whether `export_query` is at hand for the same rows, should they be cut.
-    pub is_exportable: bool,
+    /// The tool that can write the same rows to a file, should they be cut.
+    pub export_tool: Option<String>,
     /// For the audit log: how many rows went into a file or a picture, in place of the text.
     pub rows_delivered: Option<usize>,
     /// Pictures and links that follow the text.
