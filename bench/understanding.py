@@ -36,7 +36,7 @@ FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 \gexec"""
 MANY_TABLES = r"""
 SELECT format('CREATE TABLE %s_%s (id bigint PRIMARY KEY, %s_%s_id bigint, owner_id bigint %s,
   name text, status text, total numeric, created_at timestamptz, updated_at timestamptz,
-  remark text, is_active boolean, payload jsonb, measure_%s int)', word, n, word, n - 5,
+  remark text, is_active boolean, payload jsonb, measure_%s int)', word, n, word, n + 5,
   CASE WHEN n > 5 THEN 'REFERENCES ' || word || '_' || n - 5 END, n)
 FROM generate_series(1, 5000) n,
   LATERAL (SELECT (ARRAY['invoice', 'customer', 'shipment', 'ledger', 'ticket'])[n % 5 + 1]) _(word)

@@ -17,7 +17,7 @@ sections:
         WHERE attrelid = {{ table.oid }} AND attnum > 0 AND NOT attisdropped
       )
       SELECT (SELECT nspname::text FROM pg_namespace WHERE oid = relnamespace) AS schema, relname::text AS name,
-        current_user::text AS role, relrowsecurity AS rls_enabled, row_security_active(oid) AS row_security,
+        current_user::text AS role, relrowsecurity AS rls_enabled,
         (SELECT {% include "sql/row_estimate.sql" %} FROM members) AS table_estimated_rows,
         ARRAY(SELECT attname FROM columns ORDER BY attnum) AS columns,
         ARRAY(SELECT readable FROM columns ORDER BY attnum) AS readable
@@ -27,7 +27,6 @@ sections:
       name: text
       role: text
       rls_enabled: boolean
-      row_security: { type: boolean, doc: Whether row security applies to the role. }
       table_estimated_rows: { type: bigint, nullable: true, doc: From statistics; null when there are none yet. }
       columns: text[]
       readable: boolean[]

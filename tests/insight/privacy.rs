@@ -59,3 +59,34 @@ fn a_role_that_sees_no_row_is_told_so_and_given_no_estimate() {
         assert_lacks(&said, hidden);
     }
 }
+
+#[test]
+fn a_protected_column_has_no_values_to_show_or_to_find() {
+    let mut client = billing().mcp(&[]);
+    let said = everything(&mut client, "users", "hush");
+    assert_contains(&said, "[masked]");
+    assert_lacks(&said, "hush0");
+
+    let rules = [
+        "--mask",
+        "customers.province=hash",
+        "--deny-column",
+        "customers.settings",
+        "--deny-table",
+        "ledger",
+    ];
+    let mut client = billing().mcp(&rules);
+    let said = everything(&mut client, "customers", "quebec");
+    assert_contains(&said, "province text? (masked)");
+    assert_contains(&said, "Not searched: 2 masked column(s)");
+    for hidden in ["Québec", "Ontario", "settings", "fr-CA", "ledger", "Chargebacks"] {
+        assert_lacks(&said, hidden);
+    }
+    let mut fresh = billing().mcp(&rules[2..]);
+    let (_, notes) = super::joins::paths(&mut fresh, &["subscriptions", "customers"]);
+    assert_contains(notes, "100 of 100 sampled values match");
+    assert_eq!(
+        client.call_json("find_value", json!({ "text": "firm 42" })).rows()[0][2],
+        "Firm 42"
+    );
+}

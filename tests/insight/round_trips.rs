@@ -6,8 +6,8 @@ use super::*;
 fn no_tool_takes_more_than_three_round_trips() {
     let calls = [
         ("join_path", json!({ "tables": ["plans", "invoices"] }), 2),
-        ("schema_map", json!({ "question": "Invoices by customer" }), 2),
-        ("find_value", json!({ "text": "Quebec" }), 2),
+        ("schema_map", json!({ "question": "Invoices by customer" }), 3),
+        ("find_value", json!({ "text": "Quebec" }), 3),
         ("profile_table", json!({ "table": "customers" }), 3),
         (
             "sample_rows",

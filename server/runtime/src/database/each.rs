@@ -8,6 +8,7 @@ use pgwright_postgres::result::only;
 use super::advice;
 use super::control;
 use super::retry::Failed;
+use super::scoped::ScopedDatabase;
 use super::shield::{Surveyed, Trust};
 use super::transaction::{Transaction, interrupted};
 use crate::Result;
@@ -15,18 +16,35 @@ use crate::gate::Finding;
 use crate::result::Table;
 use crate::sql::Statement;
 
+impl ScopedDatabase {
+    /// [`Self::read_each`] for tables that are believed to be plain and unprotected, which are then not
+    /// looked up first. If one is not, all the statements run again.
+    pub async fn read_each_plain(&self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
+        let transaction = Transaction::new(self, self.profile().await?).await?;
+        transaction.run_each_on(Trust::Guesses, statements).await
+    }
+}
+
 impl Transaction<'_> {
     /// Runs the only statements of a read, each behind a savepoint, in one round trip.
-    pub async fn run_each(mut self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
+    pub async fn run_each(self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
+        self.run_each_on(Trust::Memory, statements).await
+    }
+
+    async fn run_each_on(
+        mut self,
+        trust: Trust,
+        statements: Vec<Statement>,
+    ) -> Result<Vec<Result<Table>>> {
         let statements: Vec<_> = statements.into_iter().map(Statement::unprepared).collect();
         self.database.record(&statements);
         let surveyed = self.shield.survey(&statements, false)?;
-        let mut outcomes = self.send_each(&statements, &surveyed).await?;
+        let mut outcomes = self.send_each(&statements, &surveyed, trust).await?;
         let is_outdated = |failed: &Failed| failed.finding == Some(Finding::Outdated);
         if outcomes.iter().any(|outcome| outcome.as_ref().is_err_and(is_outdated)) {
             self.shield.doubt(&surveyed);
             self.restart().await?;
-            outcomes = Box::pin(self.send_each(&statements, &surveyed)).await?;
+            outcomes = Box::pin(self.send_each(&statements, &surveyed, Trust::Memory)).await?;
         }
         let (timing, mut results) = (self.timing(), Vec::with_capacity(outcomes.len()));
         for outcome in outcomes {
@@ -42,8 +60,9 @@ impl Transaction<'_> {
         &mut self,
         statements: &[Statement],
         surveyed: &[Surveyed<'_>],
+        trust: Trust,
     ) -> Result<Vec<Result<Vec<Table>, Failed>>> {
-        let unknown = self.shield.unknown(surveyed, Trust::Memory);
+        let unknown = self.shield.unknown(surveyed, trust);
         if !unknown.is_empty() {
             Box::pin(self.look_up(&unknown)).await.map_err(|failed| failed.error)?;
         }

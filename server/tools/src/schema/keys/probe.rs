@@ -15,7 +15,7 @@ use super::evidence::{MAX_KEYS, Sample};
 use super::graph::Keys;
 use super::guesses::Pair;
 use crate::schema::rows::unobtrusive;
-use crate::schema::tables::{Column, Link, Origin, ServerState, TableInfo};
+use crate::schema::tables::{Column, Link, Origin, ServerState, TableId, TableInfo};
 
 const MAX_ROWS: u64 = 2_000;
 const MAX_PROBES: usize = 200;
@@ -57,7 +57,19 @@ pub(crate) async fn check(
         return Ok(false);
     }
 
-    let mut outcomes = unobtrusive(call, TIME)?.read_each(batch).await?.into_iter();
+    let is_plain = |table: TableId| {
+        let TableInfo { about, columns, .. } = &catalog[table];
+        about.kind == "table" && about.every_column && columns.iter().all(|column| !column.masked)
+    };
+    let are_plain =
+        links.iter().all(|link: &Arc<Link>| is_plain(link.child) && is_plain(link.parent))
+            && pairs.iter().all(|place: &usize| is_plain(keys.guesses.pairs[*place].table));
+    let database = unobtrusive(call, TIME)?;
+    let outcomes = match are_plain {
+        true => database.read_each_plain(batch).await?,
+        false => database.read_each(batch).await?,
+    };
+    let mut outcomes = outcomes.into_iter();
     keys.evidence.with(|findings| {
         for (place, outcome) in pairs.into_iter().zip(&mut outcomes) {
             let rows = outcome.iter().flat_map(Table::rows);

@@ -12,7 +12,7 @@ use super::columns::{self, Offered};
 use super::json;
 use super::summary::Summary;
 use crate::Hooks;
-use crate::schema::rows::{row_security, unobtrusive};
+use crate::schema::rows::unobtrusive;
 use crate::schema::tables::Family;
 
 /// A sample takes about so many pages from all over a table, or else its first rows.
@@ -39,8 +39,7 @@ impl profile_table::Hook for Hooks {
         let is_named = args.columns.is_some_and(|names| !names.is_empty());
 
         let mut notices: Vec<_> = unread.into_iter().collect();
-        notices
-            .extend(row_security(&table.role, table.row_security.then_some(table.name.as_str())));
+
         let sample = match Sample::take(call, &table, &chosen).await {
             Err(error) if error.is_lock_timeout() || error.code == Code::QueryTimeout => {
                 notices.push(format!("No rows could be read: {}.", error.message));

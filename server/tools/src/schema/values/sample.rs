@@ -10,7 +10,6 @@ use pgwright_runtime::{Error, Result};
 
 use super::columns;
 use crate::Hooks;
-use crate::schema::rows::row_security;
 
 /// Without a `limit`: at most so many rows, and after the first few no more than fit in so many bytes.
 const DEFAULT_ROWS: u64 = 20;
@@ -58,7 +57,7 @@ impl sample_rows::Hook for Hooks {
             ));
         }
         output.notices.extend(unread);
-        output.notices.extend(row_security(&about.role, about.row_security.then_some(name.name())));
+
         output.facts.extend(
             about.table_estimated_rows.map(|rows| ("table_estimated_rows".to_owned(), rows.into())),
         );
