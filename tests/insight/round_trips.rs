@@ -19,7 +19,11 @@ fn no_tool_takes_more_than_three_round_trips() {
         ("explain_query", json!({ "sql": "SELECT * FROM invoices" }), 3),
     ];
     let db = Database::new(BILLING);
-    db.execute("CREATE EXTENSION pg_stat_statements; SELECT pg_sleep(0.03) FROM ledger");
+    db.execute(
+        "CREATE EXTENSION pg_stat_statements;
+         SELECT pg_stat_statements_reset(0, oid, 0) FROM pg_database WHERE datname = current_database();
+         SELECT pg_sleep(0.03) FROM ledger",
+    );
     let mut excess = Vec::new();
     for (tool, args, most) in calls {
         let relay = Relay::to(&db);

@@ -1,4 +1,4 @@
-//! What `health_report` says of statements that are slow, and the plans of writes.
+//! What `health_report` says of slow statements and waiting ones, and the plans of writes.
 
 use super::health::seen;
 use super::*;
@@ -38,6 +38,22 @@ fn a_role_that_could_examine_nothing_is_not_told_that_all_is_well() {
     let text = client_of(&db.url_as(&db.role(""))).call("advise_indexes", json!({})).text();
     assert_contains(&text, "Nothing was examined");
     assert_lacks(&text, "No new index");
+}
+
+#[test]
+fn the_holder_of_a_lock_is_listed_once_with_what_ending_it_would_lose() {
+    let db = Database::new("CREATE TABLE stock AS SELECT 1 AS id");
+    let (holder, mut client) = (db.session(), db.mcp(&[]));
+    holder.execute("BEGIN; UPDATE stock SET id = 2");
+    assert_contains(&seen(&mut client, "long_transaction")[0].evidence, "that work is lost");
+    std::thread::scope(|scope| {
+        scope.spawn(|| db.execute("UPDATE stock SET id = 3"));
+        let blocking = seen(&mut client, "blocking_lock");
+        let long = super::health::findings(&mut client, "long_transaction");
+        holder.execute("ROLLBACK");
+        assert_contains(&blocking[0].evidence, "that work is lost");
+        assert!(long.is_empty(), "{long:?}");
+    });
 }
 
 #[test]

@@ -57,7 +57,7 @@ impl Planner {
             return Ok(Vec::new());
         };
         let batch = planners.iter().flat_map(|planner| planner.statements.clone()).collect();
-        let mut outcomes = longest.database.read_each(batch).await?.into_iter();
+        let mut outcomes = longest.database.read_each_plain(batch).await?.into_iter();
         let plan = |planner: &Self| {
             let own: Vec<_> = outcomes.by_ref().take(planner.statements.len()).collect();
             plan_in(&own.into_iter().collect::<Result<Vec<_>>>()?)
