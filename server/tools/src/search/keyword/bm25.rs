@@ -4,6 +4,8 @@
 //! follow. With every weight at 1, a term that occurs n times ranks (1/1² + … + 1/n²) / (π²/6);
 //! and normalisation 2 divides that by the document's length.
 
+use std::f64::consts::PI;
+
 use super::prune::Weighted;
 use crate::search::compose::{Part, emit, part};
 use pgwright_runtime::sql::{Bind, Ident};
@@ -12,6 +14,8 @@ const K1: f64 = 1.2;
 const B: f64 = 0.75;
 /// π²/6, as PostgreSQL has it.
 const SERIES: &str = "1.64493406685";
+/// Few documents have a term more often than this.
+const USUAL_OCCURRENCES: usize = 3;
 
 /// One query's terms, weighed against a corpus.
 pub(super) struct Bm25 {
@@ -54,7 +58,7 @@ impl Bm25 {
         let weights = Bind::array(self.terms.iter().map(|(_, weight, _)| weight.to_string()));
         let measuring = ("(SELECT ", length(words), " OFFSET 0) measured (length), ");
         let length = (measured, measured.is_none().then_some("length"));
-        let each = self.term_score("weight", rank(words, "term", ""), length);
+        let each = self.term_score("weight", occurrences(rank(words, "term", "")), length);
         (
             ("(SELECT coalesce(sum(", each, "), 0) FROM ", measured.is_none().then_some(measuring)),
             ("unnest(", terms, "::tsquery[], ", weights),
@@ -62,42 +66,55 @@ impl Bm25 {
         )
     }
 
-    /// A much cheaper score, if `matching` is the one term: from the two columns of [`ranks`].
-    pub fn lone_score(&self, matching: &str, [plain, divided]: &[Ident; 2]) -> Option<impl Part> {
+    /// A much cheaper score, if `matching` is the one term, which `term` stands for.
+    ///
+    /// Each usual number of occurrences has a branch, so that most documents are ranked only twice.
+    /// A subquery that named the two ranks would keep PostgreSQL from working in parallel.
+    pub fn lone_score(
+        &self,
+        matching: &str,
+        document: impl Part,
+        term: impl Part,
+    ) -> Option<impl Part> {
         let [(quoted, weight, _)] = self.terms.as_slice() else { return None };
-        let length = ("round(", plain, " / ", (divided, ")"));
-        (quoted == matching).then(|| self.term_score(number(*weight), plain, length))
-    }
-
-    fn term_score(&self, weight: impl Part, rank: impl Part, length: impl Part) -> impl Part {
-        part(move |sql| {
-            let (fixed, for_each_word) = (K1 * (1.0 - B), K1 * B / self.average_length);
+        let weight = *weight;
+        let score = part(move |sql| {
+            let (plain, divided) = (rank(&document, &term, ""), rank(&document, &term, ", 2"));
+            emit!(sql, "CASE ", occurrences(&plain));
+            let mut known = 0.0;
+            for times in 1..=USUAL_OCCURRENCES {
+                known += 6.0 / (PI * times as f64).powi(2);
+                let length = ("round(", number(known), " / ", (&divided, ")"));
+                emit!(
+                    sql,
+                    " WHEN ",
+                    times,
+                    " THEN ",
+                    self.term_score(number(weight), times, length)
+                );
+            }
+            let length = ("round(", &plain, " / ", (&divided, ")"));
             emit!(
                 sql,
-                weight,
-                " / (1 + (",
-                number(fixed),
-                " + ",
-                number(for_each_word),
-                " * ",
-                length
+                " ELSE ",
+                self.term_score(number(weight), occurrences(&plain), length),
+                " END"
             );
-            // What the series lacks after n terms is close to 1 / (n + 0.5), up to the 255 that are kept.
-            emit!(sql, ") / round(1 / (", SERIES, " * (1 - ", rank, ")) - 0.5))");
-        })
+        });
+        (quoted == matching).then_some(score)
+    }
+
+    fn term_score(&self, weight: impl Part, times: impl Part, length: impl Part) -> impl Part {
+        let (fixed, for_each_word) = (K1 * (1.0 - B), K1 * B / self.average_length);
+        let damping = (number(fixed), " + ", number(for_each_word), (" * ", length));
+        ((weight, " / (1 + ("), damping, ") / ", (times, ")"))
     }
 }
 
-/// The select list from which [`Bm25::lone_score`] follows.
-pub(super) fn ranks(
-    document: impl Part,
-    term: impl Part,
-    [plain, divided]: &[Ident; 2],
-) -> impl Part {
-    part(move |sql| {
-        emit!(sql, rank(&document, &term, ""), " AS ", plain, ", ");
-        emit!(sql, rank(&document, &term, ", 2"), " AS ", divided);
-    })
+/// How often a term occurs, from its rank. What the series lacks after n terms is close to
+/// 1 / (n + 0.5), up to the 255 that are kept.
+fn occurrences(rank: impl Part) -> impl Part {
+    (("round(1 / (", SERIES, " * (1 - "), rank, ")) - 0.5)")
 }
 
 /// A document with one occurrence of a lexeme that no parser makes, to measure its length by.

@@ -243,18 +243,18 @@ impl<'s> KeywordSearch<'s> {
             emit!(sql, "SELECT ", carried, ranker, document, ", ", query, ")", selection);
             return emit!(sql, " FROM ", source, " WHERE ", document, " @@ ", query, scope);
         };
+        if let Some(score) =
+            bm25.lone_score(matching, document, query).filter(|_| document.is_stored())
+        {
+            emit!(sql, "SELECT ", carried, score, selection, " FROM ", source);
+            return emit!(sql, " WHERE ", document, " @@ ", query, scope);
+        }
         let [words, length] = ["words", "length"].map(|name| source.unused_name(name));
         if source.shape.is_in_citus {
             emit!(sql, "SELECT ", carried, bm25.score(&words, Some(&length)), selection);
             emit!(sql, " FROM ", source, ", ", once(bm25::marked(document), "words", &words));
             emit!(sql, ", ", once(bm25::length(&words), "length", &length));
             return emit!(sql, " WHERE ", document, " @@ ", query, scope);
-        }
-        let ranks = ["plain", "divided"].map(|name| source.unused_name(name));
-        if let Some(score) = bm25.lone_score(matching, &ranks).filter(|_| document.is_stored()) {
-            emit!(sql, "SELECT ", carried, score, selection, " FROM (SELECT ", carried);
-            emit!(sql, bm25::ranks(document, query, &ranks), " FROM ", source);
-            return emit!(sql, " WHERE ", document, " @@ ", query, scope, " OFFSET 0) documents");
         }
         emit!(sql, "SELECT ", carried, bm25.score(&words, None), selection);
         // `OFFSET 0` has each document fetched or parsed once, however often the score reads it.
