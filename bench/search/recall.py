@@ -39,7 +39,9 @@ def load(
             CREATE INDEX ON {table} USING hnsw (v vector_l2_ops); ANALYZE {table}"""
         )
         for name, condition in FILTERS.items():
-            connection.execute(f"CREATE VIEW {table}_{name} AS SELECT * FROM {table} WHERE {condition}")
+            connection.execute(
+                f"CREATE VIEW {table}_{name} AS SELECT * FROM {table} WHERE {condition}"
+            )
 
 
 def main() -> None:
