@@ -1,7 +1,7 @@
 //! How often a search waits for the database.
 
 use super::keywords::LARGE;
-use super::{Endpoint, vector_indexes, with};
+use super::{Endpoint, lacks_hnsw, vector_indexes, with};
 use crate::support::*;
 
 #[test]
@@ -26,7 +26,12 @@ fn a_search_takes_at_most_three_round_trips_and_fewer_on_a_table_that_it_knows()
         ("hybrid_search", both.clone(), 2),
         ("hybrid_search", with(&both, json!({ "where": "id > 3" })), 2),
         ("hybrid_search", with(&both, json!({ "expand": true })), 3),
-        ("vector_search", with(&vector, json!({ "query": "river" })), 1),
+        // Where it sees no index beneath a view, it asks the planner.
+        (
+            "vector_search",
+            with(&vector, json!({ "query": "river" })),
+            1 + usize::from(lacks_hnsw()),
+        ),
         (
             "vector_search",
             with(&both, json!({ "query": ["river", "road w7"], "where": "id > 3" })),
