@@ -3,14 +3,15 @@
 use crate::support::*;
 
 fn legacy() -> Database {
-    let server = Server::shared();
-    let other = Database::new("");
+    // The text of its statements would make `pg_stat_statements` unreadable in every other database.
+    let server = Server::private(ClusterOptions::default());
+    let other = server.database("");
     let name = format!("{}_ascii", other.name);
     other.execute(&format!(
         "CREATE DATABASE {name} TEMPLATE template0 ENCODING SQL_ASCII LOCALE 'C' {}",
         if server.version() >= 15 { "LOCALE_PROVIDER libc" } else { "" }
     ));
-    let db = Database { name, server: server.clone() };
+    let db = Database { name, server };
     db.execute(
         r#"CREATE TABLE menu (id int PRIMARY KEY, dish text);
            INSERT INTO menu VALUES (1, 'tea'), (2, E'caf\xe9'), (3, E'\xc3'), (4, E'\xa9');

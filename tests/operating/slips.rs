@@ -8,7 +8,7 @@ fn each_slip_is_told_its_repair() {
         (&["chek"][..], 2, "did you mean `check`?"),
         (&["sepc", "check"], 2, "did you mean `spec`?"),
         (&["call", "find_orders"], 1, "`pgwright tools` lists the tools"),
-        (&["spec", "new"], 2, "--table NAME or --query SQL"),
+        (&["spec", "new"], 2, "--table NAME, --query SQL"),
         (&["tools", "--config", "absent.yaml"], 2, "config_error: cannot use the config"),
     ] {
         let output = pgwright(args).run();

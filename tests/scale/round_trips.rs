@@ -33,7 +33,7 @@ fn no_read_tool_takes_more_than_three() {
     let reads = built_in_specs()
         .iter()
         .filter(|spec| spec.kind == Kind::Tool && spec.access == Access::Read);
-    for spec in reads.filter(|spec| !spec.offline && spec.name != "reconnect") {
+    for spec in reads.filter(|spec| !spec.offline && !spec.internal && spec.name != "reconnect") {
         for example in spec.examples.iter().filter(|example| example.error.is_none()) {
             let most = match spec.name.as_str() {
                 "join_path" => 2,

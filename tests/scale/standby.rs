@@ -16,7 +16,8 @@ fn url_of_both(db: &Database, second: &Server, wanted: &str) -> String {
 /// Tries each example of each built-in that reads. Only the outcome is compared, since a standby
 /// keeps statistics of its own.
 fn use_every_read(client: &mut Client) {
-    for spec in built_in_specs().iter().filter(|spec| spec.access == Access::Read) {
+    for spec in built_in_specs().iter().filter(|spec| spec.access == Access::Read && !spec.internal)
+    {
         if spec.kind == Kind::Resource {
             client.request("resources/read", json!({"uri": spec.uri})).result();
         }

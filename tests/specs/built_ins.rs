@@ -100,8 +100,10 @@ fn a_built_in_without_a_hook_is_the_same_when_it_is_loaded() {
     // With a model, it lists the searches that `all` does.
     let loaded = without_hooks().pgwright(&common).env("EMBEDDING_MODEL", "unused");
     let mut loaded = loaded.args(&["--toolset", "none", "--tools", "spec"]).mcp();
-    let specs: Vec<_> =
-        built_in_specs().iter().filter(|spec| !spec.hook && !spec.internal).collect();
+    let specs: Vec<_> = built_in_specs()
+        .iter()
+        .filter(|spec| !spec.hook && !spec.internal && spec.kind != Kind::Params)
+        .collect();
     assert!(!specs.is_empty());
     for (method, key) in
         [("tools/list", "tools"), ("resources/list", "resources"), ("prompts/list", "prompts")]

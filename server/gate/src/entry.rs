@@ -73,7 +73,7 @@ pub fn spec_statement(
     analysis: &Analysis,
     policy: &Policy,
 ) -> Result<Gated> {
-    check_schemas(analysis, policy)?;
+    check_schemas(analysis, policy, true)?;
     *trusted::text_of(&mut statement) = analysis.own_text(statement.text())?.into_owned();
     statement.checks.relations.extend_from_slice(&analysis.relations);
     (statement.checks.is_whole, statement.checks.is_ddl) = (true, analysis.command.is_ddl());
@@ -130,8 +130,10 @@ fn check_length(sql: &str) -> Result<()> {
     Ok(())
 }
 
-fn check_schemas(analysis: &Analysis, policy: &Policy) -> Result<()> {
-    for mention in &analysis.relations {
+fn check_schemas(analysis: &Analysis, policy: &Policy, is_spec: bool) -> Result<()> {
+    // The masks cut its text as they do a catalog's, so a tool may read it wherever it was installed.
+    let is_workload = |name: &str| is_spec && name == "pg_stat_statements";
+    for mention in analysis.relations.iter().filter(|mention| !is_workload(&mention.name)) {
         if let Some(schema) = mention.schema.as_ref().filter(|schema| *schema != OWN_SCHEMA) {
             relations::check_schema(schema, mention.written, policy)?;
         }
@@ -141,7 +143,7 @@ fn check_schemas(analysis: &Analysis, policy: &Policy) -> Result<()> {
 
 /// Refuses what the text alone condemns, and lists what the catalog must still confirm.
 fn judge(analysis: &Analysis, policy: &Policy) -> Result<Checks> {
-    check_schemas(analysis, policy)?;
+    check_schemas(analysis, policy, false)?;
     for mention in &analysis.relations {
         if mention.schema.as_deref() == Some(OWN_SCHEMA) {
             return Err(relations::hidden_schema(OWN_SCHEMA));

@@ -122,10 +122,11 @@ impl Gated {
         let rewritten = order.clauses.as_ref().and_then(|clauses| clauses.rewrite(sql, columns));
         // `OFFSET 0` keeps the plan, and so the order, the same for every page.
         let fenced = || (format!("SELECT * FROM ({sql}\n) AS page OFFSET 0"), Vec::new());
+        let is_open = rewritten.is_some() && order.clauses.iter().all(|it| it.limit.is_none());
         let (text, keys) = rewritten.unwrap_or_else(fenced);
         *trusted::text_of(&mut self.statement) = text;
         self.statement.prefix_chars += "SELECT * FROM (".len();
-        self.bound = Bound::Unknown;
+        self.bound = if is_open { Bound::NoLimit } else { Bound::Unknown };
         (self, keys)
     }
 }

@@ -19,6 +19,10 @@ impl Gated {
             Bound::NoLimit if offset == 0 => {
                 *trusted::text_of(&mut statement) += &format!("\nLIMIT {rows}")
             }
+            // Citus would lose the order of a subquery that has no limit of its own.
+            Bound::NoLimit => {
+                *trusted::text_of(&mut statement) += &format!("\nLIMIT {rows} OFFSET {offset}")
+            }
             _ => {
                 statement = statement.prefixed("SELECT * FROM (");
                 *trusted::text_of(&mut statement) +=

@@ -66,7 +66,12 @@ fn rows_are_the_same_on_distributed_reference_and_columnar_tables() {
         for (tool, arguments) in calls() {
             let wanted = expected.call_json(tool, arguments.clone());
             assert!(!wanted.is_error(), "{tool}: {}", wanted.error());
-            let (wanted, found) = (rows(wanted), rows(client.call_json(tool, arguments.clone())));
+            let found = client.call_json(tool, arguments.clone());
+            let (wanted, found) = match tool {
+                // A score rests on a sample of the rows, and differs in its fifth digit.
+                "fulltext_search" => (wanted.column("id"), found.column("id")),
+                _ => (rows(wanted), rows(found)),
+            };
             if wanted != found {
                 differences
                     .push(format!("{tool} {arguments}\n  plain: {wanted}\n  Citus: {found}"));
@@ -82,8 +87,9 @@ fn results_can_be_profiled_drawn_and_exported() {
     let (db, folder) = (on_citus(DISTRIBUTED), Home::new());
     let mut client = reader(&db, &["--export-dir", &folder.path("")]);
     let profile = client.call("profile_table", json!({ "table": "orders" })).text();
-    ["approx_rows: 20000", "a sample of", "paid", "new"]
-        .map(|part| assert_contains(&profile, part));
+    for part in ["approx_rows: 20000", "a sample of", "paid", "new"] {
+        assert_contains(&profile, part);
+    }
     assert_contains(
         client.call("profile_table", json!({ "table": "items" })).text(),
         "approx_rows: 8000",

@@ -48,8 +48,9 @@ fn advice_follows_what_the_workers_do() {
     });
     let report = client.call("health_report", json!({})).text();
     assert_lacks(&report, "orders_body");
-    ["orders_words", "About 12000 dead rows", "Stale statistics"]
-        .map(|part| assert_contains(&report, part));
+    for part in ["orders_words", "About 12000 dead rows", "Stale statistics"] {
+        assert_contains(&report, part);
+    }
     assert_eq!(
         client.call("get_table_bloat_info", json!({ "limit": 1 })).column("table"),
         json!(["orders"])

@@ -1,12 +1,13 @@
 //! Stands in for the demo in a build without the feature `demo`, and says so.
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
 const LEFT_OUT: &str = "this build has no demo; build pgwright with the cargo feature `demo`";
 
-pub fn run(_search: bool) -> Result<ExitCode> {
+pub fn run(_search: bool, _is_demo: fn(&[OsString]) -> bool) -> Result<ExitCode> {
     bail!(LEFT_OUT)
 }
 

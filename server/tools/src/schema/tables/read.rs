@@ -69,8 +69,8 @@ impl ServerState {
     pub fn write_deadline(&self, sql: &mut Builder, time: Duration) {
         let (server, ours) = self.clock;
         let deadline = server + (ours.elapsed() + time).as_secs_f64();
-        sql.text("pg_catalog.clock_timestamp() < (SELECT pg_catalog.to_timestamp(");
-        sql.bind(Bind::text(deadline.to_string())).text("::float8))");
+        sql.text("pg_catalog.clock_timestamp() < pg_catalog.to_timestamp(");
+        sql.bind(Bind::text(deadline.to_string())).text("::float8)");
     }
 }
 
