@@ -14,6 +14,9 @@ const SLIPS: Range<usize> = 4..41;
 /// Two letters that one may stand for.
 const DIGRAPHS: [&str; 3] = ["ss", "ae", "oe"];
 
+/// What may follow a letter, since an accent may be stored as a character of its own.
+const ACCENTS: &str = "[\u{300}-\u{36f}]*";
+
 /// The letters of the Latin, Greek and Cyrillic scripts, by what they fold to.
 static SPELLINGS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     let mut spellings = HashMap::<_, String>::new();
@@ -90,11 +93,12 @@ impl Sought {
             };
         }
         // One letter in the place of another, of none or of two; or two that have changed places.
+        let any = if self.is_unicode { format!("(?:.{ACCENTS})?") } else { ".?".to_owned() };
         let slips = (0..units.len()).map(|at| {
             let (before, after) = (units[..at].concat(), &units[at + 1..]);
             match after.split_first() {
                 Some((next, rest)) => {
-                    format!("{before}(?:.?.?{next}|{next}{}){}", units[at], rest.concat())
+                    format!("{before}(?:{any}{any}{next}|{next}{}){}", units[at], rest.concat())
                 }
                 None => before,
             }
@@ -153,8 +157,7 @@ impl Sought {
                 .filter_map(|it| SPELLINGS.get(it))
                 .map(String::as_str),
         );
-        // An accent may be stored as a character of its own.
-        format!("[{class}][\u{300}-\u{36f}]*")
+        format!("[{class}]{ACCENTS}")
     }
 
     /// How well a value fits, and at about which of its characters.
