@@ -1,6 +1,6 @@
 //! The gate: reads a caller's SQL with PostgreSQL's own parser, and refuses what it may not do.
 //!
-//! Invariant: a caller's text becomes a [`Statement`] or a [`Predicate`] only here, and what the
+//! Invariant: a caller's text becomes a `Statement` or a `Predicate` only here, and what the
 //! text alone cannot settle goes with it, to be settled by a guard before it runs.
 
 #![warn(missing_docs)]

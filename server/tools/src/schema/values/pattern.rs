@@ -85,12 +85,14 @@ impl Sought {
     pub fn near(&self) -> String {
         let units = self.units();
         if !SLIPS.contains(&self.letters.len()) {
-            let whole = units.concat();
-            return if self.needs_whole_words() {
-                format!("(?:^|[^0-9A-Za-z]){whole}(?:$|[^0-9A-Za-z])")
-            } else {
-                whole
+            // A word ends by itself where its edge is no letter.
+            let edge = |letter: Option<&char>, boundary| {
+                let is_word = letter.is_some_and(char::is_ascii_alphanumeric);
+                if is_word && self.needs_whole_words() { boundary } else { "" }
             };
+            let before = edge(self.letters.first(), "(?:^|[^0-9A-Za-z])");
+            let after = edge(self.letters.last(), "(?:$|[^0-9A-Za-z])");
+            return format!("{before}{}{after}", units.concat());
         }
         // One letter in the place of another, of none or of two; or two that have changed places.
         let any = if self.is_unicode { format!("(?:.{ACCENTS})?") } else { ".?".to_owned() };
