@@ -18,8 +18,8 @@ from peers import Peers
 from report import print_table
 
 Call = tuple[str, Json]
-# The calls that show the columns of these tables to someone who does not know their names.
-Route = Callable[[list[str]], list[Call]]
+# The calls that show the columns of a question's tables to someone who does not know their names.
+Route = Callable[["Question"], list[Call]]
 
 # Any server that runs SQL can do without schema tools, if the agent thinks of this query.
 CATALOG_QUERY = (
@@ -146,7 +146,10 @@ def servers(url: str, pgwright: Path, peers: Peers) -> list[Server]:
             [str(pgwright), "serve", url],
             {},
             "run_query",
-            {"`schema_map`": lambda _: [("schema_map", {})]},
+            {
+                "every table at once": lambda _: [("schema_map", {})],
+                "by the question": lambda asked: [("schema_map", {"question": asked.text})],
+            },
         ),
         Server(
             "MCP Toolbox",
@@ -155,9 +158,9 @@ def servers(url: str, pgwright: Path, peers: Peers) -> list[Server]:
             "execute_sql",
             {
                 "every table at once": lambda _: [("list_tables", {})],
-                "names, then the tables needed": lambda names: [
+                "names, then the tables needed": lambda asked: [
                     ("list_tables", {"output_format": "simple"}),
-                    ("list_tables", {"table_names": ",".join(names)}),
+                    ("list_tables", {"table_names": ",".join(asked.tables)}),
                 ],
             },
         ),
@@ -170,14 +173,14 @@ def servers(url: str, pgwright: Path, peers: Peers) -> list[Server]:
                 "every column's name at once": lambda _: [
                     ("search_objects", {"object_type": "column"})
                 ],
-                "names, then the tables needed": lambda names: [
+                "names, then the tables needed": lambda asked: [
                     ("search_objects", tables),
                     *(
                         (
                             "search_objects",
                             {"object_type": "column", "schema": "public", "table": n},
                         )
-                        for n in names
+                        for n in asked.tables
                     ),
                 ],
             },
@@ -188,9 +191,9 @@ def servers(url: str, pgwright: Path, peers: Peers) -> list[Server]:
             {"DATABASE_URI": url},
             "execute_sql",
             {
-                "names, then the tables needed": lambda names: [
+                "names, then the tables needed": lambda asked: [
                     ("list_objects", public),
-                    *(("get_object_details", public | {"object_name": name}) for name in names),
+                    *(("get_object_details", public | {"object_name": name}) for name in asked.tables),
                 ]
             },
         ),
@@ -202,7 +205,7 @@ def size(value: object) -> int:
 
 
 def ask(client: stdio_rig.Client, server: Server, route: Route, question: Question) -> Cost:
-    calls = route(question.tables) if question.tables else []
+    calls = route(question) if question.tables else []
     if question.sql:
         calls.append(question.tools.get(server.name, (server.sql_tool, {"sql": question.sql})))
     replies = [client.call(*call) for call in calls]

@@ -124,7 +124,7 @@ impl Shape {
             .replace(":table", &format!("${first}"))
             .replace(":functions", &format!("${}", first + 1));
         *trusted::text_of(&mut count) = format!(
-            "{ctes} SELECT pg_catalog.count(*) FROM (SELECT FROM ({query}) chosen WHERE (\n{counts_alike}) LIMIT {most}) chosen"
+            "{ctes} SELECT pg_catalog.count(*) FROM (SELECT 1 FROM ({query}) chosen WHERE (\n{counts_alike}) LIMIT {most}) chosen"
         );
         Some(count.own())
     }
@@ -184,9 +184,9 @@ fn chosen(kind: &str, node: &Node<'_>, text: Text<'_>) -> Option<Chosen> {
         match joined {
             // A row that several others join to changes once.
             Some(joined) => {
-                format!("SELECT FROM {table} WHERE EXISTS (SELECT FROM {joined}{condition})")
+                format!("SELECT 1 FROM {table} WHERE EXISTS (SELECT 1 FROM {joined}{condition})")
             }
-            None => format!("SELECT FROM {table}{condition}"),
+            None => format!("SELECT 1 FROM {table}{condition}"),
         }
     };
     let choosing =

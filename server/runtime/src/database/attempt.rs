@@ -24,16 +24,16 @@ impl Transaction<'_> {
         statements: &[Statement],
         last: bool,
     ) -> Result<Vec<Table>, Failed> {
-        let surveyed = self.shield.survey(statements, self.writes)?;
+        let analysed = self.shield.survey(statements, self.writes)?;
         let is_first = self.begun.is_none();
         let trust = if is_first { Trust::Guesses } else { Trust::Memory };
         let mut tries = 0;
         loop {
-            let unknown = self.shield.unknown(&surveyed, trust);
+            let unknown = self.shield.unknown(&analysed, trust);
             if !unknown.is_empty() {
                 Box::pin(self.look_up(&unknown)).await?;
             }
-            let (outcome, is_sent) = match self.shield.cover(&surveyed) {
+            let (outcome, is_sent) = match self.shield.cover(&analysed) {
                 Ok(covered) => (self.send_covered(statements, covered, last).await, true),
                 Err(refusal) => (Err(refusal), false),
             };
@@ -41,7 +41,7 @@ impl Transaction<'_> {
                 Err(failed) if failed.finding == Some(Finding::Outdated) => failed,
                 outcome => return outcome,
             };
-            self.shield.doubt(&surveyed);
+            self.shield.doubt(&analysed);
             tries += 1;
             if tries == MAX_TRIES || is_sent && !is_first {
                 failed.error.is_outdated = true;
@@ -50,7 +50,7 @@ impl Transaction<'_> {
                 && self.lease.direct
                 && self.lease.is_open()
                 && !self.fragile
-                && !self.shield.unknown(&surveyed, trust).is_empty()
+                && !self.shield.unknown(&analysed, trust).is_empty()
             {
                 // The lookup's own opening rolls back, which spares a round trip.
                 self.begun = None;

@@ -9,7 +9,7 @@ use super::advice;
 use super::control;
 use super::retry::Failed;
 use super::scoped::ScopedDatabase;
-use super::shield::{Surveyed, Trust};
+use super::shield::{Analysed, Trust};
 use super::transaction::{Transaction, interrupted};
 use crate::Result;
 use crate::gate::Finding;
@@ -38,13 +38,13 @@ impl Transaction<'_> {
     ) -> Result<Vec<Result<Table>>> {
         let statements: Vec<_> = statements.into_iter().map(Statement::unprepared).collect();
         self.database.record(&statements);
-        let surveyed = self.shield.survey(&statements, false)?;
-        let mut outcomes = self.send_each(&statements, &surveyed, trust).await?;
+        let analysed = self.shield.survey(&statements, false)?;
+        let mut outcomes = self.send_each(&statements, &analysed, trust).await?;
         let is_outdated = |failed: &Failed| failed.finding == Some(Finding::Outdated);
         if outcomes.iter().any(|outcome| outcome.as_ref().is_err_and(is_outdated)) {
-            self.shield.doubt(&surveyed);
+            self.shield.doubt(&analysed);
             self.restart().await?;
-            outcomes = Box::pin(self.send_each(&statements, &surveyed, Trust::Memory)).await?;
+            outcomes = Box::pin(self.send_each(&statements, &analysed, Trust::Memory)).await?;
         }
         let (timing, mut results) = (self.timing(), Vec::with_capacity(outcomes.len()));
         for outcome in outcomes {
@@ -59,10 +59,10 @@ impl Transaction<'_> {
     async fn send_each(
         &mut self,
         statements: &[Statement],
-        surveyed: &[Surveyed<'_>],
+        analysed: &[Analysed<'_>],
         trust: Trust,
     ) -> Result<Vec<Result<Vec<Table>, Failed>>> {
-        let unknown = self.shield.unknown(surveyed, trust);
+        let unknown = self.shield.unknown(analysed, trust);
         if !unknown.is_empty() {
             Box::pin(self.look_up(&unknown)).await.map_err(|failed| failed.error)?;
         }
@@ -71,7 +71,7 @@ impl Transaction<'_> {
         let (mut batches, again) =
             (vec![first], || Cow::Borrowed(&*control::ROLLBACK_TO_SAVEPOINT));
         self.begun = Some(Instant::now());
-        let mut covers: Vec<_> = surveyed.chunks(1).map(|one| self.shield.cover(one)).collect();
+        let mut covers: Vec<_> = analysed.chunks(1).map(|one| self.shield.cover(one)).collect();
         for (statement, covered) in statements.chunks(1).zip(&mut covers) {
             let mut batch = vec![again()];
             if let Ok(covered) = covered {

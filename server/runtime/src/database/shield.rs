@@ -49,7 +49,7 @@ pub(super) enum Trust {
 }
 
 /// A statement, with the relations that it names.
-pub(super) struct Surveyed<'s> {
+pub(super) struct Analysed<'s> {
     statement: &'s Statement,
     /// `None` where the gate has already listed them.
     analysis: Option<Arc<Analysis>>,
@@ -74,7 +74,7 @@ pub(super) struct Covered<'s> {
     has_ddl: bool,
 }
 
-impl Surveyed<'_> {
+impl Analysed<'_> {
     fn subject(&self) -> Subject<'_> {
         let (statement, sees_hidden) = (self.statement, self.sees_hidden);
         let (relations, is_ddl) = match &self.analysis {
@@ -109,20 +109,20 @@ impl<'d> Shield<'d> {
         &self,
         statements: &'s [Statement],
         writes: bool,
-    ) -> Result<Vec<Surveyed<'s>>> {
+    ) -> Result<Vec<Analysed<'s>>> {
         let survey = |statement: &'s Statement| {
             let is_listed = statement.checks.is_whole || statement.checks.is_unfiltered();
             let analysis =
                 (!is_listed).then(|| self.database.shared.shapes.survey(statement.text()));
             let sees_hidden = writes && !is_listed && !statement.checks.is_callers;
-            Ok(Surveyed { statement, analysis: analysis.transpose()?, sees_hidden })
+            Ok(Analysed { statement, analysis: analysis.transpose()?, sees_hidden })
         };
         statements.iter().map(survey).collect()
     }
 
-    fn mentions<'a>(&'a self, surveyed: &'a Surveyed<'_>) -> impl Iterator<Item = &'a Mention> {
-        let (is_callers, lens) = (surveyed.statement.checks.is_callers, &self.outlook.lens);
-        let all = surveyed.subject().relations.iter();
+    fn mentions<'a>(&'a self, analysed: &'a Analysed<'_>) -> impl Iterator<Item = &'a Mention> {
+        let (is_callers, lens) = (analysed.statement.checks.is_callers, &self.outlook.lens);
+        let all = analysed.subject().relations.iter();
         all.filter(move |mention| masks::needs_shape(mention, is_callers, lens))
     }
 
@@ -135,10 +135,10 @@ impl<'d> Shield<'d> {
     }
 
     /// The names to look up before these statements are sent.
-    pub fn unknown(&self, surveyed: &[Surveyed<'_>], trust: Trust) -> Vec<Name> {
-        let trusts = !self.is_wary && !surveyed.iter().any(|one| one.subject().is_ddl);
+    pub fn unknown(&self, analysed: &[Analysed<'_>], trust: Trust) -> Vec<Name> {
+        let trusts = !self.is_wary && !analysed.iter().any(|one| one.subject().is_ddl);
         let (mut unknown, mut guesses) = (Vec::new(), trusts && trust == Trust::Guesses);
-        for name in surveyed.iter().flat_map(|one| self.mentions(one)).map(Name::of) {
+        for name in analysed.iter().flat_map(|one| self.mentions(one)).map(Name::of) {
             let shape = match self.found(&name) {
                 Some(shape) => shape.cloned(),
                 None => {
@@ -171,17 +171,17 @@ impl<'d> Shield<'d> {
     }
 
     /// Stops assuming anything, so that each name is looked up anew.
-    pub fn doubt(&mut self, surveyed: &[Surveyed<'_>]) {
-        for mention in surveyed.iter().flat_map(|one| self.mentions(one)) {
+    pub fn doubt(&mut self, analysed: &[Analysed<'_>]) {
+        for mention in analysed.iter().flat_map(|one| self.mentions(one)) {
             self.database.shared.shapes.set(&self.outlook, &Name::of(mention), None);
         }
         (self.fresh, self.is_wary) = (Vec::new(), true);
     }
 
     /// The statements as they must be sent.
-    pub fn cover<'s>(&self, surveyed: &[Surveyed<'s>]) -> Result<Covered<'s>, Failed> {
+    pub fn cover<'s>(&self, analysed: &[Analysed<'s>]) -> Result<Covered<'s>, Failed> {
         let (mut covered, mut tables) = (Covered::default(), Vec::new());
-        for (index, one) in surveyed.iter().enumerate() {
+        for (index, one) in analysed.iter().enumerate() {
             let subject = one.subject();
             covered.has_ddl |= subject.is_ddl;
             let mut assumptions = None::<DefaultHasher>;
@@ -309,8 +309,8 @@ impl<'d> Shield<'d> {
 
     /// The tables whose values the detail of a broken constraint may quote.
     pub fn quoted_by(&self, error: &Error, statement: Option<&Statement>) -> Vec<Name> {
-        let surveyed = self.survey(statement.map_or(&[], std::slice::from_ref), false);
-        let mentions = surveyed.iter().flatten().flat_map(|one| self.mentions(one));
+        let analysed = self.survey(statement.map_or(&[], std::slice::from_ref), false);
+        let mentions = analysed.iter().flatten().flat_map(|one| self.mentions(one));
         let broken =
             error.relation.clone().map(|(schema, name)| Name { schema: Some(schema), name });
         mentions.filter(|mention| mention.written).map(Name::of).chain(broken).collect()

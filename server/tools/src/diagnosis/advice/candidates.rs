@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pgwright_runtime::sql::Ident;
 
 use super::catalog::{Kind, Scanned, Subject, Tables};
-use super::conditions::{Form, Operand, Term, Terms, Test, sort_key};
+use super::conditions::{Filter, Form, Operand, Term, Test, sort_key};
 use super::plan::Node;
 
 /// An index rarely beats a whole scan when more than this share of the rows is wanted.
@@ -71,7 +71,7 @@ impl Candidate {
 struct Scan<'p> {
     node: &'p Node,
     table: &'p Scanned,
-    terms: Terms,
+    terms: Filter,
 }
 
 struct Proposals<'p> {
@@ -84,7 +84,7 @@ pub(super) fn propose(plan: &Node, tables: &Tables<'_>, trigram: Option<&Ident>)
     let mut scans = Vec::new();
     for node in plan.scans() {
         let name = (node.schema.as_str(), node.relation.as_deref().unwrap_or_default());
-        let terms = || Terms::read(node.index_condition.iter().chain(&node.filter));
+        let terms = || Filter::read(node.index_condition.iter().chain(&node.filter));
         scans.extend(tables.get(&name).map(|table| Scan { node, table, terms: terms() }));
     }
     let mut by_alias: HashMap<_, _> =
@@ -99,7 +99,7 @@ pub(super) fn propose(plan: &Node, tables: &Tables<'_>, trigram: Option<&Ident>)
     let mut proposals = Proposals { trigram, found: Vec::new() };
     scans.iter().filter(|scan| scan.node.filter.is_some()).for_each(|scan| proposals.filter(scan));
     for node in plan.all() {
-        for term in Terms::read(node.join_condition.iter().chain(&node.join_filter)).all {
+        for term in Filter::read(node.join_condition.iter().chain(&node.join_filter)).all {
             if let Some(scan) = by_alias.get(term.operand.alias.as_str()) {
                 proposals.join(node, scan, &term);
             }

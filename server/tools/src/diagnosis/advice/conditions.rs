@@ -50,12 +50,12 @@ pub(super) struct Term {
 
 /// The terms that must all hold, and those of each arm of an `OR`.
 #[derive(Debug, Default)]
-pub(super) struct Terms {
+pub(super) struct Filter {
     pub all: Vec<Term>,
     pub arms: Vec<Vec<Term>>,
 }
 
-impl Terms {
+impl Filter {
     /// Reads conditions that must all hold.
     pub fn read<'c>(conditions: impl IntoIterator<Item = &'c String>) -> Self {
         let mut terms = Self::default();
@@ -230,7 +230,7 @@ mod tests {
                 (0..random.usize(1..6)).filter_map(|_| random.choice(conjuncts)).collect();
             let texts: Vec<_> = chosen.iter().map(|(text, _)| *text).collect();
             let condition = format!("({})", texts.join(" AND "));
-            let terms = Terms::read([&condition]).all;
+            let terms = Filter::read([&condition]).all;
             let found: Vec<_> =
                 terms.iter().map(|term| (term.operand.key.as_str(), term.test)).collect();
             let expected: Vec<_> = chosen.iter().filter_map(|(_, term)| *term).collect();
