@@ -67,6 +67,50 @@ fn infers_the_keys_of_django() {
 }
 
 #[test]
+fn infers_django_models_whose_words_run_together_and_its_content_types() {
+    infers(
+        "django_content_type(*id); auth_user(*id); net_role(*id); rack_devicerole(*id); rack_port(*id);
+         rack_device(*id, role_id, port_a_id); rack_note(*id, assigned_object_type_id, assigned_object_id)",
+        "rack_device.role_id rack_devicerole, rack_device.port_a_id rack_port,
+         rack_note.assigned_object_type_id django_content_type",
+    );
+}
+
+#[test]
+fn a_junction_is_no_parent_and_a_numbered_type_leaves_the_owner_open() {
+    infers(
+        "shop_users(*id); shop_roles(*id); shop_roles_users(role_id, user_id); lieux(*id); gpx_files(*id);
+         visits(*id, user_id, mentor_id, lieu_id, gpx_id, owner_id, owner_type)",
+        "shop_roles_users.role_id shop_roles, shop_roles_users.user_id shop_users, visits.user_id shop_users,
+         visits.mentor_id shop_users, visits.lieu_id lieux, visits.gpx_id gpx_files",
+    );
+}
+
+#[test]
+fn neither_an_ordinary_type_column_nor_old_orphans_cost_a_key() {
+    let db = Database::new(
+        "CREATE TABLE products AS SELECT generate_series(1, 9) id; CREATE TABLE subscriptions AS TABLE products;
+         CREATE TABLE lines AS SELECT id product_id, (ARRAY['physical', 'digital', 'subscription'])[id % 3 + 1] product_type FROM products;
+         CREATE TABLE sessions (id int PRIMARY KEY); INSERT INTO sessions SELECT generate_series(301, 5000);
+         CREATE TABLE views AS SELECT n / 10 session_id FROM generate_series(10, 50000) n; ANALYZE",
+    );
+    let expected = ["lines.product_id products", "views.session_id sessions"];
+    assert_eq!(inferred(&db), expected.map(str::to_owned).into());
+}
+
+#[test]
+fn the_table_that_is_made_to_join_two_comes_first_also_where_none_has_rows() {
+    let others =
+        (1..16).map(|n| format!("CREATE TABLE log{n}_entries (story_id int, tag_id int);"));
+    let db = Database::new(&format!(
+        "CREATE TABLE stories (id int PRIMARY KEY); CREATE TABLE tags (id int PRIMARY KEY); {}
+         CREATE TABLE story_tag_votes (story_id int, tag_id int); CREATE TABLE story_tags (story_id int, tag_id int)",
+        others.collect::<String>()
+    ));
+    assert_contains(&paths(&mut db.mcp(&[]), &["stories", "tags"]).0[0], "JOIN story_tags ");
+}
+
+#[test]
 fn infers_the_keys_of_prisma() {
     infers(
         r#""User"(*id); "Tag"(*id); "BlogPost"(*id, "authorId", "userId"); "_BlogPostToTag"("A", "B")"#,

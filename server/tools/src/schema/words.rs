@@ -116,6 +116,11 @@ pub(super) fn singular(word: &str) -> String {
     if let Some(rest) = word.strip_suffix("ies").filter(|rest| rest.len() > 2) {
         return format!("{rest}y");
     }
+    if let Some(rest) =
+        word.strip_suffix('x').filter(|rest| rest.ends_with("eu") || rest.ends_with("eau"))
+    {
+        return rest.to_owned();
+    }
     let is_kept = |rest: &str| rest.len() < 2 || rest.ends_with('s');
     word.strip_suffix('s').filter(|rest| !is_kept(rest)).unwrap_or(word).to_owned()
 }

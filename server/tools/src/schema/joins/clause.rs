@@ -6,6 +6,7 @@ use super::graph::{BARREN, Edge, Graph, SHARED_PARENT};
 use super::trees::Step;
 use crate::schema::rows::quoted;
 use crate::schema::tables::Origin;
+use crate::schema::words::{split, stem};
 
 /// One way to join the tables.
 pub(super) struct Clause {
@@ -44,6 +45,7 @@ impl Clause {
             notes.extend(inference(graph, step, &labels[&step.edge.child]));
         }
         notes.extend(repetition(graph, steps, &labels));
+        notes.extend(assumed_tenant(graph, steps));
         let multiplying = steps.iter().filter(|step| step.multiplies()).count();
         if multiplying == 0 && steps.iter().all(|step| is_single(graph, step)) {
             notes.insert(0, format!("Each {} row gives at most one row.", labels[&0]));
@@ -59,7 +61,7 @@ impl Clause {
             })
             .collect();
         let barren = steps.iter().filter_map(|step| graph.keys.barren(step.edge.key));
-        for reason in barren.filter(|_| graph.keys.catalog.has_rows) {
+        for reason in barren {
             let warning = format!("{reason}, so this path gives no rows.");
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
@@ -70,10 +72,10 @@ impl Clause {
             edges.map(|edge| edge.breadth).max().unwrap_or_default()
         };
         let shared: u32 = meetings.iter().map(|meeting| SHARED_PARENT + breadth(meeting)).sum();
-        let cost =
-            shared + steps.iter().map(|step| step.edge.cost + graph.toll(step.to)).sum::<u32>();
-        let misleads = shared > 0
-            || graph.keys.catalog.has_rows && steps.iter().any(|step| step.edge.cost >= BARREN);
+        let cost = shared
+            + strangeness(graph, steps)
+            + steps.iter().map(|step| step.edge.cost + graph.toll(step.to)).sum::<u32>();
+        let misleads = shared > 0 || steps.iter().any(|step| step.edge.cost >= BARREN);
         warnings.append(&mut notes);
         Self { sql, joins: steps.len(), multiplying, cost, misleads, notes: warnings }
     }
@@ -114,6 +116,31 @@ fn condition(graph: &Graph<'_>, step: &Step<'_>, from: &str, to: &str) -> String
     let tenant = graph.keys.tenant_of(step.edge.key).map(|column| &column.name);
     parts.extend(tenant.map(|name| format!("{to}.{name} = {from}.{name}")));
     parts.join(" AND ")
+}
+
+/// Says that the tenant's condition is a guess, unless every key was seen to meet it.
+fn assumed_tenant(graph: &Graph<'_>, steps: &[Step<'_>]) -> Option<String> {
+    let keys = steps.iter().map(|step| step.edge.key);
+    let mut unproven = keys.filter(|key| !key.sample.is_some_and(|it| it.has_every_key()));
+    let name = &unproven.find_map(|key| graph.keys.tenant_of(key))?.name;
+    Some(format!("The condition on {name} drops any row that points into another tenant."))
+}
+
+/// The cost of the tables that join two others by pointing at both. One that is named after just
+/// those two is made for that, and any other records something of its own.
+fn strangeness(graph: &Graph<'_>, steps: &[Step<'_>]) -> u32 {
+    let words = |node: usize| -> Vec<_> {
+        split(&graph.node(node).table.about.bare_name).iter().map(|word| stem(word)).collect()
+    };
+    let of_bridge = |node: usize| {
+        let edges = steps.iter().map(|step| step.edge).filter(|edge| edge.child == node);
+        let (own, parents): (_, Vec<_>) = (words(node), edges.map(|it| words(it.parent)).collect());
+        let unnamed = parents.iter().filter(|name| !name.last().is_some_and(|it| own.contains(it)));
+        let others = own.iter().filter(|word| !parents.iter().any(|name| name.contains(word)));
+        (parents.len() > 1).then(|| 5 * unnamed.count().min(2) + 2 * others.count().min(3))
+    };
+    let bridges = steps.iter().map(|step| step.to).filter(|node| *node >= graph.asked().len());
+    u32::try_from(bridges.filter_map(of_bridge).sum::<usize>()).unwrap_or_default()
 }
 
 /// Whether a child's row is sure to meet at most one parent.

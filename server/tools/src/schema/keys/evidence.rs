@@ -66,6 +66,10 @@ fn is_old(taken: Instant, found_nothing: bool) -> bool {
 }
 
 impl Sample {
+    pub fn has_every_key(&self) -> bool {
+        self.is_whole && self.keys < MAX_KEYS
+    }
+
     /// Whether an inferred key is no key. An application leaves some orphans, but not mostly orphans.
     pub fn refutes(&self) -> bool {
         self.found * 2 < self.keys || self.repeated * 2 > self.keys

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::evidence::{Evidence, MAX_KEYS, Sample};
+use super::evidence::{Evidence, Sample};
 use super::guesses::Guesses;
 use crate::schema::tables::{Catalog, Column, Link, TableId};
 
@@ -30,12 +30,15 @@ impl<'s> Keys<'s> {
             for (place, pair) in guesses.pairs.iter().enumerate() {
                 let known = catalog[pair.table].column(&pair.type_column).map(Column::known_values);
                 let sampled = findings.types.get(&place).map(|(types, _)| types.as_slice());
-                for value in sampled.filter(|types| !types.is_empty()).or(known).unwrap_or_default()
-                {
-                    if let Some(link) = guesses.polymorphic(catalog, pair, value) {
-                        typed.insert((pair.table, &pair.id_column));
-                        polymorphic.push(Arc::new(link));
-                    }
+                let values =
+                    sampled.filter(|types| !types.is_empty()).or(known).unwrap_or_default();
+                let links =
+                    values.iter().filter_map(|value| guesses.polymorphic(catalog, pair, value));
+                let links: Vec<_> = links.map(Arc::new).collect();
+                // A `product_type` may hold `subscription` among others, and say nothing of `product_id`.
+                if links.len() * 2 > values.len() || !links.is_empty() && !pair.names_a_table {
+                    typed.insert((pair.table, &pair.id_column));
+                    polymorphic.extend(links);
                 }
             }
             let is_untyped = |link: &&Arc<Link>| {
@@ -91,23 +94,20 @@ impl<'s> Keys<'s> {
         let belongs = match key.sample.filter(|sample| sample.found > 0) {
             Some(sample) if sample.within_tenant < sample.found => false,
             // A parent with no tenant is shared by all, and a sample can miss one.
-            Some(sample) if sample.is_whole && sample.keys < MAX_KEYS => true,
+            Some(sample) if sample.has_every_key() => true,
             _ => both.iter().all(|column| !column.nullable),
         };
         belongs.then_some(both[0])
     }
 
-    /// Why a join by this key finds no rows, if it does not.
+    /// Why a join by this key finds no rows, if it does not. Where no table has any, that says nothing.
     pub fn barren(&self, key: &Key) -> Option<String> {
-        let child = &self.catalog[key.link.child];
+        let child = Some(&self.catalog[key.link.child]).filter(|_| self.catalog.has_rows)?;
         let column = key.link.columns.last().and_then(|name| child.column(name));
         let (is_empty, is_null) = match key.sample.filter(|_| !child.about.row_security) {
             Some(sample) if sample.keys > 0 => (false, false),
             Some(sample) if sample.is_whole => (sample.rows == 0, true),
-            _ => (
-                child.seems_empty() && self.catalog.has_rows,
-                column.is_some_and(|it| it.always_null),
-            ),
+            _ => (child.seems_empty(), column.is_some_and(|it| it.always_null)),
         };
         match column {
             _ if is_empty => Some(format!("{} is empty", child.about.name)),

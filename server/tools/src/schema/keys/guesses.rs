@@ -22,6 +22,8 @@ pub(super) struct Pair {
     pub table: TableId,
     pub type_column: String,
     pub id_column: String,
+    /// Whether the second is also named after a table, as `product_id` is.
+    pub names_a_table: bool,
 }
 
 impl Guesses {
@@ -52,9 +54,11 @@ impl Guesses {
                     Some(type_column) => {
                         let (type_column, id_column) =
                             (type_column.name.clone(), column.name.clone());
-                        pairs.push(Pair { table: child.id, type_column, id_column });
                         // Its rows say where it points. Until they do, only its own table will do.
-                        search.by_name(&[], &parts.stem, Fit::Exact)
+                        let link = search.by_name(&[], &parts.stem, Fit::Exact);
+                        let names_a_table = link.is_some();
+                        pairs.push(Pair { table: child.id, type_column, id_column, names_a_table });
+                        link
                     }
                     None => {
                         search.by_words().or_else(|| search.by_key(owners.get(&parts.key_name)?))

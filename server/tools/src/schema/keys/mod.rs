@@ -7,6 +7,7 @@ mod names;
 mod parent;
 mod parts;
 mod probe;
+mod roles;
 mod tenant;
 
 pub(super) use evidence::Evidence;

@@ -24,6 +24,7 @@ pub(super) enum Fit {
 }
 
 /// The names of the tables that a key could point at.
+#[derive(Default)]
 pub(super) struct Names {
     /// Each table's nouns.
     words: Vec<Vec<String>>,
@@ -32,6 +33,8 @@ pub(super) struct Names {
     endings: HashMap<String, HashMap<String, Vec<(TableId, usize)>>>,
     /// The tables whose name is one word, by schema and first letter.
     plain: HashMap<(String, char), Vec<TableId>>,
+    /// The tables whose name is two words, by [`model_key`].
+    models: HashMap<(String, String), Vec<TableId>>,
 }
 
 /// The words of a name, each in the singular.
@@ -43,7 +46,7 @@ impl Names {
     pub fn new(catalog: &Catalog) -> Self {
         let words: Vec<_> =
             catalog.all().iter().map(|table| table_words(&table.about.bare_name)).collect();
-        let mut names = Self { words: Vec::new(), endings: HashMap::new(), plain: HashMap::new() };
+        let mut names = Self::default();
         let schemas: HashSet<_> = catalog.listed().map(|table| &table.about.schema).collect();
         let parents = catalog.all().iter().zip(&words).filter(|(table, _)| {
             table.is_listed() && table.about.kind != "view" && !table.about.of_extension
@@ -57,6 +60,11 @@ impl Names {
             if table.is_on_path() || schemas.len() <= MAX_RELATED_SCHEMAS {
                 let any = names.endings.entry(String::new()).or_default();
                 any.entry(run_together(words)).or_default().push((table.id, 0));
+            }
+            if let [app, model] = words.as_slice()
+                && let Some(key) = model_key(schema, app, model)
+            {
+                names.models.entry(key).or_default().push(table.id);
             }
             if let [word] = words.as_slice()
                 && let Some(first) = word.chars().next()
@@ -110,6 +118,21 @@ impl Names {
         best_in(&child.about.schema).or_else(|| best_in(""))
     }
 
+    /// Django runs a model's words together. This is the model of the child's own app that ends in
+    /// `named`, and starts most like the child: `dcim_devicerole`, for `dcim_device.role_id`.
+    pub fn glued(&self, child: &TableInfo, named: &[String]) -> Option<TableId> {
+        const LEAST_SHARED: usize = 4;
+        let ([app, own], ending) = (self.words(child.id), named.concat()) else { return None };
+        let alike = self.models.get(&model_key(&child.about.schema, app, &ending)?)?.iter();
+        let shared = |table: &TableId| {
+            let front = self.words(*table).last()?.strip_suffix(&ending)?;
+            let shared = front.bytes().zip(own.bytes()).take_while(|(a, b)| a == b).count();
+            (shared >= LEAST_SHARED && *table != child.id).then_some((shared, Reverse(front.len())))
+        };
+        let found = alike.filter_map(|table| Some((shared(table)?, *table)));
+        found.max_by_key(|(rank, _)| *rank).map(|(_, table)| table)
+    }
+
     /// The only table of the child's schema whose name the word is short for.
     pub fn abbreviated(&self, child: &TableInfo, word: &str) -> Option<TableId> {
         let alike = self.plain.get(&(child.about.schema.clone(), word.chars().next()?))?.iter();
@@ -117,6 +140,11 @@ impl Names {
             alike.filter(|table| self.words(**table).iter().any(|long| abbreviates(word, long)));
         found.next().copied().filter(|_| found.next().is_none())
     }
+}
+
+/// The schema, and the app with the last letters of the model.
+fn model_key(schema: &str, app: &str, model: &str) -> Option<(String, String)> {
+    Some((schema.to_owned(), format!("{app} {}", model.get(model.len().checked_sub(3)?..)?)))
 }
 
 fn table_words(name: &str) -> Vec<String> {

@@ -2,93 +2,9 @@
 
 use super::names::{Fit, Names, run_together};
 use super::parts::{KEY_MARKS, Parts};
+use super::roles::{FOREIGN, HOLDERS, MESSAGES, PEOPLE, ROLES, SAME_TABLE};
 use crate::schema::tables::{Catalog, Column, Family, Link, Origin, TableId, TableInfo};
 use crate::schema::words::{split, stem, trimmed};
-
-/// A column with one of these words in front holds the key of another system.
-const FOREIGN: [&str; 14] = [
-    "external",
-    "ext",
-    "remote",
-    "native",
-    "foreign",
-    "legacy",
-    "upstream",
-    "provider",
-    "stripe",
-    "github",
-    "google",
-    "slack",
-    "facebook",
-    "salesforce",
-];
-/// Last words that point at another row of the same table.
-const SAME_TABLE: [&str; 16] = [
-    "parent",
-    "previous",
-    "prev",
-    "next",
-    "root",
-    "original",
-    "ancestor",
-    "successor",
-    "predecessor",
-    "reply",
-    "of",
-    "to",
-    "into",
-    "from",
-    "manager",
-    "supervisor",
-];
-/// Last words that point at a person.
-const ROLES: [&str; 41] = [
-    "by",
-    "author",
-    "owner",
-    "creator",
-    "updater",
-    "updator",
-    "modifier",
-    "editor",
-    "assignee",
-    "reviewer",
-    "approver",
-    "sender",
-    "recipient",
-    "receiver",
-    "actor",
-    "moderator",
-    "admin",
-    "inviter",
-    "invitee",
-    "requester",
-    "reporter",
-    "resolver",
-    "subscriber",
-    "follower",
-    "followee",
-    "friend",
-    "voter",
-    "granter",
-    "revoker",
-    "uploader",
-    "committer",
-    "manager",
-    "supervisor",
-    "rep",
-    "buyer",
-    "seller",
-    "purchaser",
-    "poster",
-    "submitter",
-    "commenter",
-    "assigner",
-];
-/// Tables whose `from_id` and `to_id` are people.
-const MESSAGES: [&str; 5] = ["message", "mail", "notification", "invitation", "follow"];
-/// What the table of people is called, the likeliest first.
-const PEOPLE: [&str; 6] = ["user", "employee", "person", "staff", "member", "profile"];
 
 /// The search for one column's parent.
 #[derive(Clone, Copy)]
@@ -103,13 +19,17 @@ pub(super) struct Search<'s> {
 impl Search<'_> {
     /// The column that names this one's table, as `thing_type` does for `thing_id`.
     pub fn type_column(&self) -> Option<&Column> {
+        self.beside("type").filter(|column| matches!(column.family, Family::Text | Family::Enum))
+    }
+
+    /// The column that has this ending in place of `id`.
+    fn beside(&self, ending: &str) -> Option<&Column> {
         self.parts.mark.as_ref().filter(|mark| *mark == "id" && !self.parts.stem.is_empty())?;
         let front = self.column.name.trim_end_matches('"');
         let front = front.get(..front.len().checked_sub("id".len())?)?;
         self.child.columns.iter().find(|column| {
             let rest = column.name.strip_prefix(front).map(|rest| rest.trim_end_matches('"'));
-            matches!(column.family, Family::Text | Family::Enum)
-                && rest.is_some_and(|rest| rest.eq_ignore_ascii_case("type"))
+            rest.is_some_and(|rest| rest.eq_ignore_ascii_case(ending))
         })
     }
 
@@ -123,24 +43,48 @@ impl Search<'_> {
                 .or_else(|| self.by_role().filter(|_| stem.len() > 1 || stem == ["parent"]));
         }
         let unnumbered = match stem {
-            [rest @ .., last] if last.starts_with(|first: char| first.is_numeric()) => rest,
+            [rest @ .., last] if last.starts_with(char::is_numeric) || last.len() == 1 => rest,
             _ => stem,
         };
         let by_ending = |least: Fit| {
             (0..unnumbered.len()).map(|at| unnumbered.split_at(at)).find_map(|(context, named)| {
-                let is_foreign = context.iter().any(|word| FOREIGN.contains(&word.as_str()));
+                let is_foreign = context.iter().any(|word| FOREIGN.has(word));
                 self.by_name(context, named, least).filter(|_| !is_foreign)
             })
         };
         (self.by_name(&[], stem, Fit::Exact))
+            .or_else(|| self.by_content_type())
             .or_else(|| self.by_name(&[], stem, Fit::Related).filter(|_| stem.len() > 1))
             .or_else(|| by_ending(Fit::Exact))
-            .or_else(|| self.by_role())
+            .or_else(|| Some(self.link_to(self.names.glued(self.child, unnumbered)?, false)?.0))
+            // A number beside it may say which table is meant.
+            .or_else(|| {
+                self.by_role().filter(|_| self.beside("type").or(self.beside("type_id")).is_none())
+            })
             .or_else(|| by_ending(Fit::Longer))
+            .or_else(|| self.by_holder())
             .or_else(|| {
                 Some(self.link_to(self.names.abbreviated(self.child, stem.last()?)?, false)?.0)
             })
             .filter(|link| link.parent != link.child || link.columns != link.parent_columns)
+    }
+
+    /// Django's key to the table of tables: `object_type_id`, or `scope_type_id` beside `scope_id`.
+    fn by_content_type(&self) -> Option<Link> {
+        let whole = self.parts.stem.concat();
+        let front = whole.strip_suffix("type")?;
+        let is_pointer = |column: &Column| Parts::of(&column.name).stem.concat() == front;
+        let is_generic = front.ends_with("object")
+            || !front.is_empty() && self.child.columns.iter().any(is_pointer);
+        is_generic.then(|| self.by_whole_name(&["djangocontenttype".to_owned()]))?
+    }
+
+    /// `gpx_id`, for `gpx_files`.
+    fn by_holder(&self) -> Option<Link> {
+        let stem = self.parts.stem.last().map(|_| &self.parts.stem)?;
+        let named = |holder: &str| [&stem[..], &[holder.to_owned()]].concat();
+        let link = HOLDERS.iter().find_map(|holder| self.by_whole_name(&named(holder)))?;
+        self.catalog[link.parent].column(&self.column.name).is_none().then_some(link)
     }
 
     /// A column that is named just as its table: `flight`, or `flightid`.
@@ -221,8 +165,11 @@ impl Search<'_> {
                             || self.by_whole_name(named).is_some())
                 })
             };
-            let is_sound =
-                || fit == Fit::Exact || table == self.child.id && !context.is_empty() || !has_one();
+            let is_sound = || {
+                fit == Fit::Exact
+                    || table == self.child.id && !context.is_empty()
+                    || !has_one() && (fit == Fit::Sibling || !is_junction(&self.catalog[table]))
+            };
             is_sound().then_some((link, place))
         };
         let (link, _) = self.names.best(self.child, (context, named), accept)?;
@@ -234,15 +181,14 @@ impl Search<'_> {
         let last = stem.last()?.as_str();
         let has = |word: &str| stem.iter().any(|own| own == word);
         let own = self.names.words(self.child.id);
-        let is_person = own.last().is_some_and(|word| PEOPLE.contains(&word.as_str()));
+        let is_person = own.last().is_some_and(|word| PEOPLE.has(word));
         let is_other_row = has("replaced") || has("superseded") || has("blocked") && !is_person;
         let person = || {
             // A manager is an employee before being a user.
             let first = usize::from(["manager", "supervisor", "rep"].contains(&last));
-            let people = PEOPLE.iter().cycle().skip(first).take(PEOPLE.len());
-            people.into_iter().find_map(|name| {
-                let named = [(*name).to_owned()];
-                let least = if *name == "user" { Fit::Longer } else { Fit::Exact };
+            PEOPLE.iter().skip(first).chain(PEOPLE.iter().take(first)).find_map(|name| {
+                let named = [name.to_owned()];
+                let least = if name == "user" { Fit::Longer } else { Fit::Exact };
                 self.by_name(stem, &named, Fit::Exact).or_else(|| self.by_name(stem, &named, least))
             })
         };
@@ -256,7 +202,7 @@ impl Search<'_> {
         }
         if has("assigned")
             || self.is_doer(last)
-            || ROLES.contains(&last) && !is_other_row && !(is_person && SAME_TABLE.contains(&last))
+            || ROLES.has(last) && !is_other_row && !(is_person && SAME_TABLE.has(last))
         {
             return person();
         }
@@ -271,7 +217,7 @@ impl Search<'_> {
         let is_marked = self.parts.mark.is_some()
             || has("report")
             || stem == ["parent"] && self.column.family != Family::Text;
-        (is_marked && (is_other_row || SAME_TABLE.contains(&last)))
+        (is_marked && (is_other_row || SAME_TABLE.has(last)))
             .then(|| Some(self.link_to(self.child.id, false)?.0))?
     }
 
@@ -378,4 +324,10 @@ impl Search<'_> {
             origin: Origin::Inferred { plain },
         }
     }
+}
+
+/// Whether a table holds nothing but two keys, as one that joins many to many does.
+fn is_junction(table: &TableInfo) -> bool {
+    let own = table.columns.iter().filter(|it| it.name != "id" && it.family != Family::Time);
+    own.clone().count() == 2 && own.into_iter().all(|column| column.name.ends_with("_id"))
 }

@@ -79,7 +79,8 @@ pub(crate) async fn check(
         for (link, outcome) in links.into_iter().zip(outcomes) {
             // One that the deadline stopped has no row, and is tried by a later call.
             if !outcome.as_ref().is_ok_and(Table::is_empty) {
-                findings.samples.insert(link, (outcome.and_then(read).ok(), Instant::now()));
+                let sample = outcome.and_then(|table| read(table, &catalog[link.child]));
+                findings.samples.insert(link, (sample.ok(), Instant::now()));
             }
         }
     });
@@ -141,10 +142,12 @@ fn sample(keys: &Keys<'_>, link: &Link, state: &ServerState) -> Option<Statement
             .text("::text = ")
             .bind(Bind::text(value));
     }
-    sql.text(" AS is_set FROM ")
-        .qualified(&child_schema, &child_name)
-        .text(" LIMIT ")
-        .number(MAX_ROWS);
+    sql.text(" AS is_set FROM ").qualified(&child_schema, &child_name);
+    if let Some(percent) = percent_sampled(child) {
+        sql.text(" TABLESAMPLE SYSTEM (").bind(Bind::text(percent.to_string()));
+        sql.text("::real) REPEATABLE (0)");
+    }
+    sql.text(" LIMIT ").number(MAX_ROWS);
     sql.text("), keys AS (SELECT *, row_number() OVER () AS place FROM (SELECT DISTINCT * FROM head WHERE is_set LIMIT ");
     sql.number(MAX_KEYS).text(
         ") _) SELECT * FROM (SELECT (SELECT count(*) FROM head), count(*), count(*) FILTER (WHERE found > 0),
@@ -169,12 +172,18 @@ fn sample(keys: &Keys<'_>, link: &Link, state: &ServerState) -> Option<Statement
     Some(sql.finish().own().unprepared())
 }
 
-fn read(table: Table) -> Result<Sample> {
+/// A large table is sampled all over, since the parents of its oldest rows may have been purged.
+fn percent_sampled(table: &TableInfo) -> Option<f64> {
+    let share = MAX_ROWS as f64 / table.about.approx_rows? as f64;
+    (share < 1.0 && share > 0.0 && !table.about.row_security).then_some(100.0 * share)
+}
+
+fn read(table: Table, child: &TableInfo) -> Result<Sample> {
     let row = table.one()?;
     let rows = row.get(0)?;
     Ok(Sample {
         rows,
-        is_whole: rows < MAX_ROWS,
+        is_whole: rows < MAX_ROWS && percent_sampled(child).is_none(),
         keys: row.get(1)?,
         found: row.get(2)?,
         repeated: row.get(3)?,

@@ -62,7 +62,7 @@ impl find_value::Hook for Hooks {
         notices.extend((more > 0).then(|| format!("{more} or more looser fits are not shown.")));
         if table.is_empty() {
             notices.push(format!(
-                "Nothing fits. Dates, decimals, short numbers and text past {MAX_VALUE_CHARS} characters are not searched."
+                "Nothing fits. Dates, decimals, short numbers, types such as inet or hstore, and text past {MAX_VALUE_CHARS} characters are not searched."
             ));
         }
         Ok(Output { notices, ..table.into() }.with_fact("tables_searched", scans.len()))
