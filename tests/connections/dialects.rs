@@ -84,6 +84,7 @@ fn a_slip_or_a_weighty_parameter_without_a_translation_is_refused() {
     for (query, expected) in [
         ("sslmod=verify-full", "did you mean `sslmode`?"),
         ("ssl_mode=verify-full", "did you mean `sslmode`?"),
+        ("pool=5?sslmode=require", "`sslmode` follows a second `?`"),
         ("shema=crm", "did you mean `schema`?"),
         ("ssl=maybe", "`ssl` must be"),
         ("sslidentity=client.p12", "it bears on TLS"),

@@ -136,9 +136,12 @@ fn the_schema_and_the_tls_beside_an_address_hold() {
             ask(scene.run(&[], &format!("{address} {beside}"), exported), "SHOW search_path")
         };
         assert_eq!(ask("DB_SCHEMA=crm DB_SSL=false", ""), Ok(json!("crm")));
+        let unused = "DB_SCHEMA_NAME=crm DB_SSL=false DB_SSL_REJECT_UNAUTHORIZED=true";
+        assert_eq!(ask(unused, ""), Ok(json!("crm")));
         assert_eq!(ask("DB_SCHEMA=db/schema.sql", ""), Ok(json!("\"$user\", public")));
         for (beside, exported, mode) in [
             ("DATABASE_SSL=true", "", "require"),
+            ("DB_SSL=true DB_SSL_REJECT_UNAUTHORIZED=true", "", "verify-full"),
             ("PGSSLMODE=verify-ca", "", "verify-ca"),
             ("DB_SSL_ENABLE=1", "PGSSLMODE=verify-full", "verify-full"),
             ("DB_SSLMODE=disable", "PGSSLMODE=require", "require"),

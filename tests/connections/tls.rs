@@ -294,6 +294,7 @@ fn other_drivers_words_for_tls_never_ask_for_less() {
         ("postgres", "sslmode=no-verify"),
         ("postgres", "sslmode=require&rejectUnauthorized=false"),
         ("postgres", "ssl=require"),
+        ("postgres", r#"ssl={"rejectUnauthorized":false}"#),
         ("postgres", "ssl=1&sslmode=prefer"),
         ("postgres", "sslaccept=strict&sslcert=root.pem"),
         ("r2dbc:postgresql", "sslMode=require"),

@@ -55,6 +55,17 @@ impl Reader {
 
     pub fn read(&mut self, name: &str, value: &str) -> Result<(), ParameterError> {
         let follows_password = std::mem::take(&mut self.follows_password);
+        // A parameter that was appended after a second `?` would be lost in this one's value.
+        let swallowed = value.split('?').skip(1).filter_map(|rest| rest.split_once('='));
+        let mut swallowed = swallowed.filter_map(|(name, _)| keyword_for(name, &plain(name)));
+        if let Some(keyword) = swallowed.next()
+            && !follows_password
+            && !keyword_for(name, &plain(name)).is_some_and(is_password)
+        {
+            return Err(ParameterError::new(format!(
+                "`{keyword}` follows a second `?`; write `&` there"
+            )));
+        }
         if self.translate(name, value)? {
             return Ok(());
         }
@@ -153,6 +164,8 @@ impl Reader {
     ) -> Result<bool, ParameterError> {
         let wrong = |wanted: &str| ParameterError::new(format!("`{name}` must be {wanted}"));
         let verifies = match (plain_name, value) {
+            ("ssl", r#"{"rejectUnauthorized":false}"#) => false,
+            ("ssl", r#"{"rejectUnauthorized":true}"#) => true,
             ("ssl" | "usessl" | "requiressl" | "tls", _) => {
                 let named = SslMode::choices().into_iter().find(|(word, _)| *word == value);
                 let mode = match (switch(value), named) {

@@ -8,7 +8,7 @@ const HARMLESS: &str = "acquiretimeout assumeminserverversion binaryparameters \
     maxpoolsize maximumpoolsize minpoolsize minimumpoolsize persistsecurityinfo pool pooling \
     poolsize pooltimeout preferquerymode preparethreshold rewritebatchedinserts serverversion \
     sslresponsetimeout stringtype supa tcpkeepalive timeout trustservercertificate uselibpqcompat \
-    useunicode";
+    useunicode useserverprepstmts disableserversidecursors serversidebinding queuetarget";
 
 /// The server's settings that a session may change, and the starts of whole families of them.
 const SETTINGS: &str = "array_nulls backend_flush_after backslash_quote bytea_output \

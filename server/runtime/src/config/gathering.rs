@@ -55,6 +55,15 @@ impl<'e> Gathering<'e> {
                 pairs.extend((!is_file).then_some((keyword, value)));
             }
         }
+        // Applications heed the verification only where they are told to encrypt.
+        let is_off =
+            |value: &str| ["false", "0", "no", "off", "disable"].contains(&&*value.to_lowercase());
+        if !pairs
+            .iter()
+            .any(|(keyword, value)| ["ssl", "sslmode"].contains(keyword) && !is_off(value))
+        {
+            pairs.retain(|(keyword, _)| *keyword != "rejectUnauthorized");
+        }
         // These would replace PGSSLMODE, so it joins them as the least that is asked for.
         if pairs.iter().any(|(keyword, _)| ["ssl", "sslmode"].contains(keyword)) {
             pairs.extend(self.environment.value(Origin::Process, "PGSSLMODE")?.map(|m| ("ssl", m)));

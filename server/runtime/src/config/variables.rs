@@ -63,34 +63,40 @@ pub(super) enum Part {
     SslMode,
     Ssl,
     RootCertificate,
+    /// Whether the server's certificate is verified, once TLS is on.
+    Verification,
     /// Which kind of database the others are for.
     Driver,
 }
 
 /// How a name may end for each part, the usual way first.
-const ENDINGS: [(Part, &str); 11] = [
+const ENDINGS: [(Part, &str); 12] = [
     (
         Part::Url,
         "URL URI DSN CONNECTION_STRING CONNECTION_URL CONNECTION_URI JDBC_URL PRISMA_URL URL_NON_POOLING",
     ),
     (Part::Host, "HOST HOSTNAME HOST_NAME SERVER ADDRESS ADDR"),
     (Part::Port, "PORT PORT_NUMBER"),
-    (Part::User, "USER USERNAME USER_NAME LOGIN"),
+    (Part::User, "USER USERNAME USER_NAME LOGIN USR"),
     (Part::Password, "PASSWORD PASS PASSWD PWD PW USER_PASSWORD"),
     (Part::Database, "NAME DATABASE DATABASE_NAME DB DBNAME DB_NAME"),
-    (Part::Schema, "SCHEMA SEARCH_PATH"),
+    (Part::Schema, "SCHEMA SEARCH_PATH SCHEMA_NAME DEFAULT_SCHEMA"),
     (Part::SslMode, "SSLMODE SSL_MODE"),
     (
         Part::Ssl,
         "SSL TLS USE_SSL ENABLE_SSL REQUIRE_SSL SSL_ENABLE SSL_ENABLED SSL_REQUIRE SSL_REQUIRED",
     ),
     (Part::RootCertificate, "SSLROOTCERT SSL_ROOT_CERT SSL_CA SSL_CA_FILE SSL_CA_PATH"),
+    (
+        Part::Verification,
+        "SSL_REJECT_UNAUTHORIZED SSL__REJECT_UNAUTHORIZED REJECT_UNAUTHORIZED SSL_VERIFY",
+    ),
     (Part::Driver, "CONNECTION CLIENT TYPE DIALECT ENGINE DRIVER ADAPTER VENDOR"),
 ];
 
 impl Part {
     /// Each part that a connection string can say, with its parameter. The address comes first.
-    pub const PARAMETERS: [(Self, &str); 9] = [
+    pub const PARAMETERS: [(Self, &str); 10] = [
         (Self::Host, "host"),
         (Self::Port, "port"),
         (Self::User, "user"),
@@ -100,6 +106,7 @@ impl Part {
         (Self::SslMode, "sslmode"),
         (Self::Ssl, "ssl"),
         (Self::RootCertificate, "sslrootcert"),
+        (Self::Verification, "rejectUnauthorized"),
     ];
 
     /// Whether it decides who receives the password.
@@ -109,7 +116,10 @@ impl Part {
 
     /// Whether it says how a session is set up, and not where or as whom.
     pub fn is_option(self) -> bool {
-        matches!(self, Self::Schema | Self::SslMode | Self::Ssl | Self::RootCertificate)
+        matches!(
+            self,
+            Self::Schema | Self::SslMode | Self::Ssl | Self::RootCertificate | Self::Verification
+        )
     }
 
     /// Its variable among [`LIBPQ_LOCATORS`].
