@@ -64,6 +64,12 @@ fn the_sentence_tells_what_the_picture_shows() {
 }
 
 #[test]
+fn dates_may_fall() {
+    let falling = "SELECT current_date - n x, n y FROM generate_series(1, 90) n";
+    assert!(area(&picture(&chart(&mut charts(), "bar", falling)), BLUE) > 500.0);
+}
+
+#[test]
 fn extreme_values_are_drawn() {
     let mut client = charts();
     for (kind, sql) in [

@@ -1,5 +1,7 @@
 //! Reads a result into series of points, and refuses what would make a misleading chart.
 
+use std::cmp::Ordering;
+
 use indexmap::{IndexMap, IndexSet};
 use jiff::SignedDuration;
 use pgwright_generated::chart_query::{Args, Kind};
@@ -199,19 +201,26 @@ impl<'t> Data<'t> {
             };
         let unsorted = found.clone();
         let text_of = |point: &Point<'_>| unsorted.get_index(point.x as usize).copied().flatten();
-        let is_sorted = self
-            .series
-            .iter()
-            .all(|series| series.points.is_sorted_by(|a, b| order(text_of(a), text_of(b)).is_le()));
-        if is_sorted && self.series.iter().any(|series| series.points.len() > 1) {
-            found.sort_by(|a, b| order(*a, *b));
-            for point in self.series.iter_mut().flat_map(|series| &mut series.points) {
-                point.x = found.get_index_of(&text_of(point)).unwrap_or_default() as f64;
+        let never = |step: Ordering| {
+            let mut neighbours = self.series.iter().flat_map(|it| it.points.array_windows());
+            neighbours.all(|[a, b]| order(text_of(a), text_of(b)) != step)
+        };
+        let (rises, falls) = (never(Ordering::Greater), never(Ordering::Less));
+        match (rises, falls) {
+            (true, true) => {}
+            (true, false) => found.sort_by(|a, b| order(*a, *b)),
+            (false, true) => found.sort_by(|a, b| order(*b, *a)),
+            (false, false) => {
+                let lists = self.series.iter().map(|it| it.points.iter().map(text_of).collect());
+                found = lists.fold(IndexSet::new(), merged);
             }
+        }
+        for point in self.series.iter_mut().flat_map(|series| &mut series.points) {
+            point.x = found.get_index_of(&text_of(point)).unwrap_or_default() as f64;
         }
         let starts_with_digit =
             |text: &&str| text.starts_with(|first: char| first.is_ascii_digit());
-        self.is_sequence = is_sorted
+        self.is_sequence = (rises || falls)
             && (x.domain != Domain::Categories || found.iter().flatten().all(starts_with_digit));
         let are_days =
             x.domain == Domain::Times && found.iter().flatten().all(|text| day_of(text).is_some());
@@ -231,6 +240,27 @@ impl<'t> Data<'t> {
             "Aggregate them with GROUP BY, or name the column that tells them apart in `series`.",
         ))
     }
+}
+
+/// Adds a series' categories to the known ones. Each that is new goes before the next that is not.
+fn merged<'c>(
+    known: IndexSet<Option<&'c str>>,
+    own: Vec<Option<&'c str>>,
+) -> IndexSet<Option<&'c str>> {
+    let (mut all, mut waiting) = (IndexSet::new(), Vec::new());
+    let mut taken = 0;
+    for text in own {
+        let Some(place) = known.get_index_of(&text) else {
+            waiting.push(text);
+            continue;
+        };
+        all.extend(known.iter().take(place).skip(taken));
+        all.extend(waiting.drain(..));
+        taken = taken.max(place);
+    }
+    all.extend(known.iter().skip(taken));
+    all.extend(waiting);
+    all
 }
 
 /// The date of a time that is midnight.
@@ -298,6 +328,24 @@ impl<'t> Field<'t> {
             Value::String(text) if text.is_empty() => "(empty)".to_owned(),
             Value::String(text) => text,
             other => other.to_string(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merged_labels_keep_the_order_of_every_series() {
+        for (series, expected) in [
+            (["May Jun", "Jan Apr May Jun Jul"], "Jan Apr May Jun Jul"),
+            (["Jan Mar May", "Jan Feb Mar Apr May"], "Jan Feb Mar Apr May"),
+            (["b a", "d c"], "b a d c"),
+        ] {
+            let lists = series.map(|labels| labels.split(' ').map(Some).collect());
+            let all = lists.into_iter().fold(IndexSet::new(), merged);
+            assert_eq!(all.into_iter().flatten().collect::<Vec<_>>().join(" "), expected);
         }
     }
 }
