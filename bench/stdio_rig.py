@@ -61,7 +61,7 @@ def text(reply: Json) -> str:
     """What a call gives the model to read. An error ends the benchmark."""
     if "result" not in reply or reply["result"].get("isError"):
         raise SystemExit(f"a call failed: {json.dumps(reply)[:800]}")
-    return "\n".join(part["text"] for part in reply["result"]["content"])
+    return "\n".join(part.get("text", "") for part in reply["result"]["content"])
 
 
 @contextmanager

@@ -16,6 +16,7 @@ fn a_blocked_write_names_the_holder_and_no_bystander() {
         ("LOCK orders", "DELETE FROM orders WHERE id = 1", false),
         ("LOCK orders", "TRUNCATE orders", false),
         ("LOCK orders IN SHARE MODE", "CREATE INDEX CONCURRENTLY ON orders (note)", false),
+        ("LOCK orders", "CREATE INDEX CONCURRENTLY ON orders (note)", false),
     ] {
         let (session, name) = holder(&db, held);
         let reply = client.call("execute", json!({ "sql": sql, "dry_run": dry_run }));

@@ -190,3 +190,57 @@ fn a_loss_with_neither_a_count_nor_statistics_is_refused() {
     let mut client = db.mcp_configured(&db.url_as(&role), "access: ddl");
     assert_contains(execute(&mut client, "TRUNCATE far").error(), "the role cannot count");
 }
+
+#[test]
+fn a_change_of_type_counts_what_does_not_come_back_whatever_casts_there_are() {
+    let db = Database::new(
+        "CREATE EXTENSION vector; CREATE TYPE mood AS ENUM ('calm', 'furious');
+        CREATE TABLE t (flag smallint, at timestamp, doc jsonb, ratio float8, feeling mood, list float8[]);
+        INSERT INTO t VALUES (1, '2024-01-01', '1', 0.5, 'calm', '{0.1}'), (2, NULL, '1.5', 0.1::float8 + 0.2, 'furious', NULL)",
+    );
+    let mut client = db.mcp(&["--allow-ddl"]);
+    for (change, rows) in [
+        ("flag TYPE boolean USING flag::int::boolean", 1),
+        ("at TYPE time", 1),
+        ("doc TYPE int USING doc::int", 1),
+        ("doc TYPE numeric(5, 2) USING doc::numeric(5, 2)", 0),
+        ("ratio TYPE numeric", 1),
+        ("feeling TYPE varchar(20) USING feeling::varchar(20)", 0),
+        ("feeling TYPE varchar(4) USING feeling::varchar(4)", 1),
+        ("list TYPE vector", 1),
+    ] {
+        let sql = format!("ALTER TABLE t ALTER {change}");
+        let rehearsed = client.call("execute", json!({ "sql": sql, "dry_run": true }));
+        assert_eq!(rehearsed.json()["rows_affected"], rows, "{sql}");
+    }
+}
+
+#[test]
+fn what_a_trigger_truncates_counts() {
+    let db = Database::new(
+        "CREATE TABLE log AS SELECT generate_series(1, 5000) n; CREATE TABLE requests (id int);
+        CREATE FUNCTION purge() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN TRUNCATE log; RETURN NULL; END';
+        CREATE TRIGGER purge AFTER INSERT ON requests EXECUTE FUNCTION purge()",
+    );
+    db.execute("ANALYZE log");
+    wait_until("the statistics arrive", || {
+        db.value("SELECT pg_stat_get_live_tuples('log'::regclass)") != "0"
+    });
+    let reply = execute(&mut db.mcp(&["--allow-writes"]), "INSERT INTO requests VALUES (1)");
+    assert_eq!(reply.error_code(), "too_many_rows_affected");
+    assert_eq!(db.value("SELECT count(*) FROM log"), "5000");
+}
+
+#[test]
+fn a_later_statement_takes_the_same_parameters_as_a_first() {
+    let db = Database::new("CREATE TABLE t (id int, note text)");
+    let statements = json!([
+        { "sql": "INSERT INTO t VALUES (1), (2), (3)" },
+        { "sql": "UPDATE t SET note = concat($1, '!') WHERE id = ANY ($2)", "params": ["a", [1, 2]] },
+        { "sql": "UPDATE t SET note = jsonb_build_object('k', $1)::text WHERE id = 3", "params": ["b"] },
+    ]);
+    db.mcp(&["--allow-writes"])
+        .call("execute_transaction", json!({ "statements": statements }))
+        .text();
+    assert_eq!(db.value("SELECT string_agg(note, ' ' ORDER BY id) FROM t"), r#"a! a! {"k": "b"}"#);
+}

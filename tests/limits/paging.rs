@@ -119,8 +119,12 @@ fn a_later_offset_says_when_page_one_must_come_from_offset_zero() {
 #[test]
 fn rows_that_differ_each_time_have_no_next_page() {
     let db = Database::new(ORDERS);
+    db.execute(
+        "CREATE VIEW drawn AS SELECT id, random() r FROM o; CREATE VIEW above AS TABLE drawn",
+    );
     let mut client = db.mcp(&["--row-limit", "10"]);
     for (sql, cause) in [
+        ("SELECT id FROM above ORDER BY r", "A view's random()"),
         ("SELECT id FROM o ORDER BY random()", "random()"),
         (
             "SELECT id FROM (SELECT * FROM o TABLESAMPLE bernoulli (90)) s ORDER BY id",
@@ -137,4 +141,7 @@ fn rows_that_differ_each_time_have_no_next_page() {
     }
     let seeded = client.query("SELECT id FROM o TABLESAMPLE bernoulli (90) REPEATABLE (1)");
     assert_contains(seeded.text(), "offset: 0");
+    let recent = "SELECT id FROM o WHERE to_timestamp(id) < now() ORDER BY id";
+    assert_contains(client.query(recent).text(), "put a fixed time in its place");
+    assert_lacks(client.query("SELECT id, now() FROM o ORDER BY id").text(), "fixed time");
 }

@@ -87,9 +87,15 @@ fn grants_lock_what_is_denied_or_redacted_and_reads_still_work() {
         "SELECT bio FROM people",
         "SELECT ssn FROM contacts",
         "SELECT internal_note FROM visits_late",
+        "SELECT shout FROM people",
+        "SELECT number FROM contacts",
+        "SELECT size FROM contacts",
+        "SELECT bio FROM cards",
+        "SELECT doc FROM cards",
     ] {
         assert_contains(session.try_rows(sql).unwrap_err(), "permission denied");
     }
+    session.execute("SELECT id, city FROM contacts; SELECT id, city FROM cards");
     let mut client = ruled(&db.url_as(&role), "", &["serve"]).mcp();
     let person = client.query("SELECT * FROM people WHERE id = 1");
     assert_eq!(

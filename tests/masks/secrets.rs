@@ -9,6 +9,8 @@ fn a_secret_setting_is_masked_and_any_other_is_shown() {
     db.execute(&format!(
         "ALTER DATABASE {0} SET app.jwt_secret = 'zq51'; ALTER DATABASE {0} SET app.region = 'north';
         CREATE FOREIGN DATA WRAPPER api; CREATE SERVER shop FOREIGN DATA WRAPPER api OPTIONS (api_key 'zq53', region 'south');
+        CREATE FOREIGN TABLE feed () SERVER shop OPTIONS (password 'zq54'); ALTER FOREIGN DATA WRAPPER api OPTIONS (token 'zq55');
+        CREATE VIEW overrides AS SELECT setconfig FROM pg_db_role_setting;
         ALTER DATABASE {0} SET app.source = 'postgres://u:zq52@h/d'",
         db.name
     ));
@@ -25,6 +27,11 @@ fn a_secret_setting_is_masked_and_any_other_is_shown() {
         "SELECT name.current_setting FROM unnest(ARRAY['app.jwt_secret']) name",
         "SELECT s FROM pg_db_role_setting s",
         "TABLE pg_foreign_server",
+        "TABLE pg_foreign_table",
+        "TABLE pg_foreign_data_wrapper",
+        "TABLE information_schema.foreign_table_options",
+        "TABLE information_schema.foreign_data_wrapper_options",
+        "TABLE overrides",
         "TABLE information_schema.foreign_server_options",
         "SELECT unnest(setconfig) FROM pg_db_role_setting",
     ] {

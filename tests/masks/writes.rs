@@ -19,6 +19,12 @@ fn a_write_that_uses_a_protected_column_is_refused() {
         "INSERT INTO people VALUES (20, 'x', 'y')",
         "INSERT INTO people (id) VALUES (1) ON CONFLICT (email) DO NOTHING",
         "WITH gone AS (DELETE FROM visits RETURNING phone) INSERT INTO cities (city) SELECT phone FROM gone",
+        "INSERT INTO cities (city) SELECT r.email FROM people p, jsonb_to_record(to_jsonb(p)) r(email text)",
+        "INSERT INTO cities (city) SELECT p.to_jsonb FROM people p",
+        "DELETE FROM cities USING people p, concat(p.email) e WHERE e NOT LIKE 'zq%'",
+        "ALTER TABLE cities ATTACH PARTITION people FOR VALUES FROM (0) TO (1)",
+        "ALTER TABLE people INHERIT cities",
+        "ALTER TABLE cities ADD ssn text, ADD CHECK (ssn::int > 0)",
         "CREATE TABLE loot AS SELECT * FROM people",
         "CREATE VIEW loot AS SELECT bio FROM people",
         "CREATE INDEX ON people ((bio::int))",
@@ -66,11 +72,15 @@ fn other_writes_work_and_return_masks() {
 fn a_broken_constraint_quotes_no_protected_value() {
     let db = clinic(1);
     db.execute("CREATE TABLE keys (token text); INSERT INTO keys VALUES ('zq51'), ('zq51')");
+    db.execute(
+        "CREATE VIEW locals AS SELECT id, city FROM people WHERE city = 'Oslo' WITH CHECK OPTION",
+    );
     let mut client = client(&db);
     let mut execute = |sql: &str| client.call_json("execute", json!({ "sql": sql }));
     for sql in [
         "UPDATE people SET id = NULL WHERE id = 11",
         "UPDATE visits_late SET id = 1",
+        "UPDATE locals SET city = 'Rome' WHERE id = 3",
         "CREATE UNIQUE INDEX ON keys (token)",
         "CREATE UNIQUE INDEX CONCURRENTLY ON keys (token)",
     ] {

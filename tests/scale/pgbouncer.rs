@@ -141,3 +141,17 @@ fn no_seed_sequence_or_prepared_statement_reaches_the_backends_next_user() {
     pooler.psql("INSERT INTO stock (qty) VALUES (1)");
     assert_contains(client.query("SELECT lastval()").error(), "55000");
 }
+
+#[test]
+#[ignore = "needs PgBouncer"]
+fn a_triggers_temporary_table_does_not_outlive_its_write() {
+    let db = Database::new(
+        "CREATE TABLE hits (id int);
+        CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN CREATE TEMP TABLE scratch (); RETURN NULL; END';
+        CREATE TRIGGER keep AFTER INSERT ON hits EXECUTE FUNCTION keep()",
+    );
+    let pooler = PgBouncer::start(&db, 1);
+    let mut client = pgwright(&["serve", &pooler.url, "--allow-writes"]).mcp();
+    client.call("execute", json!({ "sql": "INSERT INTO hits VALUES (1)" })).text();
+    assert_eq!(pooler.psql("SELECT to_regclass('scratch') IS NULL").trim(), "t");
+}

@@ -52,6 +52,8 @@ fn no_read_tool_takes_more_than_three() {
             }
         }
     }
+    let tables = json!({ "tables": "orders, products, customers, categories, articles" });
+    assert_eq!(relay.count(|| drop(client.call("describe_tables", tables.clone()).text())), 2);
     assert!(over.is_empty(), "{}", over.join("\n"));
     assert!(counted > 50, "only {counted} calls were answered");
 }

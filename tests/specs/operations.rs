@@ -72,12 +72,9 @@ sql: SELECT repeat('x', 500) FROM generate_series(1, {{{{ n }}}})\n---\n"
         ("few", &[0, 2], &[3]),
     ] {
         holding.iter().for_each(|n| drop(client.call(tool, json!({"n": n})).text()));
-        for n in failing {
-            assert_eq!(
-                client.call(tool, json!({"n": n})).error_code(),
-                "expectation_failed",
-                "{tool} {n}"
-            );
+        for (n, offset) in failing.iter().flat_map(|n| [None, Some(0), Some(1)].map(|at| (n, at))) {
+            let reply = client.call(tool, json!({"n": n, "offset": offset}));
+            assert_eq!(reply.error_code(), "expectation_failed", "{tool} {n} {offset:?}");
         }
     }
 }
@@ -190,6 +187,15 @@ sections:
         ids.sort_unstable();
         assert_eq!(ids, Vec::from_iter(1..=240), "{tool}");
     }
+}
+
+#[test]
+fn a_rendered_tool_names_its_next_page() {
+    let spec = "name: t\ndescription: d\nsql: SELECT id FROM orders ORDER BY id
+render: '{% for row in rows %}{{ row.id }} {% endfor %}'";
+    let mut client = serve(Database::shared_demo(), spec, &["--row-limit", "70"]);
+    assert_contains(client.call("t", json!({})).text(), "call again with offset: 70");
+    assert_contains(client.call("t", json!({"offset": 70})).text(), "call again with offset: 140");
 }
 
 #[test]

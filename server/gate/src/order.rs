@@ -62,6 +62,8 @@ pub struct Order {
     pub repeatability: Repeatability,
     /// Whether the query has an `OFFSET` of its own.
     pub skips_rows: bool,
+    /// Whether a condition reads the time of day, which has moved on by the next page.
+    pub filters_by_time: bool,
     /// `None` where the clauses stand in parentheses that cannot be edited.
     clauses: Option<Clauses>,
 }
@@ -171,7 +173,37 @@ fn read(select: &Node<'_>, lexemes: &[Lexeme]) -> Order {
     if repeatability == Repeatability::Always && clauses.as_ref().is_none_or(keeps_limit) {
         repeatability = Repeatability::IfReadAlike;
     }
-    Order { repeatability, skips_rows: select.has("limitOffset"), clauses }
+    let (skips_rows, filters_by_time) = (select.has("limitOffset"), filters_by_time(select, false));
+    Order { repeatability, skips_rows, filters_by_time, clauses }
+}
+
+/// What makes a view's rows differ in each call, if anything does.
+pub(crate) fn chance_in(view: &str) -> Option<String> {
+    let verdict = tree::with_statements(view, |all| {
+        let mut verdict = Repeatability::Always;
+        all.iter().for_each(|raw| judge("", raw, false, &mut verdict));
+        Ok(verdict)
+    });
+    match verdict {
+        Ok(Repeatability::Never(cause)) => Some(cause),
+        _ => None,
+    }
+}
+
+fn filters_by_time(node: &Node<'_>, is_condition: bool) -> bool {
+    let name = node.get("funcname").items().last().and_then(Node::string);
+    let keyword = node.get("SQLValueFunction").get("op").text();
+    let is_time = matches!(name, Some("now" | "statement_timestamp" | "transaction_timestamp"))
+        || keyword.is_some_and(|keyword| keyword.contains("TIME"));
+    let within = |(key, child): &(&str, Node<'_>)| {
+        filters_by_time(
+            child,
+            is_condition || ["whereClause", "havingClause", "quals"].contains(key),
+        )
+    };
+    is_time && is_condition
+        || node.items().iter().any(|item| filters_by_time(item, is_condition))
+        || node.fields().iter().any(within)
 }
 
 fn judge(key: &str, node: &Node<'_>, is_outermost: bool, verdict: &mut Repeatability) {

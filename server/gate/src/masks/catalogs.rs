@@ -64,7 +64,14 @@ fn change(schema: Option<&str>, name: &str) -> Option<Change> {
             Change::Activity(&["blocked_statement", "current_statement_in_blocking_process"])
         }
         (Some("information_schema"), "_pg_foreign_servers") => Change::SettingList("srvoptions"),
-        (Some("information_schema"), "foreign_server_options") => Change::Options,
+        (Some("information_schema"), "_pg_foreign_tables") => Change::SettingList("ftoptions"),
+        (Some("information_schema"), "_pg_foreign_data_wrappers") => {
+            Change::SettingList("fdwoptions")
+        }
+        (
+            Some("information_schema"),
+            "foreign_server_options" | "foreign_table_options" | "foreign_data_wrapper_options",
+        ) => Change::Options,
         (Some("cron"), "job" | "job_run_details") => Change::Activity(&["command"]),
         (Some("information_schema"), _) => Change::Denials(match name {
             "tables" | "views" | "table_constraints" | "table_privileges" | "role_table_grants" => {
@@ -84,6 +91,8 @@ fn change(schema: Option<&str>, name: &str) -> Option<Change> {
         (_, "pg_roles") => Change::SettingList("rolconfig"),
         (_, "pg_user") => Change::SettingList("useconfig"),
         (_, "pg_foreign_server") => Change::SettingList("srvoptions"),
+        (_, "pg_foreign_table") => Change::SettingList("ftoptions"),
+        (_, "pg_foreign_data_wrapper") => Change::SettingList("fdwoptions"),
         (_, "pg_stats") => Change::Statistics,
         (_, "pg_stats_ext" | "pg_stats_ext_exprs") => Change::ExtendedStatistics,
         (_, "pg_class") => Change::Denials(Table("oid")),
@@ -125,6 +134,7 @@ pub(super) fn mask_beneath_views(relation: &str, column: &str) -> Option<Mask> {
         Change::Statistics | Change::ExtendedStatistics if VALUES.contains(&column) => {
             Some(Mask::Credential)
         }
+        Change::SettingList(list) if list == column => Some(Mask::Credential),
         _ => None,
     }
 }
@@ -207,7 +217,7 @@ pub(super) fn wrapping(
 
 /// Whether a catalog is a table, which has system columns.
 fn is_table(name: &str) -> bool {
-    const TABLES: [&str; 9] = [
+    const TABLES: [&str; 11] = [
         "class",
         "attribute",
         "inherits",
@@ -217,6 +227,8 @@ fn is_table(name: &str) -> bool {
         "statistic_ext",
         "db_role_setting",
         "foreign_server",
+        "foreign_table",
+        "foreign_data_wrapper",
     ];
     name.strip_prefix("pg_").is_some_and(|name| TABLES.contains(&name))
 }
@@ -229,20 +241,27 @@ fn statistics(viewpoint: Viewpoint<'_>) -> (String, String) {
     let rules = &viewpoint.policy.rules;
     let ranges = if viewpoint.version >= 170_000 { RANGE_STATISTICS } else { "" };
     let protected = named(&fragments::protected_columns(rules), true);
-    let is_named = fragments::is_named("s.attname", fragments::protecting(rules));
-    let is_ordinary = match rules.tables() {
-        [] => format!(
-            "s.attname !~* '{}' AND NOT {is_named} AND (SELECT c.relkind IN ('r', 'p', 'f') AND a.attgenerated = '' \
-             FROM pg_catalog.pg_class c JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attname = s.attname \
-             WHERE c.relname = s.tablename AND c.relnamespace = (SELECT n.oid FROM pg_catalog.pg_namespace n WHERE n.nspname = s.schemaname))",
+    let is_plain = |column: &str| {
+        let name = format!("{column}.attname");
+        let is_named = fragments::is_named(&name, fragments::protecting(rules));
+        format!(
+            "{name} !~* '{}' AND NOT {is_named} AND {column}.attgenerated = ''",
             fragments::STEMS
+        )
+    };
+    // This spares the search of the whole database for protected columns.
+    let is_ordinary = match rules.tables() {
+        [] => fragments::fill(
+            include_str!("sql/is_ordinary.sql"),
+            &[("a_is_plain", &is_plain("a")), ("b_is_plain", &is_plain("b"))],
         ),
         _ => "false".to_owned(),
     };
     let tail = format!(
         ", LATERAL (SELECT {STATISTICS}{ranges} WHERE CASE \
          WHEN s.schemaname = 'pg_catalog' THEN s.tablename NOT IN ('pg_authid', 'pg_user_mapping', 'pg_subscription', \
-         'pg_db_role_setting', 'pg_foreign_server', 'pg_largeobject', 'pg_dist_authinfo', 'pg_dist_poolinfo', 'pg_password_history') \
+         'pg_db_role_setting', 'pg_foreign_server', 'pg_foreign_table', 'pg_foreign_data_wrapper', \
+         'pg_largeobject', 'pg_dist_authinfo', 'pg_dist_poolinfo', 'pg_password_history') \
          WHEN {is_ordinary} THEN true ELSE (s.schemaname, s.tablename, s.attname) NOT IN {protected} END OFFSET 0) shown"
     );
     ("SELECT s.schemaname, s.tablename, s.attname, s.inherited, shown.* FROM".to_owned(), tail)

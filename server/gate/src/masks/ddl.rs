@@ -3,6 +3,7 @@
 use pgwright_postgres::sql::checks::Mention;
 use pgwright_postgres::{Error, Reason, Result};
 
+use super::fragments::protecting;
 use super::names::Names;
 use super::shape::{Protection, Shape};
 use super::verdict::refusal;
@@ -51,8 +52,18 @@ pub(super) fn check(
         || rename.get("newname").text().is_some_and(|name| {
             ["pg_", "gp_", "citus_"].iter().any(|start| name.starts_with(start))
         });
+    // Its new parent's key, or a check that is added there, would test its values.
+    let gains_parent = alterations.clone().any(|alteration| {
+        let attached = alteration.get("def").get("PartitionCmd").get("name");
+        let altered = statement.get("AlterTableStmt").get("relation");
+        [("AT_AttachPartition", attached), ("AT_AddInherit", altered)].iter().any(
+            |(kind, child)| {
+                is_one_of(alteration, &[kind]) && child.get("location").size() == mention.offset
+            },
+        )
+    });
     let mut changed = alterations.filter(|alteration| is_one_of(alteration, &READS_VALUES));
-    let cause = (causes.next().filter(|_| is_replaced))
+    let cause = (causes.next().filter(|_| is_replaced || gains_parent))
         .or(asked_for.filter(|_| is_moved))
         .or_else(|| {
             shape.protections().next().filter(|_| takes_catalogs_name).map(|(_, cause)| cause)
@@ -81,8 +92,15 @@ fn named<'s>(node: &Node<'_>, shape: &'s Shape) -> Option<&'s Protection> {
 }
 
 /// Refuses what reaches protected columns without naming their table.
-pub(super) fn check_indirect(statement: &Node<'_>, rules: &Rules) -> Result<()> {
+pub(super) fn check_indirect(statement: &Node<'_>, names: &Names<'_>, rules: &Rules) -> Result<()> {
     let rename = statement.get("RenameStmt");
+    // A new column takes over a child's column of that name, with its values.
+    let is_ruled_and_read = |alteration: &Node<'_>| {
+        let added = alteration.get("AlterTableCmd").get("def").get("ColumnDef").get("colname");
+        added.text().is_some_and(|name| {
+            names.spells(name) && protecting(rules).any(|pattern| pattern.has_column(name))
+        })
+    };
     let patterns = rules.tables().iter().chain(rules.columns().iter().map(|rule| &rule.pattern));
     let what = match rename.get("renameType").text() {
         _ if !rules.protects() => return Ok(()),
@@ -94,6 +112,9 @@ pub(super) fn check_indirect(statement: &Node<'_>, rules: &Rules) -> Result<()> 
         }
         _ if statement.get("AlterDomainStmt").get("def").has("Constraint") => {
             "adding a check to a domain"
+        }
+        _ if statement.get("AlterTableStmt").get("cmds").items().iter().any(is_ruled_and_read) => {
+            "using a column with a protected name in the statement that adds it"
         }
         _ => return Ok(()),
     };

@@ -8,7 +8,7 @@ use postgres_protocol::escape::escape_literal;
 use crate::rules::{Mask, Pattern, Rule, Rules};
 
 /// What every name of a credential holds.
-pub(super) const STEMS: &str = "pass|pw|secret|token|key|otp|(?:backup|recovery)_?code";
+pub(super) const STEMS: &str = "pass|pw|secret|token|key|otp|_digest|(?:backup|recovery)_?code";
 
 /// A file's SQL without its comments, with each `{name}` filled in. What is filled in is not read again.
 pub(super) fn fill(template: &str, parts: &[(&str, &str)]) -> String {

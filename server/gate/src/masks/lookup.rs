@@ -31,6 +31,7 @@ struct Relation {
     oid: u32,
     schema: String,
     name: String,
+    kind: char,
     is_visible: bool,
     view: Option<View>,
     key: Option<Vec<i16>>,
@@ -110,6 +111,10 @@ pub fn read_lookup(names: &[Name], found: &Table, viewpoint: Viewpoint<'_>) -> R
         let as_reader = views().filter(|view| view.is_invokers).flat_map(|view| &view.reads);
         shape.tables = as_reader.chain([&oid]).filter(is_table).copied().collect();
         shape.is_filtered = views().any(|view| view.binds_owner && !view.is_invokers);
+        // A materialized view keeps what it drew.
+        let live = reached().filter(|other| other.kind == 'v' && relation.kind == 'v');
+        let mut live = live.filter_map(|other| other.view.as_ref());
+        shape.chance = live.find_map(|view| crate::order::chance_in(&view.sql));
         shape.evidence = evidence(relation, asked, viewpoint);
         shapes.0.push((name.clone(), Arc::new(shape)));
     }

@@ -34,5 +34,5 @@ pub use own_tables::OWN_SCHEMA;
 pub use rewrite::{Rewrite, Subject, is_affected, position_of, protect};
 pub use selection::KEY_SETTING;
 pub use shape::{Name, Protection, Shape, Shapes};
-pub use verdict::{refusal, row_security_notice, withhold_detail};
+pub use verdict::{refusal, row_security_notice, withhold_detail, withhold_value};
 pub use watch::{Watch, row_security};

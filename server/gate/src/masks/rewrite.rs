@@ -154,7 +154,7 @@ impl<'r> Rewriter<'r> {
                 .map_or(Ok(()), |cause| Err(verdict::protected_rows(shape, cause)))?;
         }
         if self.subject.is_ddl {
-            ddl::check_indirect(root, &self.viewpoint.policy.rules)?;
+            ddl::check_indirect(root, &self.names, &self.viewpoint.policy.rules)?;
             return protected
                 .iter()
                 .try_for_each(|(_, mention, shape)| ddl::check(root, &self.names, mention, shape));
@@ -260,6 +260,10 @@ impl<'r> Rewriter<'r> {
         };
         let is_table = shape.tables == [shape.description.table_oid];
         let system: Vec<_> = SYSTEM_COLUMNS.iter().filter(is_wanted).filter(|_| is_table).collect();
+        // The subquery must show a system column, which would then be part of its row.
+        if !system.is_empty() && tracer.reads_whole(place, alias) {
+            return Err(unsupported());
+        }
         items.extend(system.iter().map(|name| (**name).to_owned()));
         if has_denied && reads_all {
             self.rewrite

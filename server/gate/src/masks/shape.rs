@@ -114,6 +114,8 @@ pub struct Shape {
     pub tables: Vec<u32>,
     /// Whether it is a view whose owner is bound by the row security of a table beneath it.
     pub is_filtered: bool,
+    /// What makes the rows of a view differ in each call, such as `random()`.
+    pub chance: Option<String>,
     pub(super) name: String,
     pub(super) columns: Vec<Column>,
     /// The places of the columns of its primary key.

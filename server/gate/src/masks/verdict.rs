@@ -101,6 +101,21 @@ pub fn row_security_notice(role: Option<&str>) -> String {
     format!("Row-level security applies: {who} sees only the rows that its policies allow.")
 }
 
+/// Removes the value that an error quotes, if a view may have failed while it worked out a masked column.
+pub fn withhold_value(error: &mut Error, shapes: &Shapes) {
+    // An error with a position is about the statement's own text.
+    let is_about_data =
+        error.position.is_none() && error.sqlstate.as_ref().is_some_and(|it| it.starts_with("22"));
+    let mut causes = shapes.0.iter().flat_map(|(_, shape)| shape.protections());
+    if is_about_data && causes.any(|(_, cause)| cause.is_derived) {
+        let kind = error.message.split([':', '"']).next().unwrap_or_default().trim_end();
+        if kind != error.message {
+            error.message = format!("{kind} (the value is withheld, since it may be protected)");
+        }
+        error.detail = None;
+    }
+}
+
 /// Removes the detail of a broken constraint, which quotes a row or a key, if it may quote a
 /// protected value of one of these tables. `None` says that they could not be looked up.
 pub fn withhold_detail(error: &mut Error, shapes: Option<&Shapes>) {

@@ -27,6 +27,8 @@ pub struct Link {
     pub socket: Socket,
     /// The process id from BackendKeyData. A pooler makes one up.
     pub backend_pid: i32,
+    /// Whether the other end called the role a superuser. A pooler repeats what it once heard.
+    pub is_superuser: bool,
     /// Stops the session's running statement.
     pub canceller: Canceller,
 }
@@ -225,9 +227,10 @@ impl Attempt<'_> {
         tls: Option<Connector>,
     ) -> Result<Link, Cause> {
         let Self { details, password, host, wanted, .. } = *self;
-        let key = startup::sign_in(&mut socket, details, password, host, wanted).await?;
+        let (key, is_superuser) =
+            startup::sign_in(&mut socket, details, password, host, wanted).await?;
         let backend_pid = key.backend_pid();
         let canceller = Canceller::new(key, address.clone(), details.tcp.clone(), tls);
-        Ok(Link { socket, backend_pid, canceller })
+        Ok(Link { socket, backend_pid, is_superuser, canceller })
     }
 }

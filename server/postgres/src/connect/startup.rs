@@ -20,14 +20,15 @@ use super::socket::Socket;
 use super::target::{Details, SessionKind};
 use super::{certificate, passfile};
 
-/// Runs start-up and authentication, and checks that the server is of the wanted kind.
+/// Runs start-up and authentication, and checks that the server is of the wanted kind. Also gives
+/// whether it calls the role a superuser.
 pub(super) async fn sign_in(
     socket: &mut Socket,
     details: &Details,
     password: Option<&str>,
     host: &Host,
     wanted: SessionKind,
-) -> Result<CancelKey, Cause> {
+) -> Result<(CancelKey, bool), Cause> {
     let mut config = Config::new();
     config
         .user(&details.user)
@@ -69,7 +70,7 @@ pub(super) async fn sign_in(
     let recorder = tokio::io::join(tokio::io::empty(), &mut request);
     let settled = Settled(ChannelBinding::none(), Methods::default());
     client.cancel_token().cancel_query_raw(recorder, settled).await?;
-    Ok(CancelKey(request))
+    Ok((CancelKey(request), connection.parameter("is_superuser") == Some("on")))
 }
 
 /// The password file is read for each connection, so that a rotated password is picked up.

@@ -183,6 +183,7 @@ impl<'t> Row<'t> {
     }
 
     /// A cell, or `None` for a null.
+    #[inline]
     pub fn cell(self, column: usize) -> Option<Cell<'t>> {
         let index = (column < self.table.columns.len()).then_some(self.first + column)?;
         let (start, end) = (*self.table.spans.get(index)?)?;

@@ -107,9 +107,14 @@ impl Bind {
         Self { fallback: ty.oid(), ..self }
     }
 
+    /// Whether its type is left to PostgreSQL.
+    pub fn is_untyped(&self) -> bool {
+        self.declared == INFERRED
+    }
+
     /// Stops leaving the type to PostgreSQL. False if it was not left to it.
     pub fn fall_back(&mut self) -> bool {
-        self.declared == INFERRED && !std::mem::replace(&mut self.fallen_back, true)
+        self.is_untyped() && !std::mem::replace(&mut self.fallen_back, true)
     }
 
     pub(crate) fn sent_type(&self) -> Oid {

@@ -20,6 +20,8 @@ pub struct Session {
     canceller: Canceller,
     /// The process id that the other end gave at start-up. A pooler makes one up.
     pub announced_pid: i32,
+    /// Whether it then called the role a superuser.
+    pub announced_superuser: bool,
     /// Whether the backend is ours alone, so that settings and prepared statements last.
     pub direct: bool,
     /// Whether a call may have left state in the backend.
@@ -54,6 +56,7 @@ impl Session {
             stream: Stream::new(link.socket),
             canceller: link.canceller,
             announced_pid: link.backend_pid,
+            announced_superuser: link.is_superuser,
             direct: false,
             soiled: false,
             encoding: Encoding::default(),

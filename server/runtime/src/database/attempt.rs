@@ -73,7 +73,11 @@ impl Transaction<'_> {
 
     /// Takes from the error of a broken constraint any protected value that it quotes.
     pub async fn withhold_detail(&mut self, error: &mut Error, statement: Option<&Statement>) {
-        let is_constraint = |state: &str| state.starts_with("23") || state == "44000";
+        // A view's check option quotes the row of a table that the error does not name.
+        if error.has_sqlstate("44000") {
+            return masks::withhold_detail(error, None);
+        }
+        let is_constraint = |state: &str| state.starts_with("23");
         if error.detail.is_none() || !error.sqlstate.as_deref().is_some_and(is_constraint) {
             return;
         }

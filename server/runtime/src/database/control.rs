@@ -27,6 +27,10 @@ fixed! {
     ROLLBACK = "ROLLBACK";
     SAVEPOINT = "SAVEPOINT pgwright";
     ROLLBACK_TO_SAVEPOINT = "ROLLBACK TO SAVEPOINT pgwright";
+    RELEASE_SAVEPOINT = "RELEASE SAVEPOINT pgwright";
+    /// This one stays open, so under the same name a rollback to the other could undo its work.
+    BEFORE_TYPES = "SAVEPOINT pgwright_types";
+    BACK_TO_BEFORE_TYPES = "ROLLBACK TO SAVEPOINT pgwright_types";
     /// A session's advisory locks outlive a rollback, and any view or function may take one.
     UNLOCK = "SELECT pg_catalog.pg_advisory_unlock_all()";
     /// What `lastval` and `currval` read outlives a rollback too.
@@ -39,6 +43,9 @@ fixed! {
     /// To compile a large question about the catalog takes a hundred times as long as to run it.
     NO_JIT = "SET LOCAL jit TO off";
     DISCARD = "DISCARD ALL";
+    /// A trigger's temporary table outlives a commit, and so does a cursor that it holds.
+    DISCARD_TEMP = "DISCARD TEMP";
+    CLOSE_CURSORS = "CLOSE ALL";
 }
 
 /// Removes what outlives a transaction: advisory locks, a `setseed`, a `PREPARE`, `lastval`.

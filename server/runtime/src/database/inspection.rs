@@ -33,6 +33,8 @@ const SERVER: &str =
     "SELECT pg_catalog.current_setting('server_version_num'), pg_catalog.version(), session_user,
     pg_catalog.current_database(), pg_catalog.current_setting('is_superuser') = 'on'";
 
+const NO_ROWS: &str = "SELECT WHERE false";
+
 const EXTENSIONS: &str = "SELECT extname, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = extnamespace), extversion
     FROM pg_catalog.pg_extension";
 
@@ -91,7 +93,9 @@ async fn ask(
     let is_new = lease.pooled().baseline.is_none();
     let once = |sql| Statement::new(sql, []).unprepared();
     let first = if is_new { Baseline::question(lease.announced_pid) } else { once(UNPIN) };
-    let privileges = include_str!("privileges.sql");
+    // A superuser has every right, and this question takes a new backend milliseconds to plan.
+    let privileges =
+        if lease.announced_superuser { NO_ROWS } else { include_str!("privileges.sql") };
     let questions = [PREPARE, SERVER, EXTENSIONS, VOLATILE_OPERATORS, privileges].map(once);
     let (begin, rollback) = (&*control::BEGIN_READ, &*control::ROLLBACK);
     let roles = settings.session.as_ref().map(Roles::question);
@@ -111,6 +115,10 @@ async fn ask(
             .pooled_mut()
             .learn_baseline(answer, settings)
             .map_err(|error| (Stage::Later, error))?;
+    }
+    let is_superuser = tables.get(3).and_then(|server| server.rows().next()?.text(4)) == Some("t");
+    if !is_superuser && std::mem::take(&mut lease.announced_superuser) {
+        return Box::pin(ask(pool, lease, settings)).await;
     }
     Ok(tables)
 }

@@ -9,6 +9,7 @@ use super::suggest::Search;
 use crate::Missing;
 use crate::gate::masks::{Name, Shape};
 use crate::gate::{self, tokens};
+use crate::result::Row;
 use crate::sql::{Bind, Builder, Ident, Statement};
 use crate::{Code, Error, Result, nearest};
 
@@ -89,6 +90,21 @@ impl ScopedDatabase {
         Ok(self.relation_with(schema, name, "SELECT NULL").await?.0)
     }
 
+    /// Several in one round trip. Of one that it does not give, [`Self::relation`] can say why.
+    pub async fn relations(
+        &self,
+        schema: Option<&str>,
+        names: &[&str],
+    ) -> Result<Vec<Option<Relation>>> {
+        let lookup = |name: &&str| {
+            let parts = tokens::parse_name(name).unwrap_or_default();
+            let (written_schema, written) = as_written(schema, &parts);
+            Statement::new(RELATION, [schema, Some(name), written_schema, written].map(name_bind))
+        };
+        let found = self.read(names.iter().map(lookup).collect()).await?;
+        Ok(found.iter().map(|table| self.admit(table.rows().next()?).ok()).collect())
+    }
+
     /// [`Self::relation`], with the one value of a `query` about `found.oid`, in the same round trip.
     pub async fn relation_with(
         &self,
@@ -126,22 +142,7 @@ impl ScopedDatabase {
         let policy = &self.settings.policy;
         schema.map_or(Ok(()), |schema| gate::check_visible(schema, policy))?;
         let parts = tokens::parse_name(name).unwrap_or_default();
-        let mut conflict = None;
-        let (written_schema, written) = match parts.as_slice() {
-            [name] => (schema, Some(name.as_str())),
-            [own, name] if schema.is_none_or(|schema| schema == own) => {
-                (Some(own.as_str()), Some(name.as_str()))
-            }
-            [own, _] => {
-                let message =
-                    format!("`{name}` names the schema `{own}`, and `schema` names another");
-                conflict = Some(
-                    Error::new(Code::ObjectNotFound, message).with_hint("Give the schema once."),
-                );
-                (None, None)
-            }
-            _ => (None, None),
-        };
+        let (written_schema, written) = as_written(schema, &parts);
         let mut lookup = Builder::default();
         lookup
             .text("SELECT found.*, (")
@@ -161,7 +162,13 @@ impl ScopedDatabase {
         names.dedup();
         let (found, known) = self.fetch_with_shapes(lookup, &names, is_fresh).await?;
         let Some(row) = found.rows().next() else {
-            conflict.map_or(Ok(()), Err)?;
+            if let ([own, _], None) = (parts.as_slice(), written) {
+                let message =
+                    format!("`{name}` names the schema `{own}`, and `schema` names another");
+                return Err(
+                    Error::new(Code::ObjectNotFound, message).with_hint("Give the schema once.")
+                );
+            }
             written_schema.map_or(Ok(()), |schema| gate::check_visible(schema, policy))?;
             let place = schema.map_or("on the search path".to_owned(), |schema| {
                 format!("in the schema `{schema}`")
@@ -176,6 +183,18 @@ impl ScopedDatabase {
             let candidates = self.fetch(search.candidates.clone()).await.ok();
             return Err(search.advise(error, candidates.as_ref(), policy));
         };
+        let relation = self.admit(row)?;
+        let (outlook, shapes) = (self.outlook(), &self.shared.shapes);
+        let shape = known.into_iter().find(|shape| shape.description.table_oid == relation.oid);
+        if is_fresh || shapes.get(&outlook, &relation.full_name()).is_none() {
+            shapes.set(&outlook, &relation.full_name(), shape.as_ref());
+        }
+        Ok((relation, row.get(4)?, shape))
+    }
+
+    /// Reads a row of [`RELATION`], if the policy lets the caller name it.
+    fn admit(&self, row: Row<'_>) -> Result<Relation> {
+        let policy = &self.settings.policy;
         let kind = match row.text(3) {
             Some("v") => RelationKind::View,
             Some("m") => RelationKind::MaterializedView,
@@ -185,12 +204,7 @@ impl ScopedDatabase {
         gate::check_visible(relation.schema.name(), policy)?;
         // A caller who names a table chooses what a tool reads, just as one who writes SQL does.
         gate::check_nameable(relation.schema.name(), relation.name.name(), policy)?;
-        let (outlook, shapes) = (self.outlook(), &self.shared.shapes);
-        let shape = known.into_iter().find(|shape| shape.description.table_oid == relation.oid);
-        if is_fresh || shapes.get(&outlook, &relation.full_name()).is_none() {
-            shapes.set(&outlook, &relation.full_name(), shape.as_ref());
-        }
-        Ok((relation, row.get(4)?, shape))
+        Ok(relation)
     }
 
     /// How each of a relation's columns is protected right now.
@@ -249,6 +263,18 @@ pub fn pick_column<'c, C>(
         Error::new(Code::ObjectNotFound, format!("`{}` has no column `{name}`", table.name()))
             .with_suggestions(&nearest(name, columns.iter().map(|column| name_of(column).name())))
     })
+}
+
+/// The schema and the name that the parts of a name in SQL stand for, unless they contradict `schema`.
+fn as_written<'n>(
+    schema: Option<&'n str>,
+    parts: &'n [String],
+) -> (Option<&'n str>, Option<&'n str>) {
+    match parts {
+        [name] => (schema, Some(name)),
+        [own, name] if schema.is_none_or(|schema| schema == own) => (Some(own), Some(name)),
+        _ => (None, None),
+    }
 }
 
 /// A name that PostgreSQL would shorten matches nothing.

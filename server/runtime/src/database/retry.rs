@@ -1,4 +1,4 @@
-//! Decides whether a transaction's first batch, having failed before any effect, is sent again.
+//! Decides whether a batch, having failed before any effect, is sent again.
 
 use pgwright_postgres::wire::Stage;
 

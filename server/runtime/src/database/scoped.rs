@@ -3,7 +3,7 @@
 //! Invariant: a statement runs only through a [`ScopedDatabase`], so a call's lookups, hints and
 //! SQL all run under the same settings.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::identity::Identity;
@@ -31,6 +31,8 @@ pub struct ScopedDatabase {
     lens: Lens,
     /// What the reply must say, whichever statement or hook came upon it.
     remarks: Arc<Mutex<Vec<String>>>,
+    /// What makes the rows of a view that the call has read differ in each call.
+    pub(crate) chance: Arc<OnceLock<String>>,
     record: Option<StatementRecord>,
 }
 
@@ -72,6 +74,7 @@ impl ScopedDatabase {
             local_settings: Vec::new(),
             lens: Lens::BuiltIn,
             remarks: Arc::default(),
+            chance: Arc::default(),
             record: None,
         }
     }

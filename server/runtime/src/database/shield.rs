@@ -293,6 +293,9 @@ impl<'d> Shield<'d> {
         }
         let notices = covered.rewrites.iter().flatten().flat_map(|rewrite| &rewrite.notices);
         notices.for_each(|notice| self.database.remark(notice));
+        if let Some(cause) = covered.shapes.0.iter().find_map(|(_, shape)| shape.chance.as_ref()) {
+            self.database.chance.get_or_init(|| format!("A view's {cause}"));
+        }
         if covered.has_ddl {
             for (name, ..) in &covered.watched {
                 self.database.shared.shapes.set(&self.outlook, name, None);
@@ -345,6 +348,7 @@ impl<'s> Covered<'s> {
             return outdated();
         } else if let Some(index) = index.checked_sub(start) {
             let mut finding = None;
+            masks::withhold_value(&mut error, &self.shapes);
             if let Some((Some(rewrite), statement)) = self.rewrites.get(index).zip(own.get(index)) {
                 error.position = error.position.and_then(|at| rewrite.position_in(statement, at));
                 // A mask reads the columns that the role could read when it was last looked up.

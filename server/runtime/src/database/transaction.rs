@@ -23,7 +23,7 @@ use super::timeouts::{self, Timeouts};
 use crate::config::Permission;
 use crate::gate::Finding;
 use crate::result::Table;
-use crate::sql::Statement;
+use crate::sql::{Bind, Statement};
 use crate::{Code, Error, Result, gate};
 
 /// How long past the statement timeout pgwright waits before it gives up on the server.
@@ -113,7 +113,8 @@ impl<'d> Transaction<'d> {
         Ok(())
     }
 
-    /// Runs a batch. A first batch that failed before it had any effect is tried again.
+    /// Runs a batch. A first one that failed before it had any effect is tried again, and so is a
+    /// later one in which a parameter needs another type.
     async fn exchange(&mut self, mut statements: Vec<Statement>, last: bool) -> Result<Vec<Table>> {
         let first = self.begun.is_none();
         if !first {
@@ -129,10 +130,18 @@ impl<'d> Transaction<'d> {
             // A kept plan holds the value of any function that is wrongly declared IMMUTABLE.
             statements.iter_mut().for_each(|statement| statement.reusable &= statement.is_own());
         }
+        let is_open = |statement: &Statement| {
+            !statement.is_own() && statement.binds.iter().any(Bind::is_untyped)
+        };
+        let saved = usize::from(!first && statements.iter().any(is_open));
+        statements.splice(..0, (saved > 0).then(|| control::BEFORE_TYPES.clone()));
         let mut retries = Retries::default();
         loop {
             let failed = match self.attempt(&statements, last).await {
-                Ok(tables) => return Ok(tables),
+                Ok(mut tables) => {
+                    tables.drain(..saved);
+                    return Ok(tables);
+                }
                 Err(failed) => failed,
             };
             if failed.stage == Stage::Unanswered {
@@ -140,7 +149,12 @@ impl<'d> Transaction<'d> {
             }
             let timing = self.timing();
             let again = match &failed.finding {
-                _ if !first => false,
+                _ if !first => {
+                    saved > 0
+                        && matches!(failed.stage, Stage::Parsing | Stage::Binding(_))
+                        && retries.allow(&failed, &mut statements, self.writes)
+                        && self.send(&[&control::BACK_TO_BEFORE_TYPES], 1, None).await.is_ok()
+                }
                 Some(Finding::Volatile(name)) => {
                     Box::pin(self.learn_argument_types(name, &mut statements)).await
                 }
@@ -151,10 +165,11 @@ impl<'d> Transaction<'d> {
                 let index = failed.statement;
                 let statement = index.and_then(|index| statements.get(index));
                 let mut error = advice::advise(retries.last_word(failed), timing, self.writes);
-                error.statement = index;
+                error.statement = index.and_then(|index| index.checked_sub(saved));
                 return Err(Box::pin(self.locate(error, statement)).await);
+            } else if first {
+                Box::pin(self.restart()).await?;
             }
-            Box::pin(self.restart()).await?;
         }
     }
 
@@ -207,7 +222,12 @@ impl<'d> Transaction<'d> {
     /// Sends `COMMIT`, as the first statement of a batch that leaves nothing in the backend.
     pub async fn commit(&mut self) -> Result<(), BatchError> {
         let tidying = control::tidying(self.lease.direct);
-        let batch: Vec<_> = [&*control::COMMIT].into_iter().chain(&tidying).collect();
+        let mut batch = vec![&*control::COMMIT];
+        // A direct session is reset before its next use.
+        if !self.lease.direct {
+            batch.extend([&*control::CLOSE_CURSORS, &*control::DISCARD_TEMP]);
+        }
+        batch.extend(&tidying);
         self.send(&batch, 1, None).await.map(drop)
     }
 

@@ -111,8 +111,15 @@ impl<'c> Filling<'c> {
                     _ => None,
                 };
                 let mut unknown = Vec::new();
+                let mut together = match texts.len() {
+                    0 | 1 => Vec::new().into_iter(),
+                    _ => self.database.relations(schema, &texts).await?.into_iter(),
+                };
                 for name in texts {
-                    let found = self.database.relation(schema, name).await;
+                    let found = match together.next().flatten() {
+                        Some(relation) => Ok(relation),
+                        None => self.database.relation(schema, name).await,
+                    };
                     match found.and_then(|relation| check_kind(&relation, kinds).map(|()| relation))
                     {
                         Ok(relation) => resolved.push(Resolved::Table(relation)),

@@ -15,6 +15,7 @@ use crate::result::{Cell, Column, Cut, NextPage, Output, Row, Scalar, Table};
 use crate::sql::Statement;
 
 const TIES: &str = "The query's own order leaves ties, so these pages fit together only if page one was fetched with offset: 0, or a notice named this offset.";
+const MOVING: &str = "A condition reads the present time, which moves between pages. To get every row once, put a fixed time in its place.";
 
 impl Call {
     /// Runs a read for at most `limits.rows` rows, from `offset` if the caller gave one.
@@ -25,16 +26,24 @@ impl Call {
         offset: Option<usize>,
     ) -> Result<Output> {
         let database = self.database()?;
-        match offset {
-            None => first_page(database, gated, limits).await,
-            Some(offset) => Box::pin(numbered_page(database, gated, limits, offset)).await,
+        let mut output = match offset {
+            None => first_page(database, gated, limits).await?,
+            Some(offset) => Box::pin(numbered_page(database, gated, limits, offset)).await?,
+        };
+        if let Some(cause) = database.chance.get() {
+            output.next_page = NextPage::None(cause.clone());
         }
+        Ok(output)
     }
 }
 
 async fn first_page(database: &ScopedDatabase, gated: Gated, limits: Limits) -> Result<Output> {
-    let (table, notices) = fetch(database, gated.clone().page(limits, 0), limits).await?;
+    let (table, mut notices) = fetch(database, gated.clone().page(limits, 0), limits).await?;
     let next_page = next_page(&gated, &table, limits);
+    let is_cut = table.len() > limits.rows || table.cut.is_some();
+    if is_cut && gated.order().is_some_and(|order| order.filters_by_time) {
+        notices.push(MOVING.to_owned());
+    }
     Ok(Output { notices, next_page, ..first_rows(table, limits.rows).into() })
 }
 
@@ -93,6 +102,7 @@ async fn numbered_page(
     let before = usize::from(offset > 0);
     let wider = Limits { rows: limits.rows + before, ..limits };
     let (table, mut notices) = fetch(database, ordered.page(wider, offset - before), wider).await?;
+    notices.extend((offset > 0 && order.filters_by_time).then(|| MOVING.to_owned()));
     if offset > 0 && boundaries(&table, &keys).count() + 1 < table.len() {
         notices.push(TIES.to_owned());
     }

@@ -110,6 +110,11 @@ impl Call {
                         if page.offset.is_some()
                             || sections.len() == 1 && section.expect.is_none() =>
                     {
+                        // A page says nothing of how many rows there are in all.
+                        if let (Query::Gated(gated), Some(_)) = (&query, &section.expect) {
+                            statements.push(gated.clone().page(held(section, self.limits()), 0));
+                            indexes.push(index);
+                        }
                         apart = Some((query, page));
                     }
                     (Query::Gated(gated), Some(Page { limits, .. })) => {
@@ -178,7 +183,6 @@ impl Call {
             };
             let mut paged = paged.map_err(|error| Stop(error, vec![section]))?;
             let table = paged.groups.pop().map(|group| group.table).unwrap_or_default();
-            // A later page holds only the rest, so it says nothing of how many rows there are.
             if offset.is_none_or(|offset| offset == 0) && table.cut.is_none() {
                 results.accept(section, &table, &filling.arguments)?;
             }

@@ -64,13 +64,18 @@ impl<'c> Said<'c> {
                 let cut = pages.iter().find(|page| page.cut.is_some());
                 format!("{} rows", cut.map_or(limits.rows, |page| page.rows))
             };
-            let paged = output.paged_group.or((pages.len() == 1).then_some(0));
-            let paged = pages.get(paged.unwrap_or(usize::MAX)).filter(|page| page.cut.is_some());
+            let is_prose_whole = said.prose.as_deref() == prose;
+            let shown = pages.iter().map(|page| page.cut.map(|_| page.rows));
+            let told =
+                behind().map(|table| table.cut.filter(|_| is_prose_whole).map(|_| table.len()));
+            let cut_at: Vec<_> = shown.chain(told).collect();
+            let paged = output.paged_group.or((cut_at.len() == 1).then_some(0));
+            let paged = paged.and_then(|group| *cut_at.get(group)?);
             let advice = match (presentation.offset, paged) {
                 _ if output.facts.contains_key("rows_affected") => {
                     "Only the reply was cut: do not repeat the write".to_owned()
                 }
-                (Some(offset), Some(page)) => next_page(&output.next_page, offset, page.rows),
+                (Some(offset), Some(rows)) => next_page(&output.next_page, offset, rows),
                 _ => "Narrow the call to see the rest".to_owned(),
             };
             let export = output.export_tool.as_ref();

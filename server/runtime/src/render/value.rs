@@ -6,6 +6,7 @@ use super::geometry;
 use crate::result::{Cell, Scalar};
 
 /// A value's text in its final form. `scratch` holds it when it differs from PostgreSQL's.
+#[inline]
 pub(super) fn normal<'t>(cell: Cell<'t>, scalar: Scalar, scratch: &'t mut String) -> &'t str {
     let text = cell.text;
     scratch.clear();
@@ -13,8 +14,10 @@ pub(super) fn normal<'t>(cell: Cell<'t>, scalar: Scalar, scratch: &'t mut String
         Scalar::Boolean => return if text == "t" { "true" } else { "false" },
         // `infinity` has no space. ISO 8601 has no `BC`, so such dates keep PostgreSQL's form.
         Scalar::Timestamp | Scalar::TimestampTz => {
-            match text.split_once(' ').filter(|_| !text.ends_with("BC")) {
-                Some((date, time)) => {
+            let space = text.bytes().position(|byte| byte == b' ');
+            match space.filter(|_| !text.ends_with("BC")) {
+                Some(space) => {
+                    let (date, time) = (&text[..space], &text[space + 1..]);
                     let utc = time.strip_suffix("+00").filter(|_| scalar == Scalar::TimestampTz);
                     scratch.extend([
                         date,
@@ -61,10 +64,13 @@ fn compact_json(json: &str, compact: &mut String) {
 }
 
 /// The value with a marker at its end, if it is longer than `max_chars` or held only in part.
+#[inline]
 pub(super) fn shortened(text: &str, full_chars: Option<usize>, max_chars: usize) -> Option<String> {
-    if text.len() <= max_chars && full_chars.is_none() {
-        return None;
-    }
+    (text.len() > max_chars || full_chars.is_some()).then(|| cut(text, full_chars, max_chars))?
+}
+
+#[cold]
+fn cut(text: &str, full_chars: Option<usize>, max_chars: usize) -> Option<String> {
     let end =
         text.char_indices().nth(max_chars).map(|(end, _)| end).or(full_chars.map(|_| text.len()))?;
     let mut start = text[..end].to_owned();

@@ -22,6 +22,18 @@ const UTC: [&str; 13] = [
 const TEXTS: [&str; 3] = ["text", "varchar", "bpchar"];
 const INTEGERS: [&str; 3] = ["int2", "int4", "int8"];
 const TIMES: [&str; 4] = ["timestamp", "timestamptz", "time", "timetz"];
+/// Groups of types of which each has a cast to each other.
+const MUTUAL: [&[&str]; 8] = [
+    &["int2", "int4", "int8", "numeric", "float4", "float8"],
+    &["date", "timestamp", "timestamptz"],
+    &["time", "timetz"],
+    &["int4", "bool"],
+    &["numeric", "money"],
+    &["int8", "bit"],
+    &["bit", "varbit"],
+    &["inet", "cidr"],
+];
+const AS_TEXT: &str = "::pg_catalog.text";
 /// The most digits of a second that PostgreSQL keeps.
 const FULL_PRECISION: i64 = 6;
 /// The bit of each field in the first modifier of an `interval`, from its seconds to its years.
@@ -141,6 +153,8 @@ impl Catalog {
                     && new.modifier(0).is_some()
                     && !(fits && (is_text || old.name.contains("bit")))
             }
+            // Only 15 digits are kept.
+            "numeric" if old.name == "float8" => true,
             "numeric" | "int2" | "int4" | "int8" => {
                 new.scale().is_some_and(|kept| match old.scale() {
                     Some(scale) => scale > kept,
@@ -158,12 +172,38 @@ impl Catalog {
             "interval" | "timestamp" | "timestamptz" | "timetz" => {
                 old.name != "date" && !new.holds_all_of(&old)
             }
+            // An extension's cast may do anything, as that from `vector` to `halfvec` rounds.
+            "" => ["", "float8", "numeric"].contains(&old.name) && old.typed.oid != new.typed.oid,
             _ => false,
         }
     }
 
+    /// The SQL of the casts that take a value along a chain of types and back to the first, and of
+    /// those that make the original comparable with the outcome. `None` if there is no way back.
+    pub fn round_trip(&self, chain: &[Typed]) -> Option<(String, &'static str)> {
+        let (_, later) = chain.split_first()?;
+        let sql = |typed: &Typed| Some(format!("::{}", self.shipped_sql(typed)?));
+        let there: String = later.iter().map(sql).collect::<Option<_>>()?;
+        let names: Vec<_> = chain.iter().map(|typed| self.base(typed).name).collect();
+        let is_text = |name: &&str| TEXTS.contains(name);
+        if !names.first().is_some_and(is_text) && names.last().is_some_and(is_text) {
+            return Some((there + AS_TEXT, AS_TEXT));
+        }
+        let mut back = String::new();
+        for (typed, [name, next]) in chain.iter().zip(names.array_windows()).rev() {
+            let is_mutual = |group: &&[&str]| group.contains(name) && group.contains(next);
+            match name == next || is_text(name) || is_text(next) || MUTUAL.iter().any(is_mutual) {
+                true => {}
+                false if *name == "jsonb" => back += AS_TEXT,
+                false => return None,
+            }
+            back += &sql(typed)?;
+        }
+        Some((there + &back, ""))
+    }
+
     /// A type in SQL, if PostgreSQL ships it and it can be written with its modifiers.
-    pub fn shipped_sql(&self, typed: &Typed) -> Option<String> {
+    fn shipped_sql(&self, typed: &Typed) -> Option<String> {
         let base = self.base(typed);
         let numbers: Option<Vec<_>> = (0..base.typed.modifiers.len())
             .map(|at| Some(base.modifier(at)?.to_string()))

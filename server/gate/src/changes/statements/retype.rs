@@ -45,8 +45,7 @@ pub(super) fn judge(
     let can_lose =
         conversions().enumerate().any(|(at, (from, to))| catalog.can_lose(from, to, at < last));
     // A value is lost if it does not come back as it was.
-    let there_and_back: Option<Vec<_>> =
-        chain.iter().skip(1).chain([&old.typed]).map(|typed| catalog.shipped_sql(typed)).collect();
+    let round_trip = catalog.round_trip(&chain);
     let (collates_alike, sorts_alike) =
         (old.collation == new.collation, catalog.sorts_alike(&old.typed, &new.typed));
     let is_rebuilt = |index: &Index| {
@@ -76,9 +75,9 @@ pub(super) fn judge(
     for oid in &members {
         recreate_keys(planner, *oid, &old.name, rewrites);
         let stored = planner.relation(*oid)?.column(&old.name).and_then(|own| own.stored.as_ref());
-        let condition = stored.map(|(_, name, _)| match &there_and_back {
+        let condition = stored.map(|(_, name, _)| match &round_trip {
             _ if written.is_none() => "true".to_owned(),
-            Some(types) => format!("{0}::{1} IS DISTINCT FROM {0}", quoted(name), types.join("::")),
+            Some((casts, plain)) => format!("{0}{casts} IS DISTINCT FROM {0}{plain}", quoted(name)),
             None => has_value(name),
         });
         if let Some(condition) = condition.filter(|_| written.is_none() || can_lose) {

@@ -2,23 +2,11 @@
 
 use pgwright_postgres::Result;
 
-use super::tracer::{Purpose, Tracer, Value};
+use super::tracer::{Purpose, Row, Tracer, Value, is_carrier};
 use crate::masks::names::Reference;
 use crate::rules::Mask;
 use crate::tree::Node;
 
-/// Calls that pass their arguments on, so that a mask in them shows as a mask.
-const CARRIERS: [&str; 9] = [
-    "to_json",
-    "to_jsonb",
-    "row_to_json",
-    "array_to_json",
-    "array_agg",
-    "string_agg",
-    "concat",
-    "concat_ws",
-    "format",
-];
 const CARRYING_OPERATORS: [&str; 6] = ["||", "->", "->>", "#>", "#>>", "-"];
 const TEXT_TYPES: [&str; 2] = ["text", "varchar"];
 
@@ -90,13 +78,39 @@ impl<'n> Tracer<'n> {
     }
 
     fn null_test(&mut self, operand: &'n Node<'_>) -> Result<Value<'n>> {
-        let value = self.expression(operand)?;
-        if value.mask().is_none_or(|mask| mask == Mask::Denied) {
-            self.note(&value, Purpose::Computed);
-            return Ok(value.computed());
+        // Whether one of these is null follows from whether its parts are.
+        if let Some(kind) = ["CoalesceExpr", "RowExpr"].iter().find(|kind| operand.has(kind)) {
+            let mut parts = operand.get(kind).get("args").items().iter();
+            return parts
+                .try_fold(Value::default(), |all, part| Ok(all.or(&self.null_test(part)?)));
         }
-        self.note(&value, Purpose::Tested);
-        Ok(Value::default())
+        let value = self.expression(operand)?;
+        let row = self.row_named(operand).unwrap_or_else(|| Row::open(value));
+        let mut outcome = Value::default();
+        for value in row.values() {
+            if value.mask().is_none_or(|mask| mask == Mask::Denied) {
+                self.note(value, Purpose::Computed);
+                outcome = outcome.or(value).computed();
+            } else {
+                self.note(value, Purpose::Tested);
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// The row that an expression such as `t` or `t.*` surely stands for.
+    fn row_named(&self, expression: &'n Node<'_>) -> Option<Row<'n>> {
+        let range = Reference::new(expression.get("ColumnRef"));
+        let is_column = |name| {
+            self.scopes
+                .iter()
+                .any(|scope| scope.row.rest.is_some() || scope.row.find(name).is_some())
+        };
+        match (range.qualifiers.as_slice(), range.last) {
+            ([.., name], None) => self.range(name),
+            ([], Some(name)) if !is_column(name) => self.range(name),
+            _ => None,
+        }
     }
 
     fn operation(&mut self, operation: &'n Node<'_>) -> Result<Value<'n>> {
@@ -129,19 +143,9 @@ impl<'n> Tracer<'n> {
 
     /// `(t).name`, and any other part of a value.
     fn selection(&mut self, selection: &'n Node<'_>) -> Result<Value<'n>> {
-        let range = Reference::new(selection.get("arg").get("ColumnRef"));
-        let is_column = |name| {
-            self.scopes
-                .iter()
-                .any(|scope| scope.row.rest.is_some() || scope.row.find(name).is_some())
-        };
-        let name = match (range.qualifiers.as_slice(), range.last) {
-            ([name], None) => Some(*name),
-            ([], Some(name)) if !is_column(name) => Some(name),
-            _ => None,
-        };
         if let [step] = selection.get("indirection").items()
-            && let Some(value) = name.and_then(|name| self.range(name)?.find(step.string()?))
+            && let Some(value) =
+                self.row_named(selection.get("arg")).and_then(|row| row.find(step.string()?))
         {
             self.touch(&value);
             return Ok(Value { origin: None, ..value });
@@ -151,28 +155,39 @@ impl<'n> Tracer<'n> {
 
     fn call(&mut self, call: &'n Node<'_>) -> Result<Value<'n>> {
         let name = call.get("funcname").strings().last().copied().unwrap_or_default();
-        if let ("count", [argument]) = (name, call.get("args").items())
-            && !["agg_filter", "agg_order", "over"].iter().any(|key| call.has(key))
-        {
-            if call.has("agg_distinct") {
-                let value = self.expression(argument)?;
-                let value = self.matched(&value, &value);
-                self.note(&value, Purpose::Computed);
-                return Ok(value);
-            }
-            // A whole row is counted whatever it holds.
-            let is_row = argument.has("ColumnRef")
-                && Reference::new(argument.get("ColumnRef")).last.is_none();
-            return if is_row { Ok(Value::default()) } else { self.null_test(argument) };
+        let arguments = call.get("args").items();
+        if let ("count", [argument]) = (name, arguments) {
+            self.decide(call.get("over"))?;
+            let chosen =
+                self.compute(call.get("agg_filter"))?.or(&self.compute(call.get("agg_order"))?);
+            return Ok(self.count(argument, call.has("agg_distinct"))?.or(&chosen));
         }
         let value = self.parts(call)?;
-        let is_carrier = CARRIERS.contains(&name) || name.starts_with("json") || name == "count";
+        // Equal keys of a JSON object become one.
+        let is_object = ["_object_agg", "_build_object"].iter().any(|part| name.contains(part));
+        for key in arguments.iter().step_by(2).filter(|_| is_object) {
+            self.compute(key)?;
+        }
         if self.makes_sets {
             self.note(&value, Purpose::Decides);
-        } else if !is_carrier || call.has("agg_distinct") {
+        } else if !is_carrier(name) || call.has("agg_distinct") {
             self.note(&value, Purpose::Computed);
         }
         Ok(value)
+    }
+
+    fn count(&mut self, argument: &'n Node<'_>, is_distinct: bool) -> Result<Value<'n>> {
+        if is_distinct {
+            let value = self.expression(argument)?;
+            let value = self.matched(&value, &value);
+            self.note(&value, Purpose::Computed);
+            return Ok(value);
+        }
+        match self.row_named(argument) {
+            // A whole row is counted whatever it holds.
+            Some(_) => Ok(Value::default()),
+            None => self.null_test(argument),
+        }
     }
 
     fn sublink(&mut self, link: &'n Node<'_>) -> Result<Value<'n>> {

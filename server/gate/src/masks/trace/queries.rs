@@ -73,8 +73,13 @@ impl<'n> Tracer<'n> {
             }
             // `SEARCH` and `CYCLE` add columns, and stop or sort by others.
             if cte.has("search_clause") || cte.has("cycle_clause") {
-                self.note(&row.whole(), Purpose::Decides);
-                row.rest = Some(row.whole());
+                let mut keys = cte.get("search_clause").get("search_col_list").strings();
+                keys.extend(cte.get("cycle_clause").get("cycle_col_list").strings());
+                let keys = keys.into_iter().map(|key| row.find(key).unwrap_or_else(|| row.whole()));
+                let added =
+                    keys.fold(row.rest.clone().unwrap_or_default(), |all, key| all.or(&key));
+                self.note(&added, Purpose::Decides);
+                row.rest = Some(added.computed());
             }
             self.ctes.push((name, row));
         }
@@ -176,7 +181,7 @@ impl<'n> Tracer<'n> {
                     let qualifier = reference
                         .as_ref()
                         .and_then(|reference| reference.qualifiers.last().copied());
-                    Row { fields: vec![Field { qualifier, name, value }], rest: None }
+                    Row::closed(vec![Field { qualifier, name, value }])
                 }
             };
             self.spend(own.fields.len())?;
@@ -209,7 +214,8 @@ impl<'n> Tracer<'n> {
     fn key(&mut self, key: &'n Node<'_>, row: &Row<'n>, prefers_output: bool) -> Result<Value<'n>> {
         if key.get("A_Const").has("ival") {
             let place = key.get("A_Const").get("ival").get("ival").size().saturating_sub(1);
-            let field = row.fields.get(place).filter(|_| row.rest.is_none());
+            let is_placed = !self.is_view && place + row.unplaced < row.fields.len();
+            let field = row.fields.get(place).filter(|_| row.rest.is_none() || is_placed);
             return Ok(field.map_or_else(|| row.whole(), |field| field.value.clone()));
         }
         if let [name] = key.get("ColumnRef").get("fields").strings().as_slice()

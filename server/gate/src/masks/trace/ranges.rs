@@ -49,12 +49,15 @@ impl<'n> Tracer<'n> {
                 let name = calls.and_then(|calls| {
                     calls.first()?.get("FuncCall").get("funcname").items().last()?.string()
                 });
-                // In a statement it has only the masks to take apart.
-                if self.is_view {
-                    self.note(&value, Purpose::Decides);
-                }
-                let value = if self.is_view { value } else { Value::default() };
-                Ok(aliased(Row::open(value), name.unwrap_or_default(), inner.get("alias")))
+                let name = name.unwrap_or_default();
+                let row = match self.is_view {
+                    true => {
+                        self.note(&value, Purpose::Decides);
+                        Row::open(value)
+                    }
+                    false => taken_apart(name, value),
+                };
+                Ok(aliased(row, name, inner.get("alias")))
             }
         }
     }
@@ -95,7 +98,7 @@ impl<'n> Tracer<'n> {
                         }
                     },
                 );
-                Row { fields: fields.collect(), rest: None }
+                Row::closed(fields.collect())
             }
         };
         aliased(row, name, range.get("alias"))
@@ -143,6 +146,19 @@ impl<'n> Tracer<'n> {
     }
 }
 
+/// What a function in a statement gives. It has only masks to take apart, and they change no key of JSON.
+fn taken_apart<'n>(function: &str, value: Value<'n>) -> Row<'n> {
+    let field = |name, value| Field { qualifier: None, name, value };
+    match function.trim_start_matches("jsonb_").trim_start_matches("json_") {
+        "each" | "each_text" => Row {
+            fields: vec![field("key", Value::default()), field("value", value)],
+            ..Row::open(Value::default())
+        },
+        "object_keys" => Row::open(Value::default()),
+        _ => Row::open(value),
+    }
+}
+
 /// Gives a row's first columns other names.
 pub(super) fn renamed<'n>(mut row: Row<'n>, names: &'n Node<'_>) -> Row<'n> {
     let names = names.strings();
@@ -150,7 +166,7 @@ pub(super) fn renamed<'n>(mut row: Row<'n>, names: &'n Node<'_>) -> Row<'n> {
         let value = row.values().fold(Value::default(), Value::or);
         let fields =
             names.into_iter().map(|name| Field { qualifier: None, name, value: value.clone() });
-        return Row { fields: fields.collect(), rest: Some(value) };
+        return Row { fields: fields.collect(), ..Row::open(value) };
     }
     row.fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name);
     row

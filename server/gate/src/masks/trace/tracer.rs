@@ -10,6 +10,23 @@ use crate::rules::Mask;
 /// Recursive CTEs are traced again until they settle, and nest. This bounds the work.
 const MAX_STEPS: usize = 2_000_000;
 
+/// Whether a function passes its arguments on, so that a mask in them shows as a mask.
+pub(super) fn is_carrier(function: &str) -> bool {
+    const OTHERS: [&str; 9] = [
+        "to_json",
+        "to_jsonb",
+        "row_to_json",
+        "array_to_json",
+        "array_agg",
+        "string_agg",
+        "concat",
+        "concat_ws",
+        "format",
+    ];
+    let tests = ["jsonb_path", "contain", "exists"].iter().any(|part| function.contains(part));
+    OTHERS.contains(&function) || function.starts_with("json") && !tests
+}
+
 /// What protected columns an expression is made of.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Value<'n> {
@@ -63,11 +80,17 @@ pub struct Row<'n> {
     pub fields: Vec<Field<'n>>,
     /// What any further columns hold, where their names are not known.
     pub rest: Option<Value<'n>>,
+    /// How many of the fields come after those, at places that are not known.
+    pub unplaced: usize,
 }
 
 impl<'n> Row<'n> {
     pub fn open(value: Value<'n>) -> Self {
-        Self { fields: Vec::new(), rest: Some(value) }
+        Self { rest: Some(value), ..Self::default() }
+    }
+
+    pub fn closed(fields: Vec<Field<'n>>) -> Self {
+        Self { fields, ..Self::default() }
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Value<'n>> {
@@ -82,8 +105,9 @@ impl<'n> Row<'n> {
         // After columns of unknown number, places mean nothing. So each may hold what any does.
         if let Some(rest) = self.rest.take() {
             self.rest = Some(other.rest.take().iter().fold(rest, Value::or));
+            self.unplaced += other.fields.len();
         } else {
-            self.rest = other.rest;
+            (self.rest, self.unplaced) = (other.rest, other.unplaced);
         }
         self.fields.append(&mut other.fields);
     }
@@ -185,6 +209,16 @@ impl<'n> Tracer<'n> {
         }
     }
 
+    /// Whether a mention's columns are read together, in a way that cannot be spelt out.
+    pub fn reads_whole(&self, mention: usize, alias: &str) -> bool {
+        let is_open_star = |output: &Output<'_>| {
+            output.fields.is_none()
+                && output.reference.qualifiers.last().is_none_or(|table| *table == alias)
+        };
+        self.seen.iter().any(|(own, column, _)| *own == mention && column.is_none())
+            || self.outputs.iter().any(is_open_star)
+    }
+
     pub(super) fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps;
         if self.steps > MAX_STEPS {
@@ -250,7 +284,9 @@ impl<'n> Tracer<'n> {
                     (Some(value), _) => value,
                     _ if SYSTEM_COLUMNS.contains(&name) => Value::default(),
                     // In a statement it is most likely misspelt, and a function gets only masks.
-                    (None, rest) if !self.is_view => rest.clone().unwrap_or_default(),
+                    (None, rest) if !self.is_view && !is_carrier(name) => {
+                        rest.clone().unwrap_or_default()
+                    }
                     // `t.f` is `f(t)`.
                     (None, _) => self.whole(&row, reference.offset),
                 },

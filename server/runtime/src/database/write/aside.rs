@@ -30,16 +30,18 @@ impl Transaction<'_> {
             let limit = timeouts::milliseconds(*limit);
             batch.push(control::set(Extent::Transaction, name, &limit)?);
         }
-        batch.extend([statement.unprepared(), control::ROLLBACK_TO_SAVEPOINT.clone()]);
-        // Only a transaction's first batch can be retried, so that place is kept for the write.
+        // Left open, it would catch the rollback of a later question that fails ahead of its own.
+        let undoing = [&*control::ROLLBACK_TO_SAVEPOINT, &*control::RELEASE_SAVEPOINT];
+        batch.push(statement.unprepared());
+        batch.extend(undoing.map(Statement::clone));
+        // A transaction's first batch is the one that can always be retried, so that place is kept for the write.
         let is_first = self.begun.is_none();
         let outcome = match self.attempt(&batch, is_first).await {
-            Ok(mut tables) => Ok(tables.swap_remove(batch.len() - 2)),
+            Ok(mut tables) => Ok(tables.swap_remove(batch.len() - 3)),
             Err(failed) if is_first => Err(failed.error),
             Err(failed) if failed.statement.is_none() => return Err(failed.error),
             Err(failed) => {
-                let undoing = self.send(&[&control::ROLLBACK_TO_SAVEPOINT], 1, None).await;
-                undoing.map_err(|_| failed.error.clone())?;
+                self.send(&undoing, 1, None).await.map_err(|_| failed.error.clone())?;
                 Err(failed.error)
             }
         };

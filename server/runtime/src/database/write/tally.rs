@@ -4,7 +4,7 @@
 //! Only the tables that the transaction has locked are read, so the cost does not grow with the
 //! database.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Policy;
 use crate::database::profile::Profile;
@@ -29,6 +29,12 @@ const STANDS_ALONE: &str = "SELECT c.oid FROM pg_catalog.pg_class c WHERE relkin
 /// A foreign table moves no counter, and nor may one that is no heap, such as a columnar table.
 const IS_UNCOUNTED: &str = "c.relkind = 'f' OR c.relkind = 'r' AND c.relam <> 2";
 
+/// `TRUNCATE` moves no counter, but rewrites a table's entry and clears its size there. The
+/// statistics still know how many rows it had.
+const EMPTIED: &str =
+    "CASE WHEN c.relkind = 'r' AND c.reltuples < 0 AND pg_catalog.age(c.xmin) <= 0
+    THEN pg_catalog.pg_stat_get_live_tuples(c.oid) END";
+
 /// What stands for the tables whose names the caller may not learn.
 const HIDDEN: &str = "(tables that this connection may not see)";
 
@@ -40,6 +46,8 @@ pub(crate) type Tables = BTreeMap<String, [u64; 3]>;
 pub(super) struct Tally {
     /// Each table's counters, as they were last read. `None` before the first statement.
     counters: Option<BTreeMap<u32, [u64; 3]>>,
+    /// The tables whose entry the transaction has rewritten.
+    emptied: BTreeSet<u32>,
     pub tables: Tables,
 }
 
@@ -128,8 +136,10 @@ impl Tally {
         };
         let mut sql = Builder::default();
         sql.text("SELECT ").text(COUNTERS).text(", ").text(IS_UNCOUNTED).text(", ").text(is_distributed).text(
-            ", (pg_catalog.pg_identify_object_as_address(c.tableoid, coalesce(pg_catalog.pg_partition_root(c.oid), c.oid), 0)).object_names
-            FROM pg_catalog.pg_class c WHERE c.relkind IN ('r', 'p', 'f') AND c.oid = ANY (ARRAY(
+            ", (pg_catalog.pg_identify_object_as_address(c.tableoid, coalesce(pg_catalog.pg_partition_root(c.oid), c.oid), 0)).object_names, ",
+        );
+        sql.text(EMPTIED).text(
+            " FROM pg_catalog.pg_class c WHERE c.relkind IN ('r', 'p', 'f') AND c.oid = ANY (ARRAY(
               SELECT relation FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() AND relation >= 16384
                 AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')))",
         );
@@ -158,8 +168,11 @@ impl Tally {
             }
             // `TRUNCATE` sets a table's counters back.
             let before = counters.insert(oid, now).unwrap_or_default();
-            let grown: [u64; 3] =
+            let mut grown: [u64; 3] =
                 std::array::from_fn(|kind| now[kind].saturating_sub(before[kind]));
+            // What DDL destroys is counted by its plan. A function or a trigger has none.
+            let emptied = row.get::<Option<u64>>(7)?.filter(|_| self.emptied.insert(oid));
+            grown[2] += emptied.filter(|_| !shape.is_ddl).unwrap_or(0);
             if grown == [0; 3] {
                 continue;
             }

@@ -37,12 +37,14 @@ impl Transaction<'_> {
         let (database, lock_timeout) = (self.database, self.lock_timeout());
         self.check_can_run_alone(alone == Alone::Detach)?;
         // This runs its guards.
-        self.run(vec![statement.clone().describe_only()], false).await?;
-        if let Some(locking) = step.touches.first().and_then(|touch| touch.locking())
-            && let Err(error) = self.aside(&[(timeouts::LOCK, lock_timeout)], locking).await?
-            && error.is_lock_timeout()
-        {
-            return Err(self.blame(error, None, needs).await);
+        self.run_watched(vec![statement.clone().describe_only()], needs).await?;
+        if let Some(locking) = step.touches.first().and_then(|touch| touch.locking()) {
+            match self.aside(&[(timeouts::LOCK, lock_timeout)], locking).await {
+                Ok(Err(error)) | Err(error) if error.is_lock_timeout() => {
+                    return Err(self.blame(error, None, needs).await);
+                }
+                outcome => drop(outcome?),
+            }
         }
         let tables: Vec<_> = step.touches.iter().map(|touch| touch.oid).collect();
         let sweeper = match alone {
