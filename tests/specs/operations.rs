@@ -154,6 +154,14 @@ sql: SELECT {{ few }}, {{ own }}
 }
 
 #[test]
+fn the_nearest_value_is_found_far_down_a_long_list() {
+    let spec = "name: t\ndescription: d\nsql: SELECT {{ sku }}
+params: {sku: {type: string, values_from: \"SELECT 'sku-' || generate_series(1, 30000)\"}}";
+    let reply = serve(Database::shared_demo(), spec, &[]).call("t", json!({"sku": "sku-25000x"}));
+    assert_contains(reply.error(), "`sku-25000`");
+}
+
+#[test]
 fn a_users_tool_pages_through_every_row_once() {
     let specs = "
 name: plain

@@ -13,11 +13,12 @@ use super::filling::Filling;
 use super::parts::Call;
 use super::results::Results;
 use super::slots;
-use crate::sql::Statement;
+use crate::sql::{Bind, Statement};
 use crate::{Error, Result};
 
 /// How many of a lookup's values are searched for the nearest.
 const MAX_CANDIDATES: usize = 10_000;
+const NEIGHBOURS: usize = 100;
 /// The longest list that an error or a schema spells out.
 pub(super) const MAX_LISTED: usize = 30;
 
@@ -40,7 +41,7 @@ impl Call {
             let Some(row) = table.rows().next() else { continue };
             let position = usize::try_from(row.get::<i64>(0)?).map_err(Error::internal)?;
             let given = filling.items(&param.name).get(position).map(text).unwrap_or_default();
-            let values = self.values(lookup, filling, MAX_CANDIDATES).await?;
+            let values = self.candidates(lookup, filling, &given).await?;
             let values = || values.iter().map(String::as_str);
             let name = match param.rules.is_list() {
                 true => format!("{}[{position}]", param.name),
@@ -67,8 +68,35 @@ impl Call {
         filling: &Filling<'_>,
     ) -> Error {
         let given = filling.arguments.get(name).map(text).unwrap_or_default();
-        let values = self.values(lookup, filling, MAX_CANDIDATES).await.unwrap_or_default();
+        let values = self.candidates(lookup, filling, &given).await.unwrap_or_default();
         error.with_suggestions(&nearest(&given, values.iter().map(String::as_str)))
+    }
+
+    /// The values among which the nearest are sought. Of a long list, those that sort beside `given` too.
+    async fn candidates(
+        &self,
+        lookup: usize,
+        filling: &Filling<'_>,
+        given: &str,
+    ) -> Result<Vec<String>> {
+        let mut first = self.values(lookup, filling, MAX_CANDIDATES).await?;
+        let values = self.lookup(lookup, filling)?.filter(|_| first.len() == MAX_CANDIDATES);
+        let Some(values) = values else { return Ok(first) };
+        let mut statement = values.prefixed("WITH known (value) AS NOT MATERIALIZED (");
+        statement.binds.push(Bind::typed(given, &SqlType::TEXT));
+        let given = statement.binds.len();
+        let sides = [("<", "DESC"), (">=", "ASC")].map(|(test, way)| {
+            format!(
+                r#"(SELECT value::text COLLATE "C" FROM known WHERE value::text COLLATE "C" {test} ${given} ORDER BY 1 {way} LIMIT {NEIGHBOURS})"#
+            )
+        });
+        *trusted::text_of(&mut statement) += &format!("\n) {}", sides.join(" UNION "));
+        // To sort a huge list may take too long, and the argument is wrong all the same.
+        let beside = self.fetch(statement).await.unwrap_or_default();
+        first.extend(beside.rows().filter_map(|row| Some(row.text(0)?.to_owned())));
+        first.sort();
+        first.dedup();
+        Ok(first)
     }
 
     /// Up to `most` values of a lookup, as text.

@@ -41,11 +41,12 @@ pub(super) fn judge(planner: &mut Planner<'_>, statement: &Node<'_>) -> Option<(
     alterations.sort_by_key(|alteration| pass(alteration.command));
 
     let (mut safer, mut improves, mut lost) = (Some(Vec::new()), false, BTreeMap::new());
+    let mut retyped = Vec::new();
     for alteration in alterations {
         let verdict = match word(alteration.command, "subtype").trim_start_matches("AT_") {
             "AddColumn" => columns::add(planner, alteration),
             "DropColumn" => columns::drop(planner, alteration, &mut lost),
-            "AlterColumnType" => retype::judge(planner, alteration, &mut lost),
+            "AlterColumnType" => retype::judge(planner, alteration, &mut lost, &mut retyped),
             "SetNotNull" => columns::set_not_null(planner, alteration),
             "AddConstraint" => constraints::add(planner, alteration),
             "ValidateConstraint" => constraints::validate(planner, alteration),
@@ -81,8 +82,11 @@ fn pass(command: &Node<'_>) -> u8 {
         "AT_AlterColumnType" => 1,
         "AT_AddColumn" => 2,
         "AT_SetNotNull" => 3,
-        "AT_AddConstraint" => 4,
-        _ => 5,
+        "AT_AddConstraint" => match word(command.get("def").get("Constraint"), "contype") {
+            "CONSTR_PRIMARY" | "CONSTR_UNIQUE" | "CONSTR_EXCLUSION" => 4,
+            _ => 5,
+        },
+        _ => 6,
     }
 }
 

@@ -25,10 +25,12 @@ fn casts<'n>(using: &'n Node<'n>, column: &str) -> Option<Vec<&'n Node<'n>>> {
     }
 }
 
+/// `retyped` holds the columns whose type the statement has changed so far, and whether that rewrites.
 pub(super) fn judge(
     planner: &mut Planner<'_>,
     alteration: Alteration<'_>,
     lost: &mut BTreeMap<Oid, Lost>,
+    retyped: &mut Vec<(String, bool)>,
 ) -> Option<Safer> {
     let (target, old) = (alteration.target, existing(planner, alteration)?);
     let definition = Definition(alteration.command.get("def").get("ColumnDef"));
@@ -72,8 +74,11 @@ pub(super) fn judge(
             ),
         }
     });
+    retyped.push((old.name.clone(), rewrites));
+    // A key is checked anew if the table is rewritten, for whichever column.
+    let is_rewritten = retyped.iter().any(|(_, rewrites)| *rewrites);
     for oid in &members {
-        recreate_keys(planner, *oid, &old.name, rewrites);
+        retyped.iter().for_each(|(name, _)| recreate_keys(planner, *oid, name, is_rewritten));
         let stored = planner.relation(*oid)?.column(&old.name).and_then(|own| own.stored.as_ref());
         let condition = stored.map(|(_, name, _)| match &round_trip {
             _ if written.is_none() => "true".to_owned(),
