@@ -193,7 +193,10 @@ def servers(url: str, pgwright: Path, peers: Peers) -> list[Server]:
             {
                 "names, then the tables needed": lambda asked: [
                     ("list_objects", public),
-                    *(("get_object_details", public | {"object_name": name}) for name in asked.tables),
+                    *(
+                        ("get_object_details", public | {"object_name": name})
+                        for name in asked.tables
+                    ),
                 ]
             },
         ),
