@@ -59,7 +59,7 @@ fn settings_hold_on_whichever_server_answers() {
         );
         let (mut on_standby, mut sessions) = (0, 0);
         // With `pooler`, each transaction starts with a statement that keeps it on the primary.
-        while sessions < 2 || !pooler && on_standby < 3 {
+        while sessions < 2 || !pooler && on_standby < 8 {
             let run = pgwright(&["serve", "--config", "c.yaml"]).file("t.yaml", WITH_SETTINGS);
             let mut client = run.file("c.yaml", &config).mcp();
             for _ in 0..2 {
@@ -71,7 +71,7 @@ fn settings_hold_on_whichever_server_answers() {
             }
             client.call("health_report", json!({})).text();
             sessions += 1;
-            assert!(sessions < 30, "no read reached the standby with {more} {pooler}");
+            assert!(sessions < 60, "no read reached the standby with {more} {pooler}");
         }
         pgpool.signal(Signal::SIGINT);
         pgpool.wait();

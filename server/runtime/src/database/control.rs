@@ -52,7 +52,9 @@ fixed! {
 ///
 /// A direct session is only asked whether a `PREPARE` is left, since it can be reset later.
 pub(super) fn tidying(is_direct: bool) -> Vec<Statement> {
-    const TIDY: &str = "SELECT pg_catalog.pg_advisory_unlock_all(), pg_catalog.setseed($1),
+    // Pgpool-II would prepare it on a standby, and can hang if it must move it after a guard has failed.
+    const TIDY: &str = "/*NO LOAD BALANCE*/
+        SELECT pg_catalog.pg_advisory_unlock_all(), pg_catalog.setseed($1),
         EXISTS (SELECT FROM pg_catalog.pg_prepared_statement() WHERE from_sql)";
     let tidy = Statement::new(TIDY, [Bind::text(fastrand::f64().to_string())]);
     if is_direct { vec![tidy] } else { vec![DISCARD_SEQUENCES.clone(), DEALLOCATE.clone(), tidy] }
