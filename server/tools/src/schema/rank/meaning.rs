@@ -22,8 +22,6 @@ const MAX_COLUMNS: usize = 30;
 const MAX_DESCRIPTION_CHARS: usize = 400;
 /// Only a table that is nearer than this many others gains.
 const RIVALS: usize = 30;
-/// What the nearest table gains, as a share of the best match of words.
-const WEIGHT: f32 = 0.6;
 
 /// The vectors of tables, by the text that describes each.
 pub(crate) struct Vectors(Mutex<LruCache<String, Arc<[f32]>>>);
@@ -47,7 +45,7 @@ impl Vectors {
         let asked = embedder.queries(&[question]).await?;
         let asked = unit(asked.first().map_or(&[], |text| text.vector.as_slice()));
         tables.sort_by(|a, b| scores.total(b.id).total_cmp(&scores.total(a.id)));
-        let best = tables.first().map_or(0.0, |table| scores.total(table.id)).max(1.0);
+        let most = most_gained(tables.first().map_or(&[], |table| scores.of(table.id)));
         let texts: Vec<_> =
             tables.iter().take(VECTORS_KEPT.get()).map(|table| description(table)).collect();
 
@@ -78,12 +76,21 @@ impl Vectors {
             (near.first(), near.get(RIVALS).or(near.last()))
         {
             for (table, nearness) in near.iter().take_while(|(_, nearness)| nearness > floor) {
-                let weight = WEIGHT * best * (nearness - floor) / (nearest - floor);
+                let weight = most * (nearness - floor) / (nearest - floor);
                 scores.raise(*table, scores.width - 1, Match { weight, place: Place::Name });
             }
         }
         Ok(tables.len() - near.len())
     }
+}
+
+/// What the nearest table gains, beside the table with these matches, which words put first.
+///
+/// One word may match by chance, and the model counts as much. The more words agree, the less it does.
+fn most_gained(best: &[Match]) -> f32 {
+    let weights = best.iter().map(|found| found.weight);
+    let strongest = weights.clone().fold(1.0, f32::max);
+    strongest * strongest / weights.sum::<f32>().max(strongest)
 }
 
 /// Built from the names as they stand, since this is done for every table at every call.
@@ -106,4 +113,18 @@ fn unit(vector: &[f32]) -> Arc<[f32]> {
     let length =
         vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
     vector.iter().map(|value| value / length).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_model_counts_less_the_more_words_agree() {
+        let gained = |weights: &[f32]| {
+            let matches = weights.iter().map(|&weight| Match { weight, place: Place::Name });
+            most_gained(&matches.collect::<Vec<_>>())
+        };
+        assert_eq!([gained(&[]), gained(&[6.0, 0.0]), gained(&[6.0; 3])], [1.0, 6.0, 2.0]);
+    }
 }
