@@ -20,7 +20,9 @@ sections:
       {% include "../catalog/sql/members.sql" %},
       sizes AS (
         SELECT root, {% include "../catalog/sql/row_estimate.sql" %} AS approx_rows,
-          count(*) FILTER (WHERE depth > 0 AND relkind <> 'p') AS partitions
+          count(*) FILTER (WHERE depth > 0 AND relkind <> 'p') AS partitions,
+          -- The heap's method is number 2.
+          bool_and(oid NOT IN (SELECT oid FROM pg_class WHERE relkind IN ('r', 'm') AND relam <> 2)) AS is_heap
         FROM members GROUP BY root
       ),
       hidden_types AS (
@@ -32,7 +34,7 @@ sections:
       )
       SELECT c.oid, c.oid::regclass::text AS name, c.relnamespace::regnamespace::text AS schema,
         c.relname::text AS bare_name, {% include "../catalog/sql/kind.sql" %} AS kind,
-        CASE WHEN NOT c.row_security THEN s.approx_rows END AS approx_rows, s.partitions, c.relispartition AS is_partition,
+        CASE WHEN NOT c.row_security THEN s.approx_rows END AS approx_rows, s.partitions, s.is_heap, c.relispartition AS is_partition,
         c.readable, c.every_column, c.row_security, d.description AS comment,
         c.oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e') AS of_extension,
         coalesce(a.numbers, '{}') AS numbers, coalesce(a.names, '{}') AS columns, coalesce(a.types, '{}') AS types,
@@ -68,6 +70,7 @@ sections:
       kind: text
       approx_rows: { type: bigint, nullable: true, doc: "An estimate from statistics; null when there are none yet, or under row security." }
       partitions: bigint
+      is_heap: { type: boolean, doc: "Whether its pages can be sampled, as a columnar table's cannot." }
       is_partition: boolean
       readable: boolean
       every_column: { type: boolean, doc: Whether the role's grant covers every column. }

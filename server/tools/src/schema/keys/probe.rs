@@ -175,7 +175,8 @@ fn sample(keys: &Keys<'_>, link: &Link, state: &ServerState) -> Option<Statement
 /// A large table is sampled all over, since the parents of its oldest rows may have been purged.
 fn percent_sampled(table: &TableInfo) -> Option<f64> {
     let share = MAX_ROWS as f64 / table.about.approx_rows? as f64;
-    (share < 1.0 && share > 0.0 && !table.about.row_security).then_some(100.0 * share)
+    let has_pages = table.about.is_heap && !table.about.row_security;
+    (share < 1.0 && share > 0.0 && has_pages).then_some(100.0 * share)
 }
 
 fn read(table: Table, child: &TableInfo) -> Result<Sample> {
