@@ -5,7 +5,7 @@ mod privacy;
 mod reads;
 mod statistics;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use crate::support::*;
 
@@ -48,6 +48,9 @@ fn on_citus(layout: &str) -> Database {
     let db = coordinator.database(extensions);
     db.execute(&format!("SELECT citus_set_coordinator_host('127.0.0.1', {})", coordinator.port()));
     for worker in workers {
+        // Adding a node rewrites its roles, which all its databases share.
+        static ADDING: Mutex<()> = Mutex::new(());
+        let _alone = ADDING.lock();
         worker.database("").execute(&format!("CREATE DATABASE {}", db.name));
         let there = db.on(worker);
         there.execute(extensions);
