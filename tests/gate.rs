@@ -194,6 +194,33 @@ fn a_call_leaves_nothing_behind() {
 }
 
 #[test]
+fn code_that_a_view_or_a_table_has_just_gained_leaves_nothing_behind() {
+    const LOCKS: &str = "SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+        WHERE locktype = 'advisory' AND datname = current_database()";
+    for (from, change) in [
+        ("v", "CREATE OR REPLACE VIEW v AS SELECT id FROM t WHERE pg_try_advisory_lock(1)"),
+        ("v", "CREATE OR REPLACE VIEW v AS SELECT id FROM t WHERE meddles()"),
+        ("v", "CREATE OR REPLACE VIEW v AS SELECT id FROM t WHERE id::checked > 0"),
+        ("v", "ALTER TABLE t ENABLE ROW LEVEL SECURITY"),
+        ("t", "ALTER TABLE t ENABLE ROW LEVEL SECURITY"),
+    ] {
+        let db = Database::new(
+            "CREATE FUNCTION meddles() RETURNS bool LANGUAGE plpgsql STABLE PARALLEL SAFE AS 'BEGIN RETURN pg_try_advisory_lock(1); END';
+             CREATE DOMAIN checked AS int CHECK (meddles()); CREATE TABLE t AS SELECT 1 AS id;
+             CREATE POLICY p ON t USING (meddles()); CREATE VIEW v AS TABLE t",
+        );
+        let (reader, owner) = (db.reader(), db.reader());
+        db.execute(&format!("ALTER VIEW v OWNER TO {}", owner.name));
+        let mut client = db.mcp_configured(&db.url_as(&reader), "");
+        for change in ["", change] {
+            db.execute(change);
+            assert_eq!(client.query(&format!("TABLE {from}")).rows(), json!([[1]]));
+            assert_eq!(db.value(LOCKS), "0", "{change}");
+        }
+    }
+}
+
+#[test]
 fn without_the_gate_the_transaction_stops_a_write() {
     let db = Database::cases();
     let home = Home::new();

@@ -26,12 +26,125 @@ fn a_column_is_masked_from_the_moment_that_a_rule_matches_it() {
         ),
         ("ALTER TABLE t RENAME password TO a", "SELECT b FROM v WHERE b = 'x'", json!([["x"]])),
         ("", "SELECT id FROM t WHERE a = 'x'", json!([[1]])),
+        ("ALTER TABLE t RENAME a TO token", "TABLE v", json!([[1, "[masked]"]])),
+        ("ALTER TABLE t ADD note text", "SELECT note FROM t", json!([[null]])),
+        (
+            "ALTER TABLE t DROP note, ADD note text GENERATED ALWAYS AS (token) STORED",
+            "SELECT note FROM t",
+            json!([["[masked]"]]),
+        ),
+        ("CREATE VIEW heir AS TABLE child", "TABLE heir", json!([[5]])),
         ("", "TABLE child", json!([[5]])),
         ("ALTER TABLE child INHERIT parent", "TABLE child", json!([["[masked]"]])),
+        ("", "TABLE heir", json!([["[masked]"]])),
+        ("ALTER TABLE child NO INHERIT parent", "TABLE heir", json!([[5]])),
     ] {
         db.execute(change);
         assert_eq!(client.query(sql).rows(), rows, "{change}");
     }
+}
+
+#[test]
+fn a_view_is_judged_by_all_that_lies_beneath_it_now() {
+    const TABLES: &str = "DROP SCHEMA IF EXISTS s, vault CASCADE; CREATE SCHEMA s;
+        CREATE TABLE s.t (a text, pwd text, made text GENERATED ALWAYS AS ('') STORED); INSERT INTO s.t VALUES ('x', 'hunter2');
+        CREATE VIEW s.inner_view AS SELECT a, made FROM s.t; CREATE VIEW v AS SELECT a AS b, made FROM s.inner_view";
+    let db = Database::new("");
+    let mut client = db.mcp(&["--mask", "vault.*.a=redact", "--mask", "cards.a=redact"]);
+    let mut changes = vec![
+        "CREATE OR REPLACE VIEW s.inner_view AS SELECT pwd AS a, made FROM s.t",
+        "CREATE OR REPLACE RULE \"_RETURN\" AS ON SELECT TO s.inner_view DO INSTEAD SELECT pwd AS a, made FROM s.t",
+        "ALTER TABLE s.inner_view RENAME a TO token",
+        "ALTER TABLE s.inner_view RENAME TO cards",
+        "ALTER TABLE s.t RENAME TO cards",
+        "ALTER SCHEMA s RENAME TO vault",
+        "CREATE TABLE s.cards () INHERITS (s.t)",
+        "CREATE TABLE s.cards (a text); ALTER TABLE s.t INHERIT s.cards",
+    ];
+    if db.server.version() >= 17 {
+        changes.push("ALTER TABLE s.t ALTER made SET EXPRESSION AS (pwd)");
+    }
+    for change in changes {
+        db.execute(TABLES);
+        assert_eq!(client.query("TABLE v").rows(), json!([["x", ""]]));
+        db.execute(change);
+        let reply = client.query("TABLE v").rows().to_string();
+        assert!(reply.contains("[masked]") && !reply.contains("hunter2"), "{change}: {reply}");
+    }
+}
+
+#[test]
+fn a_migration_that_a_call_has_waited_for_is_seen_whatever_the_isolation() {
+    const SPECS: &str = "{ name: several, description: Two., sections: [{ title: One, sql: 'SELECT 1' }, { title: Two, sql: 'TABLE v' }] }
+---
+{ name: isolated, description: One., settings: { transaction_isolation: serializable }, sql: 'TABLE v' }";
+    let db = Database::new(
+        "CREATE TABLE t (id int, a text, pin text); INSERT INTO t VALUES (1, 'x', 'hunter2'); CREATE TABLE log (n int)",
+    );
+    db.execute(&format!(
+        "ALTER DATABASE {} SET default_transaction_isolation = 'repeatable read'",
+        db.name
+    ));
+    let flags = ["serve", "--tools", "specs.yaml", "--allow-writes", "--mask", "t.pin=redact"];
+    let mut client = db.pgwright(&flags).file("specs.yaml", SPECS).mcp();
+    let write = json!({ "sql": "INSERT INTO log SELECT 1 RETURNING (SELECT b FROM v)" });
+    let calls = [
+        ("run_query", json!({ "sql": "TABLE v" })),
+        ("several", json!({})),
+        ("isolated", json!({})),
+        ("execute", write),
+    ];
+    let migrations = [
+        "CREATE OR REPLACE VIEW v AS SELECT pin AS b FROM t",
+        "SAVEPOINT s; CREATE OR REPLACE VIEW v AS SELECT pin AS b FROM t; RELEASE s",
+        "DROP VIEW v; CREATE VIEW v AS SELECT pin AS b FROM t",
+    ];
+    let migrator = db.session();
+    for ((tool, arguments), migration) in
+        calls.iter().flat_map(|call| migrations.map(|one| (call, one)))
+    {
+        // One that was rolled back leaves its mark on the catalog's rows, and must stop no call.
+        migrator.execute("CREATE OR REPLACE VIEW v AS SELECT a AS b FROM t");
+        migrator.execute(&format!("BEGIN; {migration}; ROLLBACK"));
+        assert_lacks(client.call(tool, arguments.clone()).text(), "[masked]");
+        migrator.execute(&format!("BEGIN; {migration}"));
+        let id = client.send_call(tool, arguments.clone());
+        db.wait_for_backends(1, "wait_event_type = 'Lock'");
+        migrator.execute("COMMIT");
+        let reply = client.reply(id);
+        assert_lacks(reply.text(), "hunter2");
+        assert_contains(reply.text(), "[masked]");
+    }
+}
+
+#[test]
+fn a_new_view_that_the_snapshot_lacks_is_not_taken_for_a_plain_table() {
+    const SPECS: &str = "{ name: several, description: Two., sections: [{ title: One, sql: 'SELECT 1' }, { title: Two, sql: 'SELECT b::int FROM v' }] }";
+    let db = Database::new("CREATE TABLE t AS SELECT 'hunter2' AS pin; CREATE TABLE v (b text)");
+    let flags = ["serve", "--tools", "specs.yaml", "--mask", "t.pin=redact"];
+    let mut client = db.pgwright(&flags).file("specs.yaml", SPECS).mcp();
+    let migrator = db.session();
+    migrator.execute("BEGIN; DROP TABLE v; CREATE VIEW v AS SELECT pin AS b FROM t");
+    let id = client.send_call("several", json!({}));
+    db.wait_for_backends(1, "wait_event_type = 'Lock'");
+    migrator.execute("COMMIT");
+    assert_lacks(client.reply(id).error(), "hunter2");
+}
+
+#[test]
+fn what_a_transaction_finds_between_its_own_changes_is_not_kept() {
+    let db = Database::new(
+        "CREATE TABLE t AS SELECT 'x' AS a; CREATE VIEW v AS SELECT a AS b FROM t; CREATE TABLE log (b text)",
+    );
+    let mut client = db.mcp(&["--allow-ddl"]);
+    let statements = [
+        "ALTER TABLE t RENAME a TO c",
+        "INSERT INTO log TABLE v",
+        "ALTER TABLE t RENAME c TO token",
+    ];
+    let statements = statements.map(|sql| json!({ "sql": sql }));
+    client.call("execute_transaction", json!({ "statements": statements })).text();
+    assert_eq!(client.query("TABLE v").rows(), json!([["[masked]"]]));
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn ruled_columns(rules: &[&Rule], is_candidate: &str) -> String {
     )
 }
 
-/// A number that changes with the relations in two arrays of OIDs.
-pub(super) fn digest(defined: &str, related: &str) -> String {
-    fill(include_str!("sql/digest.sql"), &[("defined", defined), ("related", related)])
+/// A number that changes with the names and relatives of the relations in an array of OIDs.
+pub(super) fn kin(related: &str) -> String {
+    fill(include_str!("sql/kin.sql"), &[("related", related)])
 }

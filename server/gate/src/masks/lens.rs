@@ -31,4 +31,6 @@ pub struct Viewpoint<'v> {
     pub lens: &'v Lens,
     /// As `server_version_num`.
     pub version: u32,
+    /// Whether a pooler or Citus may pass a statement on to another server.
+    pub may_be_routed: bool,
 }

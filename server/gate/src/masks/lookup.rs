@@ -3,17 +3,19 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use pgwright_postgres::result::Table;
+use pgwright_postgres::result::{Origin, Table};
 use pgwright_postgres::sql::checks::Description;
 use pgwright_postgres::sql::{Bind, Statement};
 use pgwright_postgres::{Error, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
+use super::evidence::{Definition, Evidence, FACTS, Kin, Stamp};
 use super::lens::{Lens, Viewpoint};
-use super::shape::{Column, Evidence, Name, Protection, Shape, Shapes};
+use super::shape::{Column, Name, Protection, Shape, Shapes};
 use super::{catalogs, fragments, trace, watch};
 use crate::relations::is_catalog;
 use crate::rules::{Mask, Pattern};
+use crate::tokens::unquoted;
 
 /// Views can be made to read each other in a circle, which PostgreSQL finds only when one is read.
 const MAX_VIEW_DEPTH: usize = 64;
@@ -23,16 +25,19 @@ struct Asked {
     oid: u32,
     defined: Vec<u32>,
     related: Vec<u32>,
-    digest: String,
+    kin: i64,
 }
 
 #[derive(Deserialize)]
 struct Relation {
     oid: u32,
+    #[serde(deserialize_with = "schema")]
     schema: String,
     name: String,
     kind: char,
     is_visible: bool,
+    has_policies: bool,
+    stamp: Stamp,
     view: Option<View>,
     key: Option<Vec<i16>>,
     relatives: Vec<Relative>,
@@ -44,6 +49,8 @@ struct View {
     sql: String,
     /// Whether a select list of it calls a function that returns rows.
     makes_sets: bool,
+    /// Whether nothing that it calls can leave anything in a session.
+    is_inert: bool,
     /// The relations that it names.
     reads: Vec<u32>,
     /// Whether it reads them with its reader's rights, and not its owner's.
@@ -54,6 +61,7 @@ struct View {
 
 #[derive(Deserialize)]
 struct Relative {
+    #[serde(deserialize_with = "schema")]
     schema: String,
     name: String,
     is_below: bool,
@@ -73,11 +81,16 @@ struct Attribute {
     inputs: Vec<i16>,
 }
 
+/// Reads a `regnamespace`, which gives the name that a schema has now, whatever the snapshot.
+fn schema<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    String::deserialize(deserializer).map(|name| unquoted(&name))
+}
+
 /// The statement whose answer [`read_lookup`] reads.
 pub fn lookup(names: &[Name], viewpoint: Viewpoint<'_>) -> Result<Statement> {
     static TEXT: LazyLock<String> = LazyLock::new(|| {
-        let digest = fragments::digest("covered.defined", "covered.related");
-        let parts = [("digest", &*digest), ("is_credential", &fragments::is_credential())];
+        let (kin, is_credential) = (fragments::kin("covered.related"), fragments::is_credential());
+        let parts = [("kin", &*kin), ("facts", FACTS), ("is_credential", &is_credential)];
         fragments::fill(include_str!("sql/lookup.sql"), &parts)
     });
     let names = Bind::text(serde_json::to_string(names).map_err(Error::internal)?);
@@ -115,13 +128,22 @@ pub fn read_lookup(names: &[Name], found: &Table, viewpoint: Viewpoint<'_>) -> R
         let live = reached().filter(|other| other.kind == 'v' && relation.kind == 'v');
         let mut live = live.filter_map(|other| other.view.as_ref());
         shape.chance = live.find_map(|view| crate::order::chance_in(&view.sql));
-        shape.evidence = evidence(relation, asked, viewpoint);
+        let runs_code = |other: &Relation| {
+            other.has_policies || other.view.as_ref().is_some_and(|view| !view.is_inert)
+        };
+        shape.runs_code = relation.kind == 'v' && reached().any(runs_code);
+        shape.evidence = evidence(relation, &reached().collect::<Vec<_>>(), &asked, viewpoint);
         shapes.0.push((name.clone(), Arc::new(shape)));
     }
     Ok(shapes)
 }
 
-fn evidence(relation: &Relation, asked: Asked, viewpoint: Viewpoint<'_>) -> Evidence {
+fn evidence(
+    relation: &Relation,
+    reached: &[&Relation],
+    asked: &Asked,
+    viewpoint: Viewpoint<'_>,
+) -> Evidence {
     let rules = &viewpoint.policy.rules;
     let is_ruled = |column: &Attribute| {
         rules.columns().iter().any(|rule| rule.pattern.has_column(&column.name))
@@ -133,7 +155,15 @@ fn evidence(relation: &Relation, asked: Asked, viewpoint: Viewpoint<'_>) -> Evid
         || is_computed && may_be_protected
         || is_ruled && !relation.relatives.is_empty()
     {
-        Evidence::Digest { defined: asked.defined, related: asked.related, digest: asked.digest }
+        let defined = reached.iter().map(|one| Definition {
+            oid: one.oid,
+            kind: one.kind,
+            stamp: &one.stamp,
+        });
+        let has_kin = |one: &&Relation| one.stamp.may_have_children || !one.relatives.is_empty();
+        let kin = (!asked.related.is_empty() && reached.iter().any(has_kin))
+            .then(|| Kin { related: asked.related.clone(), digest: asked.kin });
+        Evidence::unchanged(relation.oid, &defined.collect::<Vec<_>>(), kin)
     } else if is_ruled {
         Evidence::Alone { schema: relation.schema.clone() }
     } else {
@@ -169,9 +199,10 @@ impl Judge<'_> {
             |number: &i16| relation.columns.iter().position(|column| column.number == *number);
         let described =
             relation.columns.iter().map(|column| (column.name.clone(), column.type_oid));
+        let number = relation.columns.last().map_or(0, |column| column.number);
         let mut shape = Shape {
             description: Arc::new(Description {
-                table_oid: relation.oid,
+                origin: Origin { relation_oid: relation.oid, number },
                 columns: described.collect(),
             }),
             name: relation.name.clone(),

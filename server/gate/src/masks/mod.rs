@@ -8,6 +8,7 @@
 mod catalogs;
 mod ddl;
 mod edits;
+mod evidence;
 mod fragments;
 mod hidden;
 mod inventory;
@@ -35,4 +36,4 @@ pub use rewrite::{Rewrite, Subject, is_affected, position_of, protect};
 pub use selection::KEY_SETTING;
 pub use shape::{Name, Protection, Shape, Shapes};
 pub use verdict::{refusal, row_security_notice, withhold_detail, withhold_value};
-pub use watch::{Watch, row_security};
+pub use watch::{Watch, row_security, stale_snapshot};

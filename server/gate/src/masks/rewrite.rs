@@ -169,7 +169,7 @@ impl<'r> Rewriter<'r> {
                     &self.names,
                     &tracer.outputs,
                     &mut self.editor,
-                    self.viewpoint.policy,
+                    self.viewpoint,
                 )?;
                 self.rewrite.needs_key |=
                     shape.protections().any(|(_, cause)| cause.mask == Mask::Hash);
@@ -249,7 +249,7 @@ impl<'r> Rewriter<'r> {
             .filter_map(|column| column.protection.as_ref())
             .any(|cause| cause.mask == Mask::Hash);
         let mut items: Vec<_> =
-            listed.map(|column| selection::item(column, None, self.viewpoint.policy)).collect();
+            listed.map(|column| selection::item(column, None, self.viewpoint)).collect();
         let alias = self.names.alias(mention);
         let is_wanted = |name: &&&str| {
             let mut references = self.names.references.iter();
@@ -258,7 +258,7 @@ impl<'r> Rewriter<'r> {
                     && own.qualifiers.last().is_none_or(|table| *table == alias)
             })
         };
-        let is_table = shape.tables == [shape.description.table_oid];
+        let is_table = shape.tables == [shape.oid()];
         let system: Vec<_> = SYSTEM_COLUMNS.iter().filter(is_wanted).filter(|_| is_table).collect();
         // The subquery must show a system column, which would then be part of its row.
         if !system.is_empty() && tracer.reads_whole(place, alias) {

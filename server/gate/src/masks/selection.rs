@@ -1,6 +1,7 @@
 //! The SQL of each mask, and the select list that shows a table through them.
 
 use super::fragments;
+use super::lens::Viewpoint;
 use super::shape::{Column, quoted};
 use crate::policy::Policy;
 use crate::rules::Mask;
@@ -13,12 +14,12 @@ const OTHERS_SQL: &str = "(hidden from other callers)";
 pub const KEY_SETTING: &str = "pgwright.mask_secret";
 
 /// What a caller sees of a column, which is `value` in SQL.
-pub(super) fn shown(column: &Column, value: &str, policy: &Policy) -> String {
+pub(super) fn shown(column: &Column, value: &str, viewpoint: Viewpoint<'_>) -> String {
     let Some(protection) = &column.protection else { return value.to_owned() };
     // Some collations allow no pattern.
     let text = format!("({value}::pg_catalog.text COLLATE pg_catalog.\"C\")");
     let masked = match protection.mask {
-        Mask::Sql if column.category == 'S' => return sql_text(value, policy, true),
+        Mask::Sql if column.category == 'S' => return sql_text(value, viewpoint.policy, true),
         Mask::Sql => return value.to_owned(),
         _ if protection.is_derived => return MASKED.to_owned(),
         Mask::Redact | Mask::Credential if !column.is_readable => return MASKED.to_owned(),
@@ -29,7 +30,7 @@ pub(super) fn shown(column: &Column, value: &str, policy: &Policy) -> String {
         Mask::Last4 => format!(
             "'****' || CASE WHEN pg_catalog.length({text}) > 4 THEN pg_catalog.right({text}, 4) ELSE '' END"
         ),
-        Mask::Hash => hash(column, value),
+        Mask::Hash => hash(column, value, viewpoint),
     };
     // Of a row, `IS NOT NULL` would test each field.
     let test = if column.category == 'C' { "IS DISTINCT FROM NULL" } else { "IS NOT NULL" };
@@ -42,17 +43,18 @@ pub(super) fn shown(column: &Column, value: &str, policy: &Policy) -> String {
 }
 
 /// The start of a SHA-256 whose first block is the key. Being cut, it cannot be extended.
-fn hash(column: &Column, value: &str) -> String {
+fn hash(column: &Column, value: &str, viewpoint: Viewpoint<'_>) -> String {
     // Values that are equal must have the same text.
     let text = match (column.type_name.as_str(), column.category) {
         ("citext", 'S') => format!("pg_catalog.lower({value}::pg_catalog.text)"),
         ("numeric", 'N') => format!("pg_catalog.trim_scale({value})::pg_catalog.text"),
         _ => format!("{value}::pg_catalog.text"),
     };
-    // Beside a catalog it is read once, and on this server: Citus's workers lack the setting.
-    let key = format!(
-        "(SELECT pg_catalog.current_setting('{KEY_SETTING}') FROM pg_catalog.pg_am LIMIT 1)"
-    );
+    let mut key = format!("pg_catalog.current_setting('{KEY_SETTING}')");
+    if viewpoint.may_be_routed {
+        // Beside a catalog it is read on the server that has the setting.
+        key = format!("(SELECT {key} FROM pg_catalog.pg_am LIMIT 1)");
+    }
     // This gives the bytes as they are. A conversion could fail, and quote them.
     let bytes = format!(
         "pg_catalog.decode({key} \
@@ -62,11 +64,11 @@ fn hash(column: &Column, value: &str) -> String {
 }
 
 /// `expression AS "name"`, or the bare column.
-pub(super) fn item(column: &Column, qualifier: Option<&str>, policy: &Policy) -> String {
+pub(super) fn item(column: &Column, qualifier: Option<&str>, viewpoint: Viewpoint<'_>) -> String {
     let name = quoted(&column.name);
     let value = qualifier.map_or_else(|| name.clone(), |table| format!("{}.{name}", quoted(table)));
     match column.protection {
-        Some(_) => format!("{} AS {name}", shown(column, &value, policy)),
+        Some(_) => format!("{} AS {name}", shown(column, &value, viewpoint)),
         None => value,
     }
 }

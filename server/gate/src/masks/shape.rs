@@ -6,6 +6,7 @@ use std::sync::Arc;
 use pgwright_postgres::result::Table;
 use pgwright_postgres::sql::checks::{Description, Mention};
 
+use super::evidence::Evidence;
 use crate::rules::Mask;
 
 /// A relation, as a statement names it.
@@ -93,18 +94,6 @@ impl Column {
     }
 }
 
-/// What, beyond its description, shows that a shape still holds.
-#[derive(Clone, Debug, Default)]
-pub(super) enum Evidence {
-    /// Its columns' names and types decide everything.
-    #[default]
-    None,
-    /// It is in this schema, and has no parent or child.
-    Alone { schema: String },
-    /// A digest of the definitions of these relations, and of the names of their relatives.
-    Digest { defined: Vec<u32>, related: Vec<u32>, digest: String },
-}
-
 /// A table or view.
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
@@ -114,6 +103,8 @@ pub struct Shape {
     pub tables: Vec<u32>,
     /// Whether it is a view whose owner is bound by the row security of a table beneath it.
     pub is_filtered: bool,
+    /// Whether it is a view whose functions, or the policies beneath it, could leave something in a session.
+    pub runs_code: bool,
     /// What makes the rows of a view differ in each call, such as `random()`.
     pub chance: Option<String>,
     pub(super) name: String,
@@ -139,13 +130,18 @@ impl Shape {
         };
         let description = Arc::new(Description::of(described));
         Self {
-            tables: vec![description.table_oid],
+            tables: vec![description.origin.relation_oid],
             description,
             name: name.name.clone(),
             columns: described.columns.iter().map(column).collect(),
             evidence,
             ..Self::default()
         }
+    }
+
+    /// In `pg_class`.
+    pub fn oid(&self) -> u32 {
+        self.description.origin.relation_oid
     }
 
     /// Each protected column, by its name.

@@ -13,15 +13,20 @@ use pgwright_postgres::result::Table;
 use pgwright_postgres::sql::checks::{Checks, Description};
 use pgwright_postgres::sql::{Bind, Statement, trusted};
 
+use super::evidence::{Evidence, failure};
 use super::fragments;
 use super::lens::{Lens, Viewpoint};
-use super::shape::{Evidence, Name, Shape};
-use crate::guard::{MARK, OUTDATED};
+use super::shape::{Name, Shape};
+use crate::tokens::unquoted;
 
 const HAS_RELATIVES: &str = "(EXISTS (SELECT FROM pg_catalog.pg_inherits i WHERE i.inhrelid = c.oid) \
      OR c.relhassubclass AND EXISTS (SELECT FROM pg_catalog.pg_inherits i WHERE i.inhparent = c.oid))";
 
+const BOUND_ROLE: &str =
+    "CASE WHEN pg_catalog.row_security_active(c.oid) THEN pg_catalog.quote_ident(current_user) END";
+
 /// What is assumed of one name.
+#[derive(Clone, Copy)]
 pub enum Watch<'w> {
     /// That it has this shape.
     Known(&'w Shape),
@@ -46,55 +51,76 @@ impl Watch<'_> {
 
     /// The guard for what a description does not show.
     pub fn guard(&self, name: &Name, viewpoint: Viewpoint<'_>) -> Option<Statement> {
-        static DIGEST: LazyLock<String> = LazyLock::new(|| {
-            // Hidden in subqueries, the arrays do not make PostgreSQL plan each call anew.
-            let digest = fragments::digest("(SELECT $1::oid[])", "(SELECT $2::oid[])");
-            format!("SELECT {} FROM {digest} c(oid) WHERE c.oid <> $3::int8", failure())
+        static ALONE: LazyLock<String> = LazyLock::new(|| {
+            let moved = "c.relnamespace <> pg_catalog.to_regnamespace(pg_catalog.quote_ident($2)) IS NOT FALSE";
+            format!(
+                "SELECT CASE WHEN {HAS_RELATIVES} OR {moved} THEN {}::pg_catalog.text ELSE {BOUND_ROLE} END \
+                 FROM pg_catalog.pg_class c WHERE c.oid = $1",
+                failure()
+            )
         });
         let shape = match self {
             Self::Known(shape) => shape,
             Self::Plain => return Some(plain(name, viewpoint)),
             Self::Absent => return None,
         };
-        let oids = |oids: &[u32]| Bind::array(oids.iter().map(u32::to_string));
         match &shape.evidence {
             Evidence::None => None,
             Evidence::Alone { schema } => {
-                let moved = "c.relnamespace <> pg_catalog.to_regnamespace(pg_catalog.quote_ident($2)) IS NOT FALSE";
-                let text = format!(
-                    "SELECT {} FROM pg_catalog.pg_class c WHERE c.oid = $1 AND ({HAS_RELATIVES} OR {moved})",
-                    failure()
-                );
-                Some(own(text, vec![Bind::oid(shape.description.table_oid), Bind::text(schema)]))
+                Some(own(ALONE.clone(), vec![Bind::oid(shape.oid()), Bind::text(schema)]))
             }
-            Evidence::Digest { defined, related, digest } => {
-                Some(own(DIGEST.clone(), vec![oids(defined), oids(related), Bind::text(digest)]))
-            }
+            Evidence::Unchanged { guard, .. } => Some(own(guard.clone(), Vec::new()).for_effect()),
         }
     }
 
-    /// The shape of a relation that passed [`Self::Plain`], from the answers to its two statements,
-    /// with the role that row security binds on it.
-    ///
-    /// `None` if the guard's snapshot is from before a change that the description shows.
-    pub fn passed<'a>(
-        name: &Name,
-        answers: &'a [Table],
-        viewpoint: Viewpoint<'_>,
-    ) -> Option<(Shape, Option<&'a str>)> {
+    /// Whether the guard's first cell is what [`row_security`] would give for the relation.
+    pub fn asks_row_security(&self) -> bool {
+        match self {
+            Self::Known(shape) => matches!(shape.evidence, Evidence::Alone { .. }),
+            Self::Plain => true,
+            Self::Absent => false,
+        }
+    }
+
+    /// The shape of a relation that passed [`Self::Plain`], from the answers to its two statements.
+    pub fn passed(name: &Name, answers: &[Table], viewpoint: Viewpoint<'_>) -> Option<Shape> {
         let [described, guard] = answers else { return None };
-        let columns: Vec<_> = described.columns.iter().map(|column| column.name.as_str()).collect();
-        let found = guard
-            .rows()
-            .next()
-            .filter(|row| row.text(1).unwrap_or_default() == columns.join(","))?;
-        let schema = found.text(0)?.to_owned();
+        let schema = unquoted(guard.rows().next()?.text(1)?);
         let evidence = match viewpoint.policy.rules.tables() {
             [] => Evidence::None,
             _ => Evidence::Alone { schema },
         };
-        Some((Shape::plain(name, described, evidence), found.text(2)))
+        Some(Shape::plain(name, described, evidence))
     }
+}
+
+/// What must follow the watches in a transaction that may keep its first snapshot.
+///
+/// The guards read the catalogs as that snapshot shows them, and the parser as they are now. They
+/// differ after any migration that commits later, such as one whose lock a watch has waited for.
+pub fn stale_snapshot<'w>(
+    watches: impl Iterator<Item = (&'w Name, Watch<'w>)>,
+) -> Option<Statement> {
+    static TEXT: LazyLock<String> = LazyLock::new(|| {
+        fragments::fill(include_str!("sql/stale_snapshot.sql"), &[("failure", &failure())])
+    });
+    let (mut oids, mut names, mut relatives) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, watch) in watches {
+        match watch {
+            Watch::Known(shape) => match &shape.evidence {
+                Evidence::None => {}
+                Evidence::Alone { .. } => oids.push(shape.oid().to_string()),
+                Evidence::Unchanged { defined, related, .. } => {
+                    oids.extend(defined.iter().map(u32::to_string));
+                    relatives.extend(related.iter().map(u32::to_string));
+                }
+            },
+            Watch::Plain => names.push(name.to_string()),
+            Watch::Absent => {}
+        }
+    }
+    (!oids.is_empty() || !names.is_empty())
+        .then(|| own(TEXT.clone(), [oids, names, relatives].map(Bind::array).into()).for_effect())
 }
 
 /// Gives the role, if row security keeps it from some rows of one of these tables.
@@ -113,7 +139,7 @@ pub fn row_security(tables: &[u32]) -> Statement {
     own(format!("{on_primary} SELECT pg_catalog.quote_ident(current_user) {text}"), vec![bind])
 }
 
-/// Gives the relation's schema, its columns and what [`row_security`] would. It fails if any rule could be about the relation.
+/// Gives what [`row_security`] would, and the relation's schema. It fails if any rule could be about the relation.
 fn plain(name: &Name, viewpoint: Viewpoint<'_>) -> Statement {
     let rules = &viewpoint.policy.rules;
     let mut suspect = fragments::is_named("a.attname", fragments::protecting(rules));
@@ -123,21 +149,13 @@ fn plain(name: &Name, viewpoint: Viewpoint<'_>) -> Statement {
     let is_named = rules.tables().iter().any(|pattern| pattern.has_name(&name.name));
     let related = if rules.tables().is_empty() { "false" } else { HAS_RELATIVES };
     let text = format!(
-        "SELECT (SELECT n.nspname FROM pg_catalog.pg_namespace n WHERE n.oid = c.relnamespace), \
-         (SELECT pg_catalog.string_agg(a.attname, ',' ORDER BY a.attnum) FROM pg_catalog.pg_attribute a \
-         WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped), \
-         CASE WHEN pg_catalog.row_security_active(c.oid) THEN pg_catalog.quote_ident(current_user) END, \
+        "SELECT {BOUND_ROLE}, c.relnamespace::pg_catalog.regnamespace::pg_catalog.text, \
          CASE WHEN c.oid >= 16384 AND ($2 OR c.relkind IN ('v', 'm') OR {related} OR EXISTS (SELECT FROM pg_catalog.pg_attribute a \
          WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND {suspect})) THEN {} END \
          FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass($1)",
         failure()
     );
     own(text, vec![Bind::text(name.to_string()), Bind::boolean(is_named)])
-}
-
-/// It names a column, or PostgreSQL would work it out, and fail, while it plans.
-fn failure() -> String {
-    format!("('{MARK}{OUTDATED} ' || c.oid || ';')::pg_catalog.int4")
 }
 
 pub(super) fn own(text: String, binds: Vec<Bind>) -> Statement {

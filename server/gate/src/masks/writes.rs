@@ -7,12 +7,12 @@ use pgwright_postgres::sql::checks::Mention;
 use pgwright_postgres::{Error, Reason, Result};
 
 use super::edits::{Editor, unsupported};
+use super::lens::Viewpoint;
 use super::names::{Names, Reference};
 use super::selection;
 use super::shape::{Shape, quoted};
 use super::trace::{Origin, Output};
 use super::verdict::refusal;
-use crate::policy::Policy;
 use crate::rules::Mask;
 use crate::tree::Node;
 
@@ -31,7 +31,7 @@ impl Target<'_> {
         names: &Names<'_>,
         outputs: &[Output<'_>],
         editor: &mut Editor<'_>,
-        policy: &Policy,
+        viewpoint: Viewpoint<'_>,
     ) -> Result<()> {
         let is_own = |write: &&&Node<'_>| {
             write.get("relation").get("location").size() == self.mention.offset
@@ -42,7 +42,7 @@ impl Target<'_> {
         let mut masked = Vec::new();
         for output in outputs.iter().filter(|output| output.is_returned) {
             if !editor.has_edit_at(output.reference.offset)
-                && self.mask_returned(output, editor, policy)?
+                && self.mask_returned(output, editor, viewpoint)?
             {
                 masked.push(output.reference.offset);
             }
@@ -150,7 +150,7 @@ impl Target<'_> {
         &self,
         output: &Output<'_>,
         editor: &mut Editor<'_>,
-        policy: &Policy,
+        viewpoint: Viewpoint<'_>,
     ) -> Result<bool> {
         let column = |origin: Option<Origin>| {
             self.shape.columns.get(origin.filter(|origin| origin.mention == self.place)?.column)
@@ -168,9 +168,9 @@ impl Target<'_> {
             let qualifier = field.qualifier.map(|table| quoted(table) + ".").unwrap_or_default();
             match column(field.value.origin) {
                 Some(own) if output.is_named && !is_star => {
-                    selection::shown(own, &(qualifier + &quoted(&own.name)), policy)
+                    selection::shown(own, &(qualifier + &quoted(&own.name)), viewpoint)
                 }
-                Some(own) => selection::item(own, field.qualifier, policy),
+                Some(own) => selection::item(own, field.qualifier, viewpoint),
                 None => qualifier + &quoted(field.name),
             }
         });

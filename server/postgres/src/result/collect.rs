@@ -4,7 +4,7 @@
 
 use std::string::FromUtf8Error;
 
-use super::{Column, Cut, Table};
+use super::{Column, Cut, Origin, Table};
 use crate::sql::Budget;
 use crate::{Code, Encoding, Error, Result};
 
@@ -45,8 +45,8 @@ impl Collector {
         }
     }
 
-    pub fn set_columns(&mut self, columns: Vec<Column>, relation_oid: u32) {
-        (self.table.columns, self.table.relation_oid) = (columns, relation_oid);
+    pub fn set_columns(&mut self, columns: Vec<Column>, origin: Origin) {
+        (self.table.columns, self.table.origin) = (columns, origin);
     }
 
     pub fn set_parameters(&mut self, parameters: Vec<Column>) {

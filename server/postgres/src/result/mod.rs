@@ -7,6 +7,6 @@ mod typed;
 mod types;
 
 pub(crate) use collect::Collector;
-pub use table::{Cell, Column, Cut, FromRow, Row, Table, only};
+pub use table::{Cell, Column, Cut, FromRow, Origin, Row, Table, only};
 pub use typed::FromCell;
 pub use types::{ColumnType, Scalar};

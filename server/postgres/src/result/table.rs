@@ -16,8 +16,8 @@ pub struct Table {
     pub tag: String,
     /// The types of `$1`, `$2`…, for a statement that was only described.
     pub parameters: Vec<Column>,
-    /// The table or view that its first column is taken from, or 0.
-    pub relation_oid: u32,
+    /// Where its last column is taken from.
+    pub origin: Origin,
     /// Whether some value was not UTF-8, and has U+FFFD in place of those bytes.
     pub is_garbled: bool,
     pub(super) text: String,
@@ -39,6 +39,15 @@ pub struct Column {
     pub type_oid: u32,
     /// What a declaration such as `numeric(8,2)` adds to the type, as PostgreSQL packs it.
     pub type_modifier: Option<u32>,
+}
+
+/// A column of a table or view. Both numbers are 0 for a value that is computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// In `pg_class`.
+    pub relation_oid: u32,
+    /// Its `attnum`. No number is given twice, so that of the last column shows any that was added.
+    pub number: i16,
 }
 
 /// The limit that ended a result early.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::result::Table;
+use crate::result::{Origin, Table};
 
 /// A caller's expression that passed the gate.
 #[derive(Clone, Debug)]
@@ -39,8 +39,8 @@ pub struct Checks {
 /// The columns of one relation, as PostgreSQL describes `TABLE name`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Description {
-    /// In `pg_class`.
-    pub table_oid: u32,
+    /// The relation, and its last column.
+    pub origin: Origin,
     /// The name of each, and its type beneath any domain.
     pub columns: Vec<(String, u32)>,
 }
@@ -49,14 +49,14 @@ impl Description {
     /// That of a described statement.
     pub fn of(table: &Table) -> Self {
         let columns = table.columns.iter().map(|column| (column.name.clone(), column.type_oid));
-        Self { table_oid: table.relation_oid, columns: columns.collect() }
+        Self { origin: table.origin, columns: columns.collect() }
     }
 
     /// Whether a statement was described in this way. Only a column tells which table it is of.
     pub(crate) fn fits(&self, table: &Table) -> bool {
         let own = self.columns.iter().map(|(name, type_oid)| (name, *type_oid));
         own.eq(table.columns.iter().map(|column| (&column.name, column.type_oid)))
-            && (self.table_oid == table.relation_oid || self.columns.is_empty())
+            && (self.origin == table.origin || self.columns.is_empty())
     }
 }
 

@@ -255,9 +255,9 @@ impl Session {
                 backend::ROW_DESCRIPTION_TAG => {
                     self.stream.need(HEADER_BYTES + length).await?;
                     let message = self.stream.incoming.split_to(HEADER_BYTES + length);
-                    let (columns, oid) =
+                    let (columns, origin) =
                         messages::columns(&message[HEADER_BYTES..], self.encoding)?;
-                    progress.collector.set_columns(columns, oid);
+                    progress.collector.set_columns(columns, origin);
                     progress.described();
                 }
                 _ => match Message::parse(&mut self.stream.incoming)? {

@@ -6,19 +6,18 @@ use bytes::Buf;
 use fallible_iterator::FallibleIterator;
 use postgres_protocol::message::backend::ParameterDescriptionBody;
 
-use crate::result::{Column, ColumnType};
+use crate::result::{Column, ColumnType, Origin};
 use crate::{Code, Encoding, Error};
 
 const QUERY_CANCELED: &str = "57014";
 
-/// Reads a `RowDescription`, and the OID of its first column's table. The library would refuse a name that is not UTF-8.
-pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<(Vec<Column>, u32)> {
-    let (count, mut relation_oid) = (body.try_get_u16()?, None);
+/// Reads a `RowDescription`, and where its last column is from. The library would refuse a name that is not UTF-8.
+pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<(Vec<Column>, Origin)> {
+    let (count, mut origin) = (body.try_get_u16()?, Origin::default());
     let mut field = || {
         let name = body.split(|byte| *byte == 0).next().unwrap_or_default();
         body = body.get(name.len() + 1..).unwrap_or_default();
-        let (table, _number) = (body.try_get_u32()?, body.try_get_i16()?);
-        relation_oid.get_or_insert(table);
+        origin = Origin { relation_oid: body.try_get_u32()?, number: body.try_get_i16()? };
         let type_oid = body.try_get_u32()?;
         let (_size, modifier) = (body.try_get_i16()?, body.try_get_i32()?);
         let _format = body.try_get_i16()?;
@@ -28,7 +27,7 @@ pub(super) fn columns(mut body: &[u8], encoding: Encoding) -> io::Result<(Vec<Co
         })
     };
     let columns = (0..count).map(|_| field()).collect::<io::Result<_>>()?;
-    Ok((columns, relation_oid.unwrap_or(0)))
+    Ok((columns, origin))
 }
 
 pub(super) fn parameters(description: &ParameterDescriptionBody) -> io::Result<Vec<Column>> {

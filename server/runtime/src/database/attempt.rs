@@ -27,16 +27,17 @@ impl Transaction<'_> {
         let analysed = self.shield.survey(statements, self.writes)?;
         let is_first = self.begun.is_none();
         let trust = if is_first { Trust::Guesses } else { Trust::Memory };
-        let mut tries = 0;
+        let (several, mut tries) = (statements.len() > 1 || !last, 0);
         loop {
             let unknown = self.shield.unknown(&analysed, trust);
             if !unknown.is_empty() {
                 Box::pin(self.look_up(&unknown)).await?;
             }
-            let (outcome, is_sent) = match self.shield.cover(&analysed) {
-                Ok(covered) => (self.send_covered(statements, covered, last).await, true),
-                Err(refusal) => (Err(refusal), false),
-            };
+            let (outcome, is_sent) =
+                match self.shield.cover(&analysed, self.may_keep_snapshot(several)) {
+                    Ok(covered) => (self.send_covered(statements, covered, last).await, true),
+                    Err(refusal) => (Err(refusal), false),
+                };
             let mut failed = match outcome {
                 Err(failed) if failed.finding == Some(Finding::Outdated) => failed,
                 outcome => return outcome,
@@ -119,7 +120,9 @@ impl Transaction<'_> {
                 let results = tables.split_off(own.start);
                 let confirmed = self.shield.confirm(&covered, &tables);
                 // The first policy that is met may have left something after all.
-                self.lease.soiled |= is_inert && self.may_run_others_code();
+                if is_inert && self.may_run_others_code() {
+                    Box::pin(self.lease.tidy()).await;
+                }
                 confirmed.map(|()| results)
             }
             // The statements have run by the time that the closing ones fail.

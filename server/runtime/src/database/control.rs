@@ -19,7 +19,8 @@ macro_rules! fixed {
 }
 
 fixed! {
-    BEGIN_READ = "BEGIN READ ONLY";
+    /// Whatever the default, each statement sees the catalogs as they are once it has its locks.
+    BEGIN_READ = "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY";
     BEGIN_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
     /// With no `READ WRITE`, so that the owner's `default_transaction_read_only` holds.
     BEGIN_WRITE = "BEGIN";

@@ -66,12 +66,13 @@ impl Transaction<'_> {
         if !unknown.is_empty() {
             Box::pin(self.look_up(&unknown)).await.map_err(|failed| failed.error)?;
         }
-        let mut first = self.opening(true)?;
+        let (mut first, keeps_snapshot) = (self.opening(false)?, self.may_keep_snapshot(false));
         first.push(Cow::Borrowed(&*control::SAVEPOINT));
         let (mut batches, again) =
             (vec![first], || Cow::Borrowed(&*control::ROLLBACK_TO_SAVEPOINT));
         self.begun = Some(Instant::now());
-        let mut covers: Vec<_> = analysed.chunks(1).map(|one| self.shield.cover(one)).collect();
+        let mut covers: Vec<_> =
+            analysed.chunks(1).map(|one| self.shield.cover(one, keeps_snapshot)).collect();
         for (statement, covered) in statements.chunks(1).zip(&mut covers) {
             let mut batch = vec![again()];
             if let Ok(covered) = covered {

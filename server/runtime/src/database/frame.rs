@@ -55,6 +55,15 @@ impl Transaction<'_> {
         Ok(opening)
     }
 
+    /// Whether a batch may run on a snapshot that is older than its locks.
+    pub fn may_keep_snapshot(&self, several: bool) -> bool {
+        let mut own = self.database.local_settings.iter();
+        several
+            || self.writes
+            || self.begun.is_some()
+            || own.any(|(name, _)| name.eq_ignore_ascii_case("transaction_isolation"))
+    }
+
     /// The gate's guards, and then what the masks need.
     pub fn guards<'s>(&self, statements: &[Statement], covered: &mut Covered<'_>) -> Batch<'s> {
         let (settings, exposure) = (&self.database.settings, self.profile.exposure());
@@ -82,10 +91,12 @@ impl Transaction<'_> {
     /// Ends a read, and removes what a function or a view may have left in the session.
     pub fn closing<'s>(&self, statements: &[Statement], is_inert: bool) -> Batch<'s> {
         let mut closing = Vec::new();
-        if is_inert || self.begun.is_none() && statements.iter().all(Statement::is_own) {
-            closing.push(Cow::Borrowed(&*control::UNLOCK));
-        } else {
-            closing.extend(control::tidying(self.lease.direct).into_iter().map(Cow::Owned));
+        match self.begun.is_none() && statements.iter().all(Statement::is_own) {
+            _ if is_inert => {}
+            true => closing.push(Cow::Borrowed(&*control::UNLOCK)),
+            false => {
+                closing.extend(control::tidying(self.lease.direct).into_iter().map(Cow::Owned))
+            }
         }
         closing.push(Cow::Borrowed(&*control::ROLLBACK));
         closing

@@ -72,6 +72,11 @@ impl Lease {
         }
     }
 
+    /// Removes what a transaction that has ended may have left.
+    pub async fn tidy(&mut self) {
+        tidy(self, None).await;
+    }
+
     /// Whether a transaction is open, and ready for more statements.
     pub fn is_open(&self) -> bool {
         self.session.as_ref().is_some_and(|pooled| pooled.session.in_transaction())
@@ -102,11 +107,14 @@ impl Lease {
 
 /// Whatever the transaction left is removed in the same batch, before a pooler hands the backend on.
 async fn roll_back(Pooled { session, .. }: &mut Pooled) {
-    if !session.in_transaction() {
-        return;
+    if session.in_transaction() {
+        tidy(session, Some(&control::ROLLBACK)).await;
     }
+}
+
+async fn tidy(session: &mut Session, first: Option<&Statement>) {
     let tidying = control::tidying(session.direct);
-    let batch: Vec<_> = [&*control::ROLLBACK].into_iter().chain(&tidying).collect();
+    let batch: Vec<_> = first.into_iter().chain(&tidying).collect();
     if let Ok(tidied) = housekeep(session, &batch).await {
         session.soiled |= control::is_prepared_left(&tidied);
     }

@@ -185,7 +185,7 @@ impl ScopedDatabase {
         };
         let relation = self.admit(row)?;
         let (outlook, shapes) = (self.outlook(), &self.shared.shapes);
-        let shape = known.into_iter().find(|shape| shape.description.table_oid == relation.oid);
+        let shape = known.into_iter().find(|shape| shape.oid() == relation.oid);
         if is_fresh || shapes.get(&outlook, &relation.full_name()).is_none() {
             shapes.set(&outlook, &relation.full_name(), shape.as_ref());
         }

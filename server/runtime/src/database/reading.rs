@@ -25,8 +25,8 @@ impl ScopedDatabase {
         Ok(self.begin_read().await?.finish_with(statements).await?.0)
     }
 
-    /// Runs statements in one round trip, so that one that fails spoils no other. Each gives up
-    /// its locks when it ends.
+    /// Runs statements in one round trip, so that one that fails spoils no other. Each has its own
+    /// snapshot, and gives up its locks when it ends.
     pub async fn read_each(&self, statements: Vec<Statement>) -> Result<Vec<Result<Table>>> {
         self.begin_read().await?.0.run_each(statements).await
     }

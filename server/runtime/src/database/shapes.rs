@@ -37,8 +37,8 @@ pub(super) struct KnownShapes {
 /// All that a rewrite depends on, besides its text and the connection's policy.
 struct Grounds {
     shapes: Shapes,
-    /// The server's version, and whether the statement is a caller's, is exact and sees what is hidden.
-    manner: (u32, [bool; 3]),
+    /// The server's version, and whether the statement is a caller's, is exact, sees what is hidden and may be routed.
+    manner: (u32, [bool; 4]),
 }
 
 impl Default for KnownShapes {
@@ -81,7 +81,9 @@ impl KnownShapes {
             return Ok(None);
         }
         let (sql, checks) = (subject.statement.text(), &subject.statement.checks);
-        let manner = (viewpoint.version, [checks.is_callers, checks.is_exact, subject.sees_hidden]);
+        let Viewpoint { version, may_be_routed, .. } = viewpoint;
+        let manner =
+            (version, [checks.is_callers, checks.is_exact, subject.sees_hidden, may_be_routed]);
         if let Some((grounds, known)) = lock(&self.rewrites).get(sql)
             && grounds.manner == manner
             && grounds.shapes.is_same(shapes)

@@ -33,10 +33,13 @@ pub(super) struct Shield<'d> {
     outlook: Outlook,
     version: u32,
     is_citus: bool,
+    is_direct: bool,
     /// The names that were looked up for this transaction, or have passed their watch in it.
     fresh: Vec<(Name, Option<Arc<Shape>>)>,
     /// Whether a remembered shape has proved wrong, or DDL has run, so that no other is tried.
     is_wary: bool,
+    /// Whether DDL has run, so that what is found now may never be so for others.
+    has_run_ddl: bool,
 }
 
 /// What is assumed of a name, and not looked up.
@@ -65,13 +68,23 @@ pub(super) struct Covered<'s> {
     taken: usize,
     shapes: Shapes,
     rewrites: Vec<Option<Arc<Rewrite>>>,
-    /// Each name, its statements in `ahead`, and the first of `statements` that holds it.
-    watched: Vec<(Name, Range<usize>, usize)>,
-    /// The place in `ahead` of the question whether row security applies.
-    row_security: Option<usize>,
+    watched: Vec<Watched>,
+    /// The places in `ahead` of what asks whether row security applies.
+    row_security: Vec<usize>,
     /// Whether some shape was remembered or guessed.
     is_assumed: bool,
     has_ddl: bool,
+}
+
+/// One name in some statements.
+struct Watched {
+    name: Name,
+    /// Its description and its guard, in `ahead`.
+    places: Range<usize>,
+    /// The first of `statements` that holds it.
+    statement: usize,
+    /// Whether its guard asks about row security too.
+    asks_row_security: bool,
 }
 
 impl Analysed<'_> {
@@ -87,21 +100,24 @@ impl Analysed<'_> {
 }
 
 impl<'d> Shield<'d> {
-    pub fn new(database: &'d ScopedDatabase, profile: &Profile) -> Self {
+    pub fn new(database: &'d ScopedDatabase, profile: &Profile, is_direct: bool) -> Self {
         let (version, is_citus) = (profile.version, profile.extension("citus").is_some());
         Self {
             database,
             outlook: database.outlook(),
             version,
             is_citus,
+            is_direct,
             fresh: Vec::new(),
             is_wary: false,
+            has_run_ddl: false,
         }
     }
 
     fn viewpoint(&self) -> Viewpoint<'_> {
         let policy = &self.database.settings.policy;
-        Viewpoint { policy, lens: &self.outlook.lens, version: self.version }
+        let may_be_routed = self.is_citus || !self.is_direct;
+        Viewpoint { policy, lens: &self.outlook.lens, version: self.version, may_be_routed }
     }
 
     /// Finds what the statements name. In a write, pgwright's own count the hidden tables' rows too.
@@ -165,7 +181,7 @@ impl<'d> Shield<'d> {
     }
 
     fn keep(&mut self, name: &Name, shape: Option<&Arc<Shape>>) {
-        self.database.shared.shapes.set(&self.outlook, name, shape);
+        self.database.shared.shapes.set(&self.outlook, name, shape.filter(|_| !self.has_run_ddl));
         self.fresh.retain(|(own, _)| own != name);
         self.fresh.push((name.clone(), shape.cloned()));
     }
@@ -179,7 +195,11 @@ impl<'d> Shield<'d> {
     }
 
     /// The statements as they must be sent.
-    pub fn cover<'s>(&self, analysed: &[Analysed<'s>]) -> Result<Covered<'s>, Failed> {
+    pub fn cover<'s>(
+        &self,
+        analysed: &[Analysed<'s>],
+        keeps_snapshot: bool,
+    ) -> Result<Covered<'s>, Failed> {
         let (mut covered, mut tables) = (Covered::default(), Vec::new());
         for (index, one) in analysed.iter().enumerate() {
             let subject = one.subject();
@@ -187,16 +207,17 @@ impl<'d> Shield<'d> {
             let mut assumptions = None::<DefaultHasher>;
             let mut is_guessed = false;
             for mention in self.mentions(one) {
-                self.watch(mention, subject.is_ddl, index, &mut covered);
-                let Some(shape) = covered.shapes.of(mention) else {
-                    is_guessed = true;
-                    continue;
-                };
-                if one.statement.reusable {
-                    shape.description.hash(assumptions.get_or_insert_default());
-                }
+                let asked = self.watch(mention, subject.is_ddl, index, &mut covered);
+                let shape = covered.shapes.of(mention);
                 if !subject.is_ddl && one.statement.wanted != Wanted::ColumnsOnly {
-                    tables.extend(shape.tables.iter().filter(|oid| **oid >= FIRST_USER_OID));
+                    let unasked = shape.filter(|_| asked.is_none()).into_iter();
+                    let unasked = unasked.flat_map(|shape| &shape.tables);
+                    tables.extend(unasked.filter(|oid| **oid >= FIRST_USER_OID));
+                    covered.row_security.extend(asked);
+                }
+                is_guessed |= shape.is_none();
+                if let Some(shape) = shape.filter(|_| one.statement.reusable) {
+                    shape.description.hash(assumptions.get_or_insert_default());
                 }
             }
             // A refusal, too, must rest on what is so now.
@@ -220,8 +241,14 @@ impl<'d> Shield<'d> {
             covered.statements.push(sent);
             covered.rewrites.push(rewrite);
         }
+        if keeps_snapshot {
+            let watched = covered.watched.iter().filter(|one| !one.places.is_empty());
+            let watches =
+                watched.map(|Watched { name, .. }| (name, self.assumption(name, &covered.shapes)));
+            covered.ahead.extend(masks::stale_snapshot(watches));
+        }
         if !tables.is_empty() {
-            covered.row_security = Some(covered.ahead.len());
+            covered.row_security.push(covered.ahead.len());
             covered.ahead.push(masks::row_security(&tables));
         }
         if covered.rewrites.iter().flatten().any(|rewrite| rewrite.needs_key) {
@@ -251,44 +278,56 @@ impl<'d> Shield<'d> {
             .collect()
     }
 
-    fn watch(&self, mention: &Mention, is_ddl: bool, index: usize, covered: &mut Covered<'_>) {
-        if covered.watched.iter().any(|(name, ..)| name.is(mention)) {
-            return;
+    fn assumption<'w>(&self, name: &Name, shapes: &'w Shapes) -> Watch<'w> {
+        match (shapes.get(name), self.found(name)) {
+            (Some(shape), _) => Watch::Known(shape),
+            (None, Some(_)) => Watch::Absent,
+            (None, None) => Watch::Plain,
+        }
+    }
+
+    /// Gives the place of the name's guard, if that asks about row security.
+    fn watch(
+        &self,
+        mention: &Mention,
+        is_ddl: bool,
+        statement: usize,
+        covered: &mut Covered<'_>,
+    ) -> Option<usize> {
+        let asked = |one: &Watched| one.places.clone().last().filter(|_| one.asks_row_security);
+        if let Some(known) = covered.watched.iter().find(|one| one.name.is(mention)) {
+            return asked(known);
         }
         let (name, start) = (Name::of(mention), covered.ahead.len());
         let found = self.found(&name);
         let shape = found.map_or_else(|| self.remembered(&name), Option::<&_>::cloned);
         covered.is_assumed |= found.is_none();
-        let watch = match (&shape, found) {
-            (Some(shape), _) => Watch::Known(shape),
-            (None, Some(_)) => Watch::Absent,
-            (None, None) => Watch::Plain,
-        };
+        covered.shapes.0.extend(shape.map(|shape| (name.clone(), shape)));
+        let watch = self.assumption(&name, &covered.shapes);
         // DDL may make the relation, and would have to trade the watch's lock for a stronger one.
-        if !is_ddl || shape.is_some() && !mention.written {
+        if !is_ddl || matches!(watch, Watch::Known(_)) && !mention.written {
             covered.ahead.push(watch.description(&name));
             covered.ahead.extend(watch.guard(&name, self.viewpoint()));
         }
-        covered.shapes.0.extend(shape.map(|shape| (name.clone(), shape)));
-        covered.watched.push((name, start..covered.ahead.len(), index));
+        let (places, asks_row_security) = (start..covered.ahead.len(), watch.asks_row_security());
+        covered.watched.push(Watched { name, places, statement, asks_row_security });
+        covered.watched.last().and_then(asked)
     }
 
     /// Takes note that the statements have run. `before` holds the answers to all that preceded them.
     pub fn confirm(&mut self, covered: &Covered<'_>, before: &[Table]) -> Result<(), Failed> {
         let ahead = before.get(before.len().saturating_sub(covered.taken)..).unwrap_or_default();
-        let asked = covered.row_security.and_then(|place| ahead.get(place)?.rows().next());
-        let mut bound_role = asked.and_then(|row| row.text(0));
-        for (name, range, _) in &covered.watched {
+        let mut asked = covered.row_security.iter();
+        let bound_role = asked.find_map(|place| ahead.get(*place)?.rows().next()?.text(0));
+        for Watched { name, places, .. } in &covered.watched {
             if self.found(name).is_some() {
                 continue;
             } else if let Some(shape) = covered.shapes.get(name) {
                 self.fresh.push((name.clone(), Some(Arc::clone(shape))));
             } else {
-                let answers = ahead.get(range.clone()).unwrap_or_default();
-                let (shape, role) =
-                    Watch::passed(name, answers, self.viewpoint()).ok_or_else(outdated)?;
+                let answers = ahead.get(places.clone()).unwrap_or_default();
+                let shape = Watch::passed(name, answers, self.viewpoint()).ok_or_else(outdated)?;
                 self.keep(name, Some(&Arc::new(shape)));
-                bound_role = bound_role.or(role);
             }
         }
         let notices = covered.rewrites.iter().flatten().flat_map(|rewrite| &rewrite.notices);
@@ -297,10 +336,10 @@ impl<'d> Shield<'d> {
             self.database.chance.get_or_init(|| format!("A view's {cause}"));
         }
         if covered.has_ddl {
-            for (name, ..) in &covered.watched {
+            for Watched { name, .. } in &covered.watched {
                 self.database.shared.shapes.set(&self.outlook, name, None);
             }
-            (self.fresh, self.is_wary) = (Vec::new(), true);
+            (self.fresh, self.is_wary, self.has_run_ddl) = (Vec::new(), true, true);
         } else if bound_role.is_some()
             || covered.shapes.0.iter().any(|(_, shape)| shape.is_filtered)
         {
@@ -326,12 +365,11 @@ impl<'s> Covered<'s> {
         Self { statements: statements.iter().map(Cow::Borrowed).collect(), ..Self::default() }
     }
 
-    /// Whether the statements read only known tables, and no view, with everyday functions.
+    /// Whether the statements use only everyday functions, on known relations that run no code.
     pub fn is_everyday(&self) -> bool {
-        let is_table = |shape: &Shape| shape.tables == [shape.description.table_oid];
         self.statements.iter().all(|statement| statement.checks.is_everyday)
             && self.watched.len() == self.shapes.0.len()
-            && self.shapes.0.iter().all(|(_, shape)| is_table(shape))
+            && self.shapes.0.iter().all(|(_, shape)| !shape.runs_code)
     }
 
     /// What must go just ahead of the statements.
@@ -358,13 +396,10 @@ impl<'s> Covered<'s> {
             return Failed { stage, statement: Some(index), error, finding };
         }
         let place = (index + self.taken).checked_sub(start);
-        match self
-            .watched
-            .iter()
-            .find(|(_, range, _)| Some(range.start) == place && !range.is_empty())
-        {
+        let described = |one: &&Watched| place.is_some() && one.places.clone().next() == place;
+        match self.watched.iter().find(described) {
             // The statement itself would have failed in the same way, where it names the relation.
-            Some((name, _, index)) => {
+            Some(Watched { name, statement: index, .. }) => {
                 error.position =
                     error.position.and_then(|_| masks::position_of(own.get(*index)?, name));
                 Failed { stage, statement: Some(*index), ..error.into() }

@@ -47,7 +47,7 @@ pub(super) struct Transaction<'d> {
 impl<'d> Transaction<'d> {
     pub async fn new(database: &'d ScopedDatabase, profile: Arc<Profile>) -> Result<Self> {
         let (lease, notices) = (database.shared.lease().await?, Notices::default());
-        let shield = Shield::new(database, &profile);
+        let shield = Shield::new(database, &profile, lease.direct);
         Ok(Self {
             database,
             profile,

@@ -1,5 +1,5 @@
 -- What each name in $1 is, and each relation beneath those that are views. With $2, their relatives too.
--- A name's row has its place in $1 and what its digest covers. A relation's row has no place.
+-- A name's row has its place in $1, and the relations that it rests on. A relation's row has no place.
 WITH RECURSIVE asked AS (
   SELECT asked.place, c.oid
   FROM ROWS FROM (pg_catalog.json_to_recordset($1) AS (schema name, name name)) WITH ORDINALITY AS asked(schema, name, place)
@@ -25,7 +25,7 @@ related(origin, oid, is_below) AS (
     SELECT i.inhrelid FROM pg_catalog.pg_inherits i WHERE i.inhparent = r.oid AND r.is_below OFFSET 0) next
 )
 SELECT covered.place, pg_catalog.json_build_object('oid', covered.oid::int8,
-  'defined', covered.defined::int8[], 'related', covered.related::int8[], 'digest', {digest}::text)
+  'defined', covered.defined::int8[], 'related', covered.related::int8[], 'kin', {kin})
 FROM (
   SELECT asked.place, asked.oid, ARRAY(SELECT r.oid FROM reached r WHERE r.place = asked.place) AS defined,
     ARRAY(SELECT DISTINCT k.oid FROM related k WHERE k.origin IN (SELECT r.oid FROM reached r WHERE r.place = asked.place)) AS related
@@ -33,10 +33,20 @@ FROM (
 UNION ALL
 SELECT NULL, pg_catalog.json_build_object(
   'oid', c.oid::int8, 'name', c.relname, 'kind', c.relkind, 'is_visible', pg_catalog.pg_table_is_visible(c.oid),
-  'schema', (SELECT n.nspname FROM pg_catalog.pg_namespace n WHERE n.oid = c.relnamespace),
+  'schema', c.relnamespace::pg_catalog.regnamespace, 'has_policies', c.relrowsecurity,
+  'stamp', pg_catalog.json_build_object(
+    'facts', {facts}, 'may_have_children', c.relhassubclass,
+    'versions', ARRAY(
+      SELECT c.xmin::text::int8
+      UNION SELECT a.xmin::text::int8 FROM pg_catalog.pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0
+      UNION SELECT w.xmin::text::int8 FROM pg_catalog.pg_rewrite w WHERE w.ev_class = c.oid)),
   'view', (
     SELECT pg_catalog.json_build_object('sql', pg_catalog.pg_get_viewdef(c.oid),
       'makes_sets', pg_catalog.strpos(w.ev_action::text, ':hasTargetSRFs true') > 0,
+      -- PostgreSQL's functions that are safe in a parallel worker leave nothing in a session. A domain may call any.
+      'is_inert', pg_catalog.strpos(w.ev_action::text, '{COERCETODOMAIN ') = 0 AND NOT EXISTS (
+        SELECT FROM pg_catalog.regexp_matches(w.ev_action::text, ':(?:funcid|opfuncid|aggfnoid|winfnoid) ([0-9]+)', 'g') found
+        WHERE (SELECT p.oid < 16384 AND p.proparallel = 's' FROM pg_catalog.pg_proc p WHERE p.oid = found[1]::oid) IS NOT TRUE),
       'reads', used.oids::int8[],
       'is_invokers', EXISTS (
         SELECT FROM pg_catalog.pg_options_to_table(c.reloptions) WHERE option_name = 'security_invoker' AND option_value ~* '^(t|y|on|1)'),
@@ -51,7 +61,7 @@ SELECT NULL, pg_catalog.json_build_object(
   'key', (SELECT i.indkey[0:i.indnkeyatts - 1] FROM pg_catalog.pg_index i WHERE i.indrelid = c.oid AND i.indisprimary AND i.indimmediate),
   'relatives', ARRAY(
     SELECT (SELECT pg_catalog.json_build_object('name', relative.relname, 'is_below', k.is_below,
-              'schema', (SELECT n.nspname FROM pg_catalog.pg_namespace n WHERE n.oid = relative.relnamespace))
+              'schema', relative.relnamespace::pg_catalog.regnamespace)
             FROM pg_catalog.pg_class relative WHERE relative.oid = k.oid)
     FROM related k WHERE k.origin = c.oid AND k.oid <> c.oid),
   'columns', ARRAY(
