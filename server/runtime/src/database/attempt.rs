@@ -5,8 +5,9 @@ use std::time::Instant;
 use pgwright_postgres::result::only;
 use pgwright_postgres::wire::BatchError;
 
+use super::covered::Covered;
 use super::retry::Failed;
-use super::shield::{Covered, Trust};
+use super::shield::Trust;
 use super::transaction::Transaction;
 use crate::Error;
 use crate::gate::Finding;

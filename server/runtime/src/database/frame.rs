@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering;
 
 use super::control::{self, Extent};
-use super::shield::Covered;
+use super::covered::Covered;
 use super::timeouts;
 use super::transaction::Transaction;
 use crate::result::Table;

@@ -5,6 +5,7 @@ mod attempt;
 mod baseline;
 mod connector;
 mod control;
+mod covered;
 mod each;
 mod frame;
 mod identity;

@@ -5,21 +5,20 @@
 
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use pgwright_postgres::sql::Wanted;
 use pgwright_postgres::sql::checks::Mention;
-use pgwright_postgres::wire::{BatchError, Stage};
 
 use super::control::{self, Extent};
+use super::covered::{Covered, Watched, outdated};
 use super::profile::Profile;
 use super::retry::Failed;
 use super::scoped::ScopedDatabase;
 use super::shapes::Outlook;
-use crate::gate::masks::{self, Name, Rewrite, Shape, Shapes, Subject, Viewpoint, Watch};
-use crate::gate::{self, Analysis, Finding};
+use crate::gate::masks::{self, Name, Shape, Shapes, Subject, Viewpoint, Watch};
+use crate::gate::{Analysis, Finding};
 use crate::result::Table;
 use crate::sql::Statement;
 use crate::{Error, Result};
@@ -57,34 +56,6 @@ pub(super) struct Analysed<'s> {
     /// `None` where the gate has already listed them.
     analysis: Option<Arc<Analysis>>,
     sees_hidden: bool,
-}
-
-/// Statements as they are sent, and what must go just ahead of them.
-#[derive(Default)]
-pub(super) struct Covered<'s> {
-    pub statements: Vec<Cow<'s, Statement>>,
-    ahead: Vec<Statement>,
-    /// How many went ahead.
-    taken: usize,
-    shapes: Shapes,
-    rewrites: Vec<Option<Arc<Rewrite>>>,
-    watched: Vec<Watched>,
-    /// The places in `ahead` of what asks whether row security applies.
-    row_security: Vec<usize>,
-    /// Whether some shape was remembered or guessed.
-    is_assumed: bool,
-    has_ddl: bool,
-}
-
-/// One name in some statements.
-struct Watched {
-    name: Name,
-    /// Its description and its guard, in `ahead`.
-    places: Range<usize>,
-    /// The first of `statements` that holds it.
-    statement: usize,
-    /// Whether its guard asks about row security too.
-    asks_row_security: bool,
 }
 
 impl Analysed<'_> {
@@ -316,7 +287,7 @@ impl<'d> Shield<'d> {
 
     /// Takes note that the statements have run. `before` holds the answers to all that preceded them.
     pub fn confirm(&mut self, covered: &Covered<'_>, before: &[Table]) -> Result<(), Failed> {
-        let ahead = before.get(before.len().saturating_sub(covered.taken)..).unwrap_or_default();
+        let ahead = covered.answers_ahead(before);
         let mut asked = covered.row_security.iter();
         let bound_role = asked.find_map(|place| ahead.get(*place)?.rows().next()?.text(0));
         for Watched { name, places, .. } in &covered.watched {
@@ -357,58 +328,4 @@ impl<'d> Shield<'d> {
             error.relation.clone().map(|(schema, name)| Name { schema: Some(schema), name });
         mentions.filter(|mention| mention.written).map(Name::of).chain(broken).collect()
     }
-}
-
-impl<'s> Covered<'s> {
-    /// Statements that need no mask.
-    pub fn bare(statements: &'s [Statement]) -> Self {
-        Self { statements: statements.iter().map(Cow::Borrowed).collect(), ..Self::default() }
-    }
-
-    /// Whether the statements use only everyday functions, on known relations that run no code.
-    pub fn is_everyday(&self) -> bool {
-        self.statements.iter().all(|statement| statement.checks.is_everyday)
-            && self.watched.len() == self.shapes.0.len()
-            && self.shapes.0.iter().all(|(_, shape)| !shape.runs_code)
-    }
-
-    /// What must go just ahead of the statements.
-    pub fn take_ahead(&mut self) -> Vec<Statement> {
-        self.taken = self.ahead.len();
-        std::mem::take(&mut self.ahead)
-    }
-
-    /// The failure of a guard, a watch or one of `own`, which start at `start` in their batch.
-    /// It is in terms of their authors' text.
-    pub fn failure(&self, own: &[Statement], start: usize, failure: BatchError) -> Failed {
-        let BatchError { index, stage, mut error } = failure;
-        if stage == Stage::Unexpected {
-            return outdated();
-        } else if let Some(index) = index.checked_sub(start) {
-            let mut finding = None;
-            masks::withhold_value(&mut error, &self.shapes);
-            if let Some((Some(rewrite), statement)) = self.rewrites.get(index).zip(own.get(index)) {
-                error.position = error.position.and_then(|at| rewrite.position_in(statement, at));
-                // A mask reads the columns that the role could read when it was last looked up.
-                finding =
-                    (error.has_sqlstate("42501") && self.is_assumed).then_some(Finding::Outdated);
-            }
-            return Failed { stage, statement: Some(index), error, finding };
-        }
-        let place = (index + self.taken).checked_sub(start);
-        let described = |one: &&Watched| place.is_some() && one.places.clone().next() == place;
-        match self.watched.iter().find(described) {
-            // The statement itself would have failed in the same way, where it names the relation.
-            Some(Watched { name, statement: index, .. }) => {
-                error.position =
-                    error.position.and_then(|_| masks::position_of(own.get(*index)?, name));
-                Failed { stage, statement: Some(*index), ..error.into() }
-            }
-            None => Failed::of_guard(stage, error),
-        }
-    }
-}
-
-fn outdated() -> Failed {
-    Failed { finding: Some(Finding::Outdated), ..gate::outdated().into() }
 }
