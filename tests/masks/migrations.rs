@@ -45,6 +45,22 @@ fn a_column_is_masked_from_the_moment_that_a_rule_matches_it() {
 }
 
 #[test]
+fn a_table_is_refused_for_as_long_as_it_has_a_hidden_child() {
+    let db = Database::new(
+        "CREATE TABLE t (id int); INSERT INTO t VALUES (1); CREATE TABLE hidden (id int); INSERT INTO hidden VALUES (2)",
+    );
+    let fresh = || db.mcp(&["--deny-table", "hidden"]);
+    let mut client = fresh();
+    for _ in 0..2 {
+        assert_eq!(client.query("SELECT id FROM t").rows(), json!([[1]]));
+        assert_eq!(fresh().query("SELECT id FROM t").rows(), json!([[1]]));
+        db.execute("ALTER TABLE hidden INHERIT t");
+        assert_protected(&client.query("SELECT id FROM t"), "with the child");
+        db.execute("ALTER TABLE hidden NO INHERIT t");
+    }
+}
+
+#[test]
 fn a_view_is_judged_by_all_that_lies_beneath_it_now() {
     const TABLES: &str = "DROP SCHEMA IF EXISTS s, vault CASCADE; CREATE SCHEMA s;
         CREATE TABLE s.t (a text, pwd text, made text GENERATED ALWAYS AS ('') STORED); INSERT INTO s.t VALUES ('x', 'hunter2');

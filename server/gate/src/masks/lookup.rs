@@ -151,17 +151,14 @@ fn evidence(
     let is_ruled = !rules.tables().is_empty() || relation.columns.iter().any(is_ruled);
     let may_be_protected = is_ruled || relation.columns.iter().any(|column| column.is_credential);
     let is_computed = relation.columns.iter().any(|column| !column.inputs.is_empty());
-    if relation.view.is_some()
-        || is_computed && may_be_protected
-        || is_ruled && !relation.relatives.is_empty()
-    {
+    let has_kin = |one: &Relation| one.stamp.may_have_children || !one.relatives.is_empty();
+    if relation.view.is_some() || is_computed && may_be_protected || is_ruled && has_kin(relation) {
         let defined = reached.iter().map(|one| Definition {
             oid: one.oid,
             kind: one.kind,
             stamp: &one.stamp,
         });
-        let has_kin = |one: &&Relation| one.stamp.may_have_children || !one.relatives.is_empty();
-        let kin = (!asked.related.is_empty() && reached.iter().any(has_kin))
+        let kin = (!asked.related.is_empty() && reached.iter().any(|one| has_kin(one)))
             .then(|| Kin { related: asked.related.clone(), digest: asked.kin });
         Evidence::unchanged(relation.oid, &defined.collect::<Vec<_>>(), kin)
     } else if is_ruled {

@@ -19,8 +19,9 @@ use super::lens::{Lens, Viewpoint};
 use super::shape::{Name, Shape};
 use crate::tokens::unquoted;
 
-const HAS_RELATIVES: &str = "(EXISTS (SELECT FROM pg_catalog.pg_inherits i WHERE i.inhrelid = c.oid) \
-     OR c.relhassubclass AND EXISTS (SELECT FROM pg_catalog.pg_inherits i WHERE i.inhparent = c.oid))";
+/// `relhassubclass` stays set for a while after the last child has gone.
+const MAY_HAVE_RELATIVES: &str =
+    "(c.relhassubclass OR EXISTS (SELECT FROM pg_catalog.pg_inherits i WHERE i.inhrelid = c.oid))";
 
 const BOUND_ROLE: &str =
     "CASE WHEN pg_catalog.row_security_active(c.oid) THEN pg_catalog.quote_ident(current_user) END";
@@ -54,7 +55,7 @@ impl Watch<'_> {
         static ALONE: LazyLock<String> = LazyLock::new(|| {
             let moved = "c.relnamespace <> pg_catalog.to_regnamespace(pg_catalog.quote_ident($2)) IS NOT FALSE";
             format!(
-                "SELECT CASE WHEN {HAS_RELATIVES} OR {moved} THEN {}::pg_catalog.text ELSE {BOUND_ROLE} END \
+                "SELECT CASE WHEN {MAY_HAVE_RELATIVES} OR {moved} THEN {}::pg_catalog.text ELSE {BOUND_ROLE} END \
                  FROM pg_catalog.pg_class c WHERE c.oid = $1",
                 failure()
             )
@@ -147,7 +148,7 @@ fn plain(name: &Name, viewpoint: Viewpoint<'_>) -> Statement {
         suspect = format!("({suspect} OR {})", fragments::is_credential());
     }
     let is_named = rules.tables().iter().any(|pattern| pattern.has_name(&name.name));
-    let related = if rules.tables().is_empty() { "false" } else { HAS_RELATIVES };
+    let related = if rules.tables().is_empty() { "false" } else { MAY_HAVE_RELATIVES };
     let text = format!(
         "SELECT {BOUND_ROLE}, c.relnamespace::pg_catalog.regnamespace::pg_catalog.text, \
          CASE WHEN c.oid >= 16384 AND ($2 OR c.relkind IN ('v', 'm') OR {related} OR EXISTS (SELECT FROM pg_catalog.pg_attribute a \
