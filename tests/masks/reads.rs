@@ -1,6 +1,6 @@
 //! What each rule does to a read, and that ordinary reads go on working.
 
-use super::{assert_protected, client, clinic, ruled};
+use super::{assert_discreet, assert_protected, client, clinic, ruled};
 use crate::support::*;
 
 #[test]
@@ -64,6 +64,36 @@ fn ordinary_reads_of_protected_tables_give_what_they_would_without_rules() {
         "people_pkey",
     );
     assert_contains(masked.query("EXPLAIN SELECT * FROM cards WHERE id = 7").text(), "people_pkey");
+}
+
+#[test]
+fn the_name_of_a_plain_column_reaches_no_protected_one() {
+    let db = Database::new(
+        "CREATE TABLE users (id int, email text, city text); INSERT INTO users VALUES (1, 'zq5@a.test', 'Oslo');
+        CREATE TABLE guesses (id int, email text, to_json text); INSERT INTO guesses VALUES (1, 'zq5@a.test', '')",
+    );
+    let mut client = db.mcp(&["--mask", "users.email=redact"]);
+    for (sql, rows) in [
+        ("SELECT city FROM users WHERE id = 1", json!([["Oslo"]])),
+        ("SELECT city FROM users city", json!([["Oslo"]])),
+        ("SELECT city FROM users u(id, city, town)", json!([["[masked]"]])),
+        ("SELECT city FROM (users CROSS JOIN (SELECT) s) j(id, city, town)", json!([["[masked]"]])),
+        ("SELECT city FROM (TABLE users) u(id, city, town)", json!([["[masked]"]])),
+        ("WITH w(id, city, town) AS (TABLE users) SELECT city FROM w", json!([["[masked]"]])),
+        ("SELECT city FROM users JOIN guesses USING (email)", json!([])),
+        ("SELECT city FROM users NATURAL JOIN guesses", json!([])),
+        ("SELECT count(*) FROM users u WHERE u::text ~ 'zq5'", json!([[0]])),
+        ("SELECT count(*) FROM users u, guesses WHERE u.to_json::text ~ 'zq5'", json!([[0]])),
+        (
+            "SELECT city FROM users UNION ALL SELECT email FROM users",
+            json!([["Oslo"], ["[masked]"]]),
+        ),
+    ] {
+        assert_eq!(client.query(sql).rows(), rows, "{sql}");
+    }
+    let sql = "SELECT city FROM users city";
+    db.execute("ALTER TABLE users RENAME city TO town");
+    assert_discreet(&client.query(sql), sql);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What a statement is, reads and calls, as far as its text tells.
 
+use std::sync::Arc;
+
 use super::statements::Command;
 use pgwright_postgres::sql::checks::{Form, Invocation, Mention};
 
@@ -16,6 +18,8 @@ pub struct Analysis {
     pub bound: Bound,
     /// What it reads or writes.
     pub relations: Vec<Mention>,
+    /// Each name by which a query reads a column, unless it may read one unnamed, as `*` does.
+    pub named_columns: Option<Arc<[String]>>,
     /// What it may call.
     pub invocations: Vec<Invocation>,
     /// The schemas that DDL names, other than as a relation's.

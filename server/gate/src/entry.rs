@@ -34,6 +34,7 @@ pub fn statement(
     // Its masks may read a catalog that the caller did not name.
     (checks.is_whole, checks.is_ddl) = (text == own, analysis.command.is_ddl());
     checks.is_everyday = analysis.is_everyday();
+    checks.named_columns = analysis.named_columns.clone().filter(|_| checks.is_whole);
     Ok(Gated::new(trusted::statement(text.into_owned(), checks), &analysis))
 }
 
@@ -78,6 +79,7 @@ pub fn spec_statement(
     statement.checks.relations.extend_from_slice(&analysis.relations);
     (statement.checks.is_whole, statement.checks.is_ddl) = (true, analysis.command.is_ddl());
     statement.checks.is_everyday = analysis.is_everyday();
+    statement.checks.named_columns.clone_from(&analysis.named_columns);
     statement.reusable &= !analysis.reads_clock;
     if analysis.reads_only_catalogs() {
         statement = statement.own();

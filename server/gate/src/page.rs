@@ -12,7 +12,7 @@ impl Gated {
     /// The cap is a `LIMIT`, since a cursor or the protocol's row count turns parallel query off.
     pub fn page(self, limits: Limits, offset: usize) -> Statement {
         let mut statement = self.statement.within(limits);
-        let rows = limits.rows + 1;
+        let (rows, named_columns) = (limits.rows + 1, statement.checks.named_columns.take());
         match self.bound {
             _ if self.command != Command::Select => statement.budget.skip_rows = offset,
             Bound::AtMost(own) if own <= rows && offset == 0 => {}
@@ -29,6 +29,7 @@ impl Gated {
                     &format!("\n) AS page LIMIT {rows} OFFSET {offset}");
             }
         }
+        statement.checks.named_columns = named_columns;
         statement
     }
 }

@@ -5,7 +5,7 @@
 
 use super::analysis::{Analysis, Bound};
 use super::policy::Permission;
-use super::statements;
+use super::statements::{self, Command};
 use super::tree::{self, Node};
 use pgwright_postgres::sql::checks::{Form, Invocation, Mention};
 use pgwright_postgres::{Error, Reason, Result};
@@ -60,9 +60,12 @@ fn read(sql: &str, all: &[Node<'_>], permission: Option<Permission>) -> Result<A
         writing: false,
         functions: Vec::new(),
         ctes: Vec::new(),
+        columns: Some(Vec::new()),
     };
     walk.node(root)?;
     let mut analysis = walk.analysis;
+    let columns = walk.columns.filter(|_| analysis.command == Command::Select);
+    analysis.named_columns = columns.map(|names| names.into_iter().map(str::to_owned).collect());
     analysis.invocations.sort_unstable();
     analysis.invocations.dedup();
     analysis
@@ -114,6 +117,8 @@ struct Walk<'n> {
     functions: Vec<&'n Node<'n>>,
     /// The CTEs in scope, which hide tables of the same name.
     ctes: Vec<&'n str>,
+    /// See [`Analysis::named_columns`].
+    columns: Option<Vec<&'n str>>,
 }
 
 impl<'n> Walk<'n> {
@@ -154,10 +159,14 @@ impl<'n> Walk<'n> {
             "operName" | "useOp" => self.invoke(Form::Operator, child, 2),
             "typeName" => self.invoke(Form::Cast, child.get("names"), 1),
             "ColumnRef" => {
-                if let [.., qualifier, last] = child.get("fields").items() {
+                let fields = child.get("fields").items();
+                self.column(fields.last().and_then(Node::string));
+                if let [.., qualifier, last] = fields {
                     self.maybe_call(Form::RowField, qualifier.string(), last);
                 }
             }
+            "usingClause" => child.items().iter().for_each(|name| self.column(name.string())),
+            "isNatural" | "colnames" => self.column(None),
             "indirection" => {
                 child.items().iter().for_each(|step| self.maybe_call(Form::Field, None, step))
             }
@@ -192,6 +201,14 @@ impl<'n> Walk<'n> {
             }
         }
         self.node(child)
+    }
+
+    /// `None` stands for columns that are read under no name of theirs.
+    fn column(&mut self, name: Option<&'n str>) {
+        match self.columns.as_mut().zip(name) {
+            Some((names, name)) => names.push(name),
+            None => self.columns = None,
+        }
     }
 
     fn key(&mut self, key: &Node<'_>) {

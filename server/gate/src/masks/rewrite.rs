@@ -81,8 +81,10 @@ fn position(sql: &str, mention: &Mention) -> Option<usize> {
 /// `shapes` must hold each of its relations that exists and [`needs_shape`](super::needs_shape).
 pub fn is_affected(subject: Subject<'_>, shapes: &Shapes, viewpoint: Viewpoint<'_>) -> bool {
     let rules = &viewpoint.policy.rules;
+    let named = subject.statement.checks.named_columns.as_deref();
+    let is_spared = |shape: &Shape| named.is_some_and(|names| shape.shows_plainly(names));
     let matters = |mention: &Mention| {
-        shapes.of(mention).is_some_and(|shape| shape.is_protected())
+        shapes.of(mention).is_some_and(|shape| shape.is_protected() && !is_spared(shape))
             || catalogs::is_changed(mention, subject.hides(rules))
     };
     subject.relations.iter().any(matters) || subject.is_ddl && rules.protects()

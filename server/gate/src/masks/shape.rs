@@ -155,6 +155,19 @@ impl Shape {
         self.is_denied || self.rows.is_some() || self.protections().next().is_some()
     }
 
+    /// Whether a query that reads columns by only these names needs no mask of it.
+    ///
+    /// Any name that is not a column's may stand for the whole row, or for a function of that.
+    pub(super) fn shows_plainly(&self, names: &[String]) -> bool {
+        let is_plain = |name: &String| {
+            self.columns.iter().any(|column| column.name == *name && column.protection.is_none())
+        };
+        !self.is_denied
+            && self.rows.is_none()
+            && !self.columns.iter().any(Column::is_denied)
+            && names.iter().all(is_plain)
+    }
+
     pub(super) fn has_column(&self, name: &str) -> bool {
         self.columns.iter().any(|column| column.name == name)
     }

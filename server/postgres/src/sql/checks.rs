@@ -22,6 +22,9 @@ pub struct Checks {
     pub relations: Vec<Mention>,
     /// Whether the gate has read the whole text, so that `relations` and `is_ddl` are complete.
     pub is_whole: bool,
+    /// Each name by which a query reads a column, unless it may read one unnamed, as `*` does.
+    /// An edit of the text takes this away.
+    pub named_columns: Option<Arc<[String]>>,
     /// Whether it changes a definition.
     pub is_ddl: bool,
     /// Whether it uses only everyday operators, types and functions, which leave nothing in a session.

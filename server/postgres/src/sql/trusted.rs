@@ -24,6 +24,7 @@ pub fn predicate(text: String, checks: Checks) -> Predicate {
 
 /// A statement's text, to be edited.
 pub fn text_of(statement: &mut Statement) -> &mut String {
+    statement.checks.named_columns = None;
     &mut statement.text
 }
 
